@@ -1,0 +1,23 @@
+// Settings of the code generator that will compile our output.
+#include "compat.h"
+#include "shim.h"
+
+#include "llvm/MC/MCAsmInfo.h"
+
+#include <mutex>
+
+using namespace llvm;
+
+static void useWasmExceptionModel(TargetMachine &TM) {
+  if (!TM.getTargetTriple().isWasm())
+    return;
+  TM.Options.ExceptionModel = ExceptionHandling::Wasm;
+  // The target machine owns this copy of the setting, and offers no setter.
+  const_cast<MCAsmInfo *>(TM.getMCAsmInfo())
+      ->setExceptionsType(ExceptionHandling::Wasm);
+}
+
+void wasmlower::enableWasmExceptionModel() {
+  static std::once_flag Registered;
+  std::call_once(Registered, compat::beforeCodeGen, useWasmExceptionModel);
+}

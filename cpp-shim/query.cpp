@@ -1,0 +1,63 @@
+// Facts about the IR that the C API does not offer.
+#include "shim.h"
+
+using namespace llvm;
+
+bool wasmlower::hasExactDefinition(Function *F) {
+  // In a shared library the loader may bind a visible name to another body.
+  bool Preemptible =
+      !F->isDSOLocal() && F->getParent()->getPICLevel() != PICLevel::NotPIC;
+  return F->hasExactDefinition() && !F->isInterposable() && !Preemptible;
+}
+
+bool wasmlower::writesOnlyThroughArguments(CallBase *Call) {
+  return Call->getMemoryEffects()
+      .getWithoutLoc(IRMemLocation::ArgMem)
+      .onlyReadsMemory();
+}
+
+size_t wasmlower::attributeListIdentity(CallBase *Call) {
+  return reinterpret_cast<size_t>(Call->getAttributes().getRawPointer());
+}
+
+Value *wasmlower::funcletOf(CallBase *Call) {
+  auto Bundle = Call->getOperandBundle(LLVMContext::OB_funclet);
+  return Bundle ? Bundle->Inputs[0].get() : nullptr;
+}
+
+Value *wasmlower::parentPad(Instruction *Pad) {
+  if (auto *Switch = dyn_cast<CatchSwitchInst>(Pad))
+    return Switch->getParentPad();
+  return cast<FuncletPadInst>(Pad)->getParentPad();
+}
+
+Instruction *wasmlower::firstInsertionPoint(BasicBlock *BB) {
+  auto Point = BB->getFirstInsertionPt();
+  return Point == BB->end() ? nullptr : &*Point;
+}
+
+std::unique_ptr<DominatorTree> wasmlower::computeDominators(Function *F) {
+  return std::make_unique<DominatorTree>(*F);
+}
+
+bool wasmlower::dominatesOperand(const DominatorTree &DT, Instruction *User,
+                                 uint32_t Index) {
+  const Use &Operand = User->getOperandUse(Index);
+  return DT.dominates(Operand.get(), Operand);
+}
+
+std::unique_ptr<LoopInfo> wasmlower::computeLoops(const DominatorTree &DT) {
+  return std::make_unique<LoopInfo>(DT);
+}
+
+static BasicBlock *headerOf(const Loop *L) {
+  return L ? L->getHeader() : nullptr;
+}
+
+BasicBlock *wasmlower::innermostHeader(const LoopInfo &LI, BasicBlock *BB) {
+  return headerOf(LI.getLoopFor(BB));
+}
+
+BasicBlock *wasmlower::outerHeader(const LoopInfo &LI, BasicBlock *Header) {
+  return headerOf(LI.getLoopFor(Header)->getParentLoop());
+}

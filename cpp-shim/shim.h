@@ -1,0 +1,66 @@
+// The C++ side of src/ffi.rs, which documents each function.
+#pragma once
+
+#include "rust/cxx.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+
+#include <memory>
+
+namespace wasmlower {
+
+using Blocks = rust::Slice<llvm::BasicBlock *const>;
+
+inline llvm::StringRef toRef(rust::Str Text) {
+  return {Text.data(), Text.size()};
+}
+
+// backend.cpp
+void enableWasmExceptionModel();
+
+// diagnostic.cpp
+void reportInModule(llvm::Module *M, rust::Str Message);
+void reportAt(llvm::Instruction *I, bool IsError, rust::Str Message);
+bool wantsRemarks(llvm::Module *M);
+void remarkAt(llvm::Instruction *I, bool Passed, rust::Str Pass, rust::Str Name,
+              rust::Str Message);
+
+// options.cpp
+void registerOption(rust::Str Name, rust::Str Help, bool IsSwitch);
+bool readSwitch(rust::Str Name);
+void turnOnSwitch(rust::Str Name);
+rust::String readText(rust::Str Name);
+rust::Vec<rust::String> readList(rust::Str Name);
+
+// query.cpp
+bool hasExactDefinition(llvm::Function *F);
+bool writesOnlyThroughArguments(llvm::CallBase *Call);
+size_t attributeListIdentity(llvm::CallBase *Call);
+llvm::Value *funcletOf(llvm::CallBase *Call);
+llvm::Value *parentPad(llvm::Instruction *Pad);
+llvm::Instruction *firstInsertionPoint(llvm::BasicBlock *BB);
+std::unique_ptr<llvm::DominatorTree> computeDominators(llvm::Function *F);
+bool dominatesOperand(const llvm::DominatorTree &DT, llvm::Instruction *User,
+                      uint32_t Index);
+std::unique_ptr<llvm::LoopInfo> computeLoops(const llvm::DominatorTree &DT);
+llvm::BasicBlock *innermostHeader(const llvm::LoopInfo &LI,
+                                  llvm::BasicBlock *BB);
+llvm::BasicBlock *outerHeader(const llvm::LoopInfo &LI,
+                              llvm::BasicBlock *Header);
+
+// transform.cpp
+llvm::BasicBlock *splitBefore(llvm::Instruction *I, rust::Str Name);
+llvm::BasicBlock *splitPredecessors(llvm::BasicBlock *BB, Blocks Preds,
+                                    rust::Str Suffix);
+void removeUnreachableBlocks(llvm::Function *F);
+llvm::Instruction *invokeToCall(llvm::Instruction *Invoke);
+void callToInvoke(llvm::Instruction *Call, llvm::BasicBlock *Pad);
+void moveBefore(llvm::Instruction *I, llvm::Instruction *Next);
+llvm::Function *extractRegion(Blocks Region, rust::Str Suffix);
+void removeDeadConstantUsers(llvm::Function *F);
+void eraseContents(llvm::Module *M);
+
+} // namespace wasmlower

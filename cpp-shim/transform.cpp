@@ -1,0 +1,61 @@
+// LLVM's own editing utilities: mechanism, never policy.
+#include "shim.h"
+
+#include "llvm/IR/Constants.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/CodeExtractor.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+static ArrayRef<BasicBlock *> toArray(wasmlower::Blocks Blocks) {
+  return {Blocks.data(), Blocks.size()};
+}
+
+BasicBlock *wasmlower::splitBefore(Instruction *I, rust::Str Name) {
+  return I->getParent()->splitBasicBlock(I, toRef(Name));
+}
+
+BasicBlock *wasmlower::splitPredecessors(BasicBlock *BB, Blocks Preds,
+                                         rust::Str Suffix) {
+  return SplitBlockPredecessors(BB, toArray(Preds), std::string(Suffix).c_str(),
+                                static_cast<DomTreeUpdater *>(nullptr));
+}
+
+void wasmlower::removeUnreachableBlocks(Function *F) {
+  EliminateUnreachableBlocks(*F);
+}
+
+Instruction *wasmlower::invokeToCall(Instruction *Invoke) {
+  return changeToCall(cast<InvokeInst>(Invoke));
+}
+
+void wasmlower::callToInvoke(Instruction *Call, BasicBlock *Pad) {
+  changeToInvokeAndSplitBasicBlock(cast<CallInst>(Call), Pad);
+}
+
+void wasmlower::moveBefore(Instruction *I, Instruction *Next) {
+  I->moveBefore(*Next->getParent(), Next->getIterator());
+}
+
+Function *wasmlower::extractRegion(Blocks Region, rust::Str Suffix) {
+  CodeExtractorAnalysisCache Cache(*Region.front()->getParent());
+  CodeExtractor Extractor(toArray(Region), /*DT=*/nullptr,
+                          /*AggregateArgs=*/true, /*BFI=*/nullptr,
+                          /*BPI=*/nullptr, /*AC=*/nullptr,
+                          /*AllowVarArgs=*/false, /*AllowAlloca=*/false,
+                          /*AllocationBlock=*/nullptr, std::string(Suffix));
+  return Extractor.extractCodeRegion(Cache);
+}
+
+void wasmlower::removeDeadConstantUsers(Function *F) {
+  F->removeDeadConstantUsers();
+}
+
+void wasmlower::eraseContents(Module *M) {
+  M->dropAllReferences();
+  for (GlobalValue &Global : make_early_inc_range(M->global_values())) {
+    Global.replaceAllUsesWith(PoisonValue::get(Global.getType()));
+    Global.eraseFromParent();
+  }
+}

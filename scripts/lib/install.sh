@@ -1,0 +1,98 @@
+# shellcheck shell=bash
+# Collects what a script needs and the machine lacks, lists it, and then installs it.
+# Debian packages go to the system; everything else goes to one directory that may be deleted.
+
+cache=${WASMLOWER_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/wasmlower}
+
+wanted_debian=()
+declare -A wanted_conda=()
+wanted_python=
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+# want_debian PACKAGE...
+want_debian() {
+  local package
+  for package; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+      wanted_debian+=("$package")
+    fi
+  done
+}
+
+# want_command COMMAND DEBIAN_PACKAGE
+want_command() { have "$1" || want_debian "$2"; }
+
+# want_conda NAME PACKAGE...: an environment in $cache/NAME.
+want_conda() {
+  local name=$1
+  shift
+  is_installed "$name" "$*" || wanted_conda[$name]=$*
+}
+
+# want_python REQUIREMENTS_FILE: a virtual environment in $cache/python.
+want_python() {
+  is_installed python "$(<"$1")" && return
+  python3 -c 'import ensurepip' 2>/dev/null || want_debian python3-venv
+  wanted_python=$1
+}
+
+# The record is written last, so an interrupted install starts again.
+is_installed() { [[ -f $cache/$1/.contents && $(<"$cache/$1/.contents") == "$2" ]]; }
+record_installed() { printf '%s\n' "$2" >"$cache/$1/.contents"; }
+
+install_wanted() {
+  local name conda=
+  ((${#wanted_debian[@]} == 0)) || say "Will install with apt-get: ${wanted_debian[*]}"
+  for name in "${!wanted_conda[@]}"; do
+    say "Will install from conda-forge into $cache/$name: ${wanted_conda[$name]}"
+  done
+  [[ -z $wanted_python ]] || say "Will install from PyPI into $cache/python: $(xargs <"$wanted_python")"
+
+  ((${#wanted_conda[@]} == 0)) || conda=$(find_conda)
+  ((${#wanted_debian[@]} == 0)) || install_debian "${wanted_debian[@]}"
+  for name in "${!wanted_conda[@]}"; do
+    install_conda "$conda" "$name" "${wanted_conda[$name]}"
+  done
+  [[ -z $wanted_python ]] || install_python "$wanted_python"
+  wanted_debian=() wanted_conda=() wanted_python=
+}
+
+find_conda() {
+  command -v micromamba || command -v mamba || command -v conda ||
+    die "the conda-forge packages above need micromamba, mamba or conda on the PATH;" \
+      "install one of them and run this again"
+}
+
+install_debian() {
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  have apt-get || die "there is no apt-get here; install your system's equivalent of: $*"
+  if ((EUID != 0)); then
+    have sudo || die "as root, run: apt-get install $*"
+    as_root=(sudo "${as_root[@]}")
+  fi
+  "${as_root[@]}" apt-get -qq update >&2
+  "${as_root[@]}" apt-get -qq install --no-install-recommends "$@" >/dev/null
+}
+
+install_conda() {
+  local conda=$1 name=$2 packages
+  read -ra packages <<<"$3"
+  rm -rf "${cache:?}/$name"
+  "$conda" create --yes --quiet --prefix "$cache/$name" \
+    --override-channels --channel conda-forge "${packages[@]}" >&2
+  record_installed "$name" "$3"
+}
+
+install_python() {
+  python3 -m venv --clear "$cache/python"
+  "$cache/python/bin/pip" install --quiet --disable-pip-version-check --requirement "$1" >&2
+  record_installed python "$(<"$1")"
+}

@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# Knows where each compiler comes from. A script calls `want_*`, then `install_wanted`, then `use_*`.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+# shellcheck source=scripts/lib/install.sh
+source "$root/scripts/lib/install.sh"
+
+# The LLVM inside the Emscripten that `want_emscripten` installs.
+# shellcheck disable=SC2034
+readonly emscripten_llvm=21
+
+want_rust() {
+  local needed present
+  needed=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$root/Cargo.toml")
+  present=$(cargo --version 2>/dev/null | cut -d' ' -f2) || true
+  if ! printf '%s\n' "$needed" "$present" | sort --version-sort --check=quiet; then
+    want_conda rust "rust>=$needed"
+    PATH=$cache/rust/bin:$PATH
+  fi
+  want_command c++ g++
+}
+
+# The variable through which llvm-sys and build.rs learn where LLVM MAJOR is.
+llvm_variable() { echo "LLVM_SYS_$1$(($1 == 18 ? 0 : 1))_PREFIX"; }
+
+# Prints where LLVM MAJOR is installed with its headers, or fails.
+llvm_prefix() {
+  local variable config
+  variable=$(llvm_variable "$1")
+  for config in ${!variable:+"${!variable}/bin/llvm-config"} \
+    "$cache/llvm-$1/bin/llvm-config" "llvm-config-$1" llvm-config; do
+    if [[ $("$config" --version 2>/dev/null) == "$1".* && -d $("$config" --includedir)/llvm/IR ]]; then
+      "$config" --prefix
+      return
+    fi
+  done
+  return 1
+}
+
+is_packaged_by_debian() { [[ $1 == 19 || $1 == 22 ]] && have apt-get; }
+
+# want_llvm MAJOR: enough to build the plugin.
+want_llvm() {
+  if llvm_prefix "$1" >/dev/null; then
+    return
+  elif is_packaged_by_debian "$1"; then
+    want_debian "llvm-$1-dev"
+  else
+    want_llvm_tools "$1"
+  fi
+}
+
+# want_llvm_tools MAJOR: enough to test the plugin.
+want_llvm_tools() {
+  if is_packaged_by_debian "$1"; then
+    want_debian "llvm-$1-dev" "llvm-$1-tools" "clang-$1" "lld-$1"
+  else
+    want_conda "llvm-$1" "llvmdev=$1" "clang=$1" "lld=$1"
+  fi
+}
+
+want_emscripten() {
+  want_conda emscripten emscripten=4.0.9 "clang=$emscripten_llvm"
+  # The Binaryen that comes with that Emscripten is too old for its -O2.
+  want_conda binaryen binaryen=121
+}
+
+# Puts that Emscripten and its Node.js behind one directory, whose other programs stay off the PATH.
+use_emscripten() {
+  export EMCC=$cache/emscripten/bin/emcc NODE=$cache/emscripten/bin/node
+  export EM_BINARYEN_ROOT=$cache/binaryen EM_CACHE=$cache/emscripten-cache
+}
+
+# cargo_for MAJOR SUBCOMMAND ARGUMENT...
+cargo_for() {
+  local major=$1 subcommand=$2 prefix
+  shift 2
+  prefix=$(llvm_prefix "$major") || die "found no LLVM $major; run scripts/build $major"
+  env "$(llvm_variable "$major")=$prefix" cargo "$subcommand" --manifest-path "$root/Cargo.toml" \
+    --locked --no-default-features --features "llvm$major" "$@"
+}
+
+plugin_for() { echo "$root/target/dist/$1/lib/libwasmlower.so"; }
+
+# A directory for each LLVM, so that building for one does not undo the build for another.
+build_plugin() {
+  local directory=$root/target/llvm-$1
+  say "Building the plugin for LLVM $1"
+  cargo_for "$1" build --release --quiet --target-dir "$directory"
+  install -D "$directory/release/libwasmlower.so" "$(plugin_for "$1")"
+}

@@ -1,0 +1,64 @@
+//! A directed graph over the numbers from 0, for control flow and for calls alike.
+
+#[derive(Clone, Debug)]
+pub(crate) struct Graph {
+    successors: Vec<Vec<usize>>,
+}
+
+impl Graph {
+    pub(crate) fn new(nodes: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> Self {
+        let mut graph = Self { successors: vec![Vec::new(); nodes] };
+        edges.into_iter().for_each(|(from, to)| graph.add_edge(from, to));
+        graph
+    }
+
+    pub(crate) fn add_edge(&mut self, from: usize, to: usize) {
+        self.successors[from].push(to);
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.successors.len()
+    }
+
+    pub(crate) fn successors(&self, node: usize) -> impl Iterator<Item = usize> {
+        self.successors[node].iter().copied()
+    }
+
+    pub(crate) fn edges(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.len()).flat_map(|from| self.successors(from).map(move |to| (from, to)))
+    }
+
+    pub(crate) fn reversed(&self) -> Self {
+        Self::new(self.len(), self.edges().map(|(from, to)| (to, from)))
+    }
+
+    /// For each node, whether it is a root or a path leads to it from one.
+    pub(crate) fn reachable(&self, roots: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        let mut reached = vec![false; self.len()];
+        let mut pending: Vec<usize> = roots.into_iter().collect();
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut reached[node], true) {
+                pending.extend(self.successors(node));
+            }
+        }
+        reached
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reaches_through_cycles_and_only_forwards() {
+        let graph = Graph::new(5, [(0, 1), (1, 2), (2, 1), (2, 3), (4, 3)]);
+        assert_eq!(graph.reachable([2]), [false, true, true, true, false]);
+        assert_eq!(graph.reversed().reachable([2]), [true, true, true, false, false]);
+    }
+
+    #[test]
+    fn a_long_chain_needs_no_stack() {
+        let graph = Graph::new(1_000_001, (0..1_000_000).map(|node| (node, node + 1)));
+        assert!(graph.reachable([0])[1_000_000]);
+    }
+}

@@ -1,0 +1,6 @@
+//! Questions about the IR that any pass may ask. Nothing here edits it.
+
+pub(crate) mod effects;
+pub(crate) mod flow;
+pub(crate) mod graph;
+pub(crate) mod liveness;

@@ -1,0 +1,39 @@
+//! Attributes of functions and calls.
+
+use super::Module;
+use super::bindings::{LLVMAttributeRef, inkwell};
+
+pub(crate) use inkwell::attributes::AttributeLoc as Position;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Attribute(pub(super) inkwell::attributes::Attribute);
+
+impl Attribute {
+    /// One of LLVM's own attributes that takes no argument, such as `nounwind`.
+    pub(crate) fn flag(module: Module, name: &str) -> Self {
+        Self(module.context().create_enum_attribute(kind(name), 0))
+    }
+
+    pub(crate) fn text(module: Module, key: &str, value: &str) -> Self {
+        Self(module.context().create_string_attribute(key, value))
+    }
+
+    pub(super) fn new(raw: LLVMAttributeRef) -> Option<Self> {
+        (!raw.is_null()).then(|| Self(unsafe { inkwell::attributes::Attribute::new(raw) }))
+    }
+}
+
+pub(super) fn kind(name: &str) -> u32 {
+    let kind = inkwell::attributes::Attribute::get_named_enum_kind_id(name);
+    assert!(kind != 0, "LLVM has no attribute `{name}`");
+    kind
+}
+
+/// The number by which the C API knows a position.
+pub(super) fn index(position: Position) -> u32 {
+    match position {
+        Position::Return => 0,
+        Position::Param(index) => index + 1,
+        Position::Function => u32::MAX,
+    }
+}

@@ -1,0 +1,170 @@
+//! Calls and invokes.
+
+use super::attribute::{self, Attribute, Position};
+use super::bindings::sys::LLVMTailCallKind;
+use super::bindings::{LLVMValueRef, api, non_null};
+use super::{Block, Function, Instruction, Opcode, Type, Value};
+use crate::ffi;
+
+/// Calling conventions, by LLVM's numbers.
+pub(crate) mod convention {
+    pub(crate) const C: u32 = 0;
+    pub(crate) const FAST: u32 = 8;
+    pub(crate) const COLD: u32 = 9;
+    pub(crate) const EMSCRIPTEN_INVOKE: u32 = 99;
+}
+
+/// A `call` or an `invoke`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Call(pub(super) Instruction);
+
+impl Call {
+    pub(crate) fn instruction(self) -> Instruction {
+        self.0
+    }
+
+    pub(crate) fn value(self) -> Value {
+        self.0.value()
+    }
+
+    pub(crate) fn block(self) -> Block {
+        self.0.block()
+    }
+
+    pub(crate) fn callee(self) -> Value {
+        Value(unsafe { api::LLVMGetCalledValue(self.raw()) })
+    }
+
+    pub(crate) fn set_callee(self, callee: Value) {
+        self.0.set_operand(unsafe { api::LLVMGetNumOperands(self.raw()) } as u32 - 1, callee);
+    }
+
+    pub(crate) fn called_function(self) -> Option<Function> {
+        self.callee().as_function()
+    }
+
+    /// Whether this calls the intrinsic `name`, or one that extends it, as overloads do.
+    pub(crate) fn is_intrinsic(self, name: &str) -> bool {
+        self.called_function()
+            .is_some_and(|callee| callee.is_intrinsic() && callee.name().starts_with(name))
+    }
+
+    /// The type that the call gives its callee, which the callee may not have.
+    pub(crate) fn function_type(self) -> Type {
+        Type(unsafe { api::LLVMGetCalledFunctionType(self.raw()) })
+    }
+
+    pub(crate) fn arguments(self) -> Vec<Value> {
+        let count = unsafe { api::LLVMGetNumArgOperands(self.raw()) };
+        self.value().operands().take(count as usize).collect()
+    }
+
+    pub(crate) fn convention(self) -> u32 {
+        unsafe { api::LLVMGetInstructionCallConv(self.raw()) }
+    }
+
+    pub(crate) fn set_convention(self, convention: u32) {
+        unsafe { api::LLVMSetInstructionCallConv(self.raw(), convention) }
+    }
+
+    pub(crate) fn is_must_tail(self) -> bool {
+        self.0.opcode() == Opcode::LLVMCall
+            && matches!(
+                unsafe { api::LLVMGetTailCallKind(self.raw()) },
+                LLVMTailCallKind::LLVMTailCallKindMustTail
+            )
+    }
+
+    pub(crate) fn has_operand_bundles(self) -> bool {
+        unsafe { api::LLVMGetNumOperandBundles(self.raw()) != 0 }
+    }
+
+    /// The `catchpad` or `cleanuppad` that this call runs in.
+    pub(crate) fn funclet(self) -> Option<Instruction> {
+        let token = non_null(unsafe { ffi::funclet_of(self.raw().cast()) })?;
+        Value(token.cast()).as_instruction()
+    }
+
+    /// Where an invoke goes when the callee throws.
+    pub(crate) fn handler(self) -> Option<Block> {
+        self.0.unwind_destination()
+    }
+
+    /// Where an invoke goes when the callee returns.
+    pub(crate) fn normal_destination(self) -> Option<Block> {
+        self.handler().map(|_| Block(unsafe { api::LLVMGetNormalDest(self.raw()) }))
+    }
+
+    /// Turns an invoke into a call and a branch. A call stays as it is.
+    pub(crate) fn without_handler(self) -> Call {
+        if self.handler().is_none() {
+            return self;
+        }
+        let call = unsafe { ffi::invoke_to_call(self.raw().cast()) };
+        Call(Instruction::new(call.cast()).expect("LLVM made a call"))
+    }
+
+    /// Turns a call into an invoke, splitting its block. `pad` must have no phis.
+    pub(crate) fn add_handler(self, pad: Block) {
+        assert!(self.handler().is_none() && pad.phis().next().is_none());
+        unsafe { ffi::call_to_invoke(self.raw().cast(), pad.0.cast()) }
+    }
+
+    /// Whether the call or its callee has the attribute.
+    pub(crate) fn has_flag(self, name: &str) -> bool {
+        self.attribute(Position::Function, name).is_some()
+            || self.called_function().is_some_and(|callee| callee.has_flag(name))
+    }
+
+    /// Removes the attribute from the call, though not from its callee.
+    pub(crate) fn remove_flag(self, name: &str) {
+        let (index, kind) = (attribute::index(Position::Function), attribute::kind(name));
+        unsafe { api::LLVMRemoveCallSiteEnumAttribute(self.raw(), index, kind) }
+    }
+
+    pub(crate) fn attribute(self, position: Position, name: &str) -> Option<Attribute> {
+        let (index, kind) = (attribute::index(position), attribute::kind(name));
+        Attribute::new(unsafe { api::LLVMGetCallSiteEnumAttribute(self.raw(), index, kind) })
+    }
+
+    /// Like [`Self::attribute`], but falls back on the callee's, as the backend does.
+    pub(crate) fn abi_attribute(self, position: Position, name: &str) -> Option<Attribute> {
+        self.attribute(position, name).or_else(|| {
+            let callee = self.called_function().filter(|f| f.ty() == self.function_type())?;
+            let (index, kind) = (attribute::index(position), attribute::kind(name));
+            Attribute::new(unsafe { api::LLVMGetEnumAttributeAtIndex(callee.raw(), index, kind) })
+        })
+    }
+
+    pub(crate) fn add_attribute(self, position: Position, attribute: Attribute) {
+        let index = attribute::index(position);
+        unsafe { api::LLVMAddCallSiteAttribute(self.raw(), index, attribute.0.as_mut_ptr()) }
+    }
+
+    /// Gives this call the attributes of `other`, whose arguments must have the same types.
+    pub(crate) fn copy_attributes_from(self, other: Call) {
+        let parameters = (0..other.arguments().len() as u32).map(Position::Param);
+        for position in parameters.chain([Position::Return, Position::Function]) {
+            let index = attribute::index(position);
+            let count = unsafe { api::LLVMGetCallSiteAttributeCount(other.raw(), index) };
+            let mut raw = vec![std::ptr::null_mut(); count as usize];
+            unsafe { api::LLVMGetCallSiteAttributes(other.raw(), index, raw.as_mut_ptr()) };
+            for attribute in raw.into_iter().filter_map(Attribute::new) {
+                self.add_attribute(position, attribute);
+            }
+        }
+    }
+
+    /// Equal for two calls exactly when their attributes are.
+    pub(crate) fn attributes_identity(self) -> usize {
+        unsafe { ffi::attribute_list_identity(self.raw().cast()) }
+    }
+
+    pub(crate) fn writes_only_through_arguments(self) -> bool {
+        unsafe { ffi::writes_only_through_arguments(self.raw().cast()) }
+    }
+
+    fn raw(self) -> LLVMValueRef {
+        self.0.raw()
+    }
+}

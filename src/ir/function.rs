@@ -1,0 +1,165 @@
+//! Functions.
+
+use std::iter::successors;
+
+use super::attribute::{self, Attribute, Position};
+use super::bindings::inkwell::module::Linkage;
+use super::bindings::inkwell::values::{AsValueRef, FunctionValue};
+use super::bindings::{LLVMValueRef, api, c_name, non_null};
+use super::{Block, Call, Instruction, Module, Type, Value};
+use crate::ffi;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Function(FunctionValue<'static>);
+
+impl Function {
+    pub(super) fn new(raw: LLVMValueRef) -> Option<Self> {
+        unsafe { FunctionValue::new(raw) }.map(Self)
+    }
+
+    pub(super) fn raw(self) -> LLVMValueRef {
+        self.0.as_value_ref()
+    }
+
+    pub(super) fn next(self) -> Option<Self> {
+        self.0.get_next_function().map(Self)
+    }
+
+    pub(crate) fn value(self) -> Value {
+        Value(self.raw())
+    }
+
+    pub(crate) fn name(self) -> String {
+        self.value().name()
+    }
+
+    pub(crate) fn ty(self) -> Type {
+        self.value().global_type().expect("a function is a global")
+    }
+
+    pub(crate) fn module(self) -> Module {
+        Module(unsafe { api::LLVMGetGlobalParent(self.raw()) })
+    }
+
+    pub(crate) fn is_declaration(self) -> bool {
+        self.0.as_global_value().is_declaration()
+    }
+
+    pub(crate) fn is_intrinsic(self) -> bool {
+        self.0.get_intrinsic_id() != 0
+    }
+
+    /// Whether the body that we see is the one that will run, whatever else is linked or loaded.
+    pub(crate) fn has_exact_definition(self) -> bool {
+        unsafe { ffi::has_exact_definition(self.raw().cast()) }
+    }
+
+    pub(crate) fn make_internal(self) {
+        self.0.set_linkage(Linkage::Internal);
+    }
+
+    /// Lets a program link without a definition of this declaration.
+    pub(crate) fn make_weak(self) {
+        self.0.set_linkage(Linkage::ExternalWeak);
+    }
+
+    pub(crate) fn set_convention(self, convention: u32) {
+        self.0.set_call_conventions(convention);
+    }
+
+    pub(crate) fn personality(self) -> Option<Value> {
+        let present = self.0.has_personality_function();
+        present.then(|| Value(unsafe { api::LLVMGetPersonalityFn(self.raw()) }))
+    }
+
+    pub(crate) fn set_personality(self, personality: Function) {
+        self.0.set_personality_function(personality.0);
+    }
+
+    pub(crate) fn parameters(self) -> impl Iterator<Item = Value> {
+        (0..self.0.count_params())
+            .map(move |index| Value(unsafe { api::LLVMGetParam(self.raw(), index) }))
+    }
+
+    pub(crate) fn entry(self) -> Block {
+        self.blocks().next().expect("only a definition has an entry")
+    }
+
+    pub(crate) fn blocks(self) -> impl Iterator<Item = Block> {
+        let first = non_null(unsafe { api::LLVMGetFirstBasicBlock(self.raw()) });
+        successors(first, |&block| non_null(unsafe { api::LLVMGetNextBasicBlock(block) }))
+            .map(Block)
+    }
+
+    pub(crate) fn instructions(self) -> impl Iterator<Item = Instruction> {
+        self.blocks().flat_map(Block::instructions)
+    }
+
+    pub(crate) fn calls(self) -> impl Iterator<Item = Call> {
+        self.instructions().filter_map(Instruction::as_call)
+    }
+
+    pub(crate) fn append_block(self, name: &str) -> Block {
+        let context = self.module().raw_context();
+        Block(unsafe {
+            api::LLVMAppendBasicBlockInContext(context, self.raw(), c_name(name).as_ptr())
+        })
+    }
+
+    pub(crate) fn remove_unreachable_blocks(self) {
+        unsafe { ffi::remove_unreachable_blocks(self.raw().cast()) }
+    }
+
+    /// Forgets constants that mention this function but that nothing uses.
+    pub(crate) fn remove_dead_constant_users(self) {
+        unsafe { ffi::remove_dead_constant_users(self.raw().cast()) }
+    }
+
+    pub(crate) fn erase(self) {
+        assert!(!self.value().is_used(), "`{}` is still used", self.name());
+        unsafe { self.0.delete() }
+    }
+
+    pub(crate) fn has_flag(self, name: &str) -> bool {
+        self.0.get_enum_attribute(Position::Function, attribute::kind(name)).is_some()
+    }
+
+    pub(crate) fn add_flag(self, name: &str) {
+        self.0.add_attribute(Position::Function, Attribute::flag(self.module(), name).0);
+    }
+
+    pub(crate) fn remove_flag(self, name: &str) {
+        self.0.remove_enum_attribute(Position::Function, attribute::kind(name));
+    }
+
+    pub(crate) fn text_attribute(self, key: &str) -> Option<String> {
+        let attribute = self.0.get_string_attribute(Position::Function, key)?;
+        Some(attribute.get_string_value().to_string_lossy().into_owned())
+    }
+
+    pub(crate) fn set_text_attribute(self, key: &str, value: &str) {
+        self.0.add_attribute(Position::Function, Attribute::text(self.module(), key, value).0);
+    }
+
+    pub(crate) fn remove_text_attribute(self, key: &str) {
+        self.0.remove_string_attribute(Position::Function, key);
+    }
+
+    pub(crate) fn forbid_inlining(self) {
+        self.remove_flag("alwaysinline");
+        self.add_flag("noinline");
+    }
+
+    /// Adds an internal function for the same processor as this one. The backend unites the
+    /// features of all functions, and a function without any would bring in the defaults.
+    pub(crate) fn add_helper(self, name: &str, ty: Type) -> Function {
+        let helper = self.module().add_function(name, ty);
+        helper.make_internal();
+        for key in ["target-cpu", "target-features"] {
+            if let Some(value) = self.text_attribute(key) {
+                helper.set_text_attribute(key, &value);
+            }
+        }
+        helper
+    }
+}

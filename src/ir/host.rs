@@ -1,0 +1,104 @@
+//! The compiler that loaded us: its version, its command line and its diagnostics.
+
+use super::bindings::api;
+use super::{Instruction, Module};
+use crate::ffi;
+
+pub(crate) fn llvm_major() -> u32 {
+    let (mut major, mut minor, mut patch) = (0, 0, 0);
+    unsafe { api::LLVMGetVersion(&mut major, &mut minor, &mut patch) };
+    major
+}
+
+/// The options that we read, by kind. They are listed here because reading an option as another
+/// kind than it has is unsound.
+#[derive(Clone, Copy)]
+pub(crate) enum Switch {
+    UnwindPlain,
+    EmscriptenExceptions,
+    EmscriptenSetjmp,
+    WasmExceptions,
+    WasmSetjmp,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum TextOption {
+    Unwind,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum ListOption {
+    EmscriptenExceptionsAllowed,
+}
+
+impl Switch {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::UnwindPlain => "wasmlower-unwind-plain",
+            Self::EmscriptenExceptions => "enable-emscripten-cxx-exceptions",
+            Self::EmscriptenSetjmp => "enable-emscripten-sjlj",
+            Self::WasmExceptions => "wasm-enable-eh",
+            Self::WasmSetjmp => "wasm-enable-sjlj",
+        }
+    }
+
+    pub(crate) fn register(self, help: &'static str) {
+        ffi::register_option(self.name(), help, true);
+    }
+
+    pub(crate) fn is_on(self) -> bool {
+        unsafe { ffi::read_switch(self.name()) }
+    }
+
+    pub(crate) fn turn_on(self) {
+        unsafe { ffi::turn_on_switch(self.name()) }
+    }
+}
+
+impl TextOption {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Unwind => "wasmlower-unwind",
+        }
+    }
+
+    pub(crate) fn register(self, help: &'static str) {
+        ffi::register_option(self.name(), help, false);
+    }
+
+    /// Empty if the option was not given.
+    pub(crate) fn value(self) -> String {
+        unsafe { ffi::read_text(self.name()) }
+    }
+}
+
+impl ListOption {
+    pub(crate) fn values(self) -> Vec<String> {
+        let name = match self {
+            Self::EmscriptenExceptionsAllowed => "emscripten-cxx-exceptions-allowed",
+        };
+        unsafe { ffi::read_list(name) }
+    }
+}
+
+pub(crate) use ffi::enable_wasm_exception_model;
+
+/// Reports an error. opt exits inside this call, while clang carries on and fails at the end.
+pub(crate) fn error(module: Module, place: Option<Instruction>, message: &str) {
+    match place {
+        Some(place) => unsafe { ffi::report_at(place.raw().cast(), true, message) },
+        None => unsafe { ffi::report_in_module(module.0.cast(), message) },
+    }
+}
+
+pub(crate) fn warning(place: Instruction, message: &str) {
+    unsafe { ffi::report_at(place.raw().cast(), false, message) }
+}
+
+pub(crate) fn wants_remarks(module: Module) -> bool {
+    unsafe { ffi::wants_remarks(module.0.cast()) }
+}
+
+pub(crate) fn remark(place: Instruction, passed: bool, pass: &str, name: &str, message: &str) {
+    unsafe { ffi::remark_at(place.raw().cast(), passed, pass, name, message) }
+}

@@ -1,0 +1,133 @@
+//! Instructions. A method for one opcode checks it, where LLVM would only assert.
+
+use super::bindings::inkwell::values::{AsValueRef, InstructionValue};
+use super::bindings::{LLVMValueRef, api, non_null};
+use super::{Block, Call, Function, Opcode, Type, Value};
+use crate::ffi;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Instruction(InstructionValue<'static>);
+
+impl Instruction {
+    pub(super) fn new(raw: LLVMValueRef) -> Option<Self> {
+        non_null(raw).map(|raw| Self(unsafe { InstructionValue::new(raw) }))
+    }
+
+    pub(super) fn raw(self) -> LLVMValueRef {
+        self.0.as_value_ref()
+    }
+
+    pub(crate) fn value(self) -> Value {
+        Value(self.raw())
+    }
+
+    pub(crate) fn ty(self) -> Type {
+        self.value().ty()
+    }
+
+    pub(crate) fn opcode(self) -> Opcode {
+        unsafe { api::LLVMGetInstructionOpcode(self.raw()) }
+    }
+
+    pub(crate) fn block(self) -> Block {
+        Block(unsafe { api::LLVMGetInstructionParent(self.raw()) })
+    }
+
+    pub(crate) fn function(self) -> Function {
+        self.block().function()
+    }
+
+    pub(crate) fn next(self) -> Option<Self> {
+        self.0.get_next_instruction().map(Self)
+    }
+
+    pub(crate) fn as_call(self) -> Option<Call> {
+        matches!(self.opcode(), Opcode::LLVMCall | Opcode::LLVMInvoke).then_some(Call(self))
+    }
+
+    pub(crate) fn operand(self, index: u32) -> Value {
+        assert!(index < self.0.get_num_operands());
+        Value(unsafe { api::LLVMGetOperand(self.raw(), index) })
+    }
+
+    pub(crate) fn set_operand(self, index: u32, value: Value) {
+        assert!(self.operand(index).ty() == value.ty());
+        unsafe { api::LLVMSetOperand(self.raw(), index, value.0) }
+    }
+
+    pub(crate) fn erase(self) {
+        assert!(!self.value().is_used(), "`{}` is still used", self.value().name());
+        self.0.erase_from_basic_block();
+    }
+
+    pub(crate) fn replace_with(self, value: Value) {
+        self.value().replace_uses_with(value);
+        self.erase();
+    }
+
+    pub(crate) fn move_before(self, next: Instruction) {
+        unsafe { ffi::move_before(self.raw().cast(), next.raw().cast()) }
+    }
+
+    /// Moves this instruction and all after it to a new block, which the old one branches to.
+    /// The cost is what moves, so split a block at several places from the bottom up.
+    pub(crate) fn split_before(self, name: &str) -> Block {
+        Block(unsafe { ffi::split_before(self.raw().cast(), name) }.cast())
+    }
+
+    /// Whether this is an `alloca` that the prologue makes room for.
+    pub(crate) fn is_static_alloca(self) -> bool {
+        self.opcode() == Opcode::LLVMAlloca
+            && self.block() == self.function().entry()
+            && !unsafe { api::LLVMIsAConstantInt(self.operand(0).0) }.is_null()
+    }
+
+    pub(crate) fn set_alignment(self, bytes: u32) {
+        unsafe { api::LLVMSetAlignment(self.expect(Opcode::LLVMAlloca), bytes) }
+    }
+
+    /// A phi's values, each with the block that it comes from.
+    pub(crate) fn incoming(self) -> impl Iterator<Item = (Value, Block)> {
+        (0..unsafe { api::LLVMCountIncoming(self.expect(Opcode::LLVMPHI)) })
+            .map(move |index| (self.operand(index), self.incoming_block(index)))
+    }
+
+    pub(crate) fn incoming_block(self, index: u32) -> Block {
+        assert!(index < self.0.get_num_operands());
+        Block(unsafe { api::LLVMGetIncomingBlock(self.expect(Opcode::LLVMPHI), index) })
+    }
+
+    pub(crate) fn add_incoming(self, mut value: Value, mut from: Block) {
+        unsafe { api::LLVMAddIncoming(self.expect(Opcode::LLVMPHI), &mut value.0, &mut from.0, 1) }
+    }
+
+    /// Where this terminator unwinds to. `None` is the caller, or that it does not unwind.
+    pub(crate) fn unwind_destination(self) -> Option<Block> {
+        let unwinds = matches!(
+            self.opcode(),
+            Opcode::LLVMInvoke | Opcode::LLVMCatchSwitch | Opcode::LLVMCleanupRet
+        );
+        unwinds
+            .then(|| non_null(unsafe { api::LLVMGetUnwindDest(self.raw()) }))
+            .flatten()
+            .map(Block)
+    }
+
+    pub(crate) fn is_funclet_pad(self) -> bool {
+        matches!(
+            self.opcode(),
+            Opcode::LLVMCatchSwitch | Opcode::LLVMCatchPad | Opcode::LLVMCleanupPad
+        )
+    }
+
+    /// The `catchswitch` of a `catchpad`, or else the funclet that this pad is nested in.
+    pub(crate) fn parent_pad(self) -> Option<Instruction> {
+        assert!(self.is_funclet_pad());
+        Value(unsafe { ffi::parent_pad(self.raw().cast()) }.cast()).as_instruction()
+    }
+
+    fn expect(self, opcode: Opcode) -> LLVMValueRef {
+        assert_eq!(self.opcode(), opcode);
+        self.raw()
+    }
+}

@@ -1,0 +1,114 @@
+//! Types. inkwell has none for tokens, labels or target types, so this holds the raw pointer.
+
+use std::ffi::CStr;
+use std::fmt;
+
+use super::Value;
+use super::bindings::{LLVMTypeRef, api, sys::LLVMTypeKind};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Type(pub(super) LLVMTypeRef);
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum TypeKind {
+    Void,
+    Integer {
+        bits: u32,
+    },
+    Pointer,
+    /// Wasm's `externref`. Like `funcref`, it cannot be stored in linear memory.
+    ExternRef,
+    FuncRef,
+    Other,
+}
+
+impl Type {
+    pub(crate) fn kind(self) -> TypeKind {
+        unsafe {
+            match api::LLVMGetTypeKind(self.0) {
+                LLVMTypeKind::LLVMVoidTypeKind => TypeKind::Void,
+                LLVMTypeKind::LLVMIntegerTypeKind => {
+                    TypeKind::Integer { bits: api::LLVMGetIntTypeWidth(self.0) }
+                }
+                LLVMTypeKind::LLVMPointerTypeKind => {
+                    match api::LLVMGetPointerAddressSpace(self.0) {
+                        0 => TypeKind::Pointer,
+                        10 => TypeKind::ExternRef,
+                        20 => TypeKind::FuncRef,
+                        _ => TypeKind::Other,
+                    }
+                }
+                _ => TypeKind::Other,
+            }
+        }
+    }
+
+    pub(crate) fn is_reference(self) -> bool {
+        matches!(self.kind(), TypeKind::ExternRef | TypeKind::FuncRef)
+    }
+
+    /// The type of a function that returns `self`.
+    pub(crate) fn function(self, parameters: &[Type], variadic: bool) -> Type {
+        let mut raw: Vec<LLVMTypeRef> = parameters.iter().map(|ty| ty.0).collect();
+        let count = raw.len() as u32;
+        Type(unsafe { api::LLVMFunctionType(self.0, raw.as_mut_ptr(), count, variadic.into()) })
+    }
+
+    pub(crate) fn result(self) -> Type {
+        Type(unsafe { api::LLVMGetReturnType(self.as_function()) })
+    }
+
+    pub(crate) fn parameters(self) -> Vec<Type> {
+        let count = unsafe { api::LLVMCountParamTypes(self.as_function()) };
+        let mut raw = vec![std::ptr::null_mut(); count as usize];
+        unsafe { api::LLVMGetParamTypes(self.0, raw.as_mut_ptr()) };
+        raw.into_iter().map(Type).collect()
+    }
+
+    pub(crate) fn is_variadic(self) -> bool {
+        unsafe { api::LLVMIsFunctionVarArg(self.as_function()) != 0 }
+    }
+
+    /// A structure's fields. Other types have none.
+    pub(crate) fn fields(self) -> Vec<Type> {
+        unsafe {
+            if api::LLVMGetTypeKind(self.0) != LLVMTypeKind::LLVMStructTypeKind {
+                return Vec::new();
+            }
+            (0..api::LLVMCountStructElementTypes(self.0))
+                .map(|index| Type(api::LLVMStructGetTypeAtIndex(self.0, index)))
+                .collect()
+        }
+    }
+
+    pub(crate) fn constant(self, value: i64) -> Value {
+        assert!(matches!(self.kind(), TypeKind::Integer { .. }), "{self} is not an integer");
+        Value(unsafe { api::LLVMConstInt(self.0, value as u64, 1) })
+    }
+
+    pub(crate) fn zero(self) -> Value {
+        Value(unsafe { api::LLVMConstNull(self.0) })
+    }
+
+    pub(crate) fn poison(self) -> Value {
+        Value(unsafe { api::LLVMGetPoison(self.0) })
+    }
+
+    fn as_function(self) -> LLVMTypeRef {
+        let kind = unsafe { api::LLVMGetTypeKind(self.0) };
+        assert!(kind == LLVMTypeKind::LLVMFunctionTypeKind, "{self} is not a function type");
+        self.0
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // SAFETY: LLVM returns a C string that is ours to free.
+        unsafe {
+            let text = api::LLVMPrintTypeToString(self.0);
+            let written = formatter.write_str(&CStr::from_ptr(text).to_string_lossy());
+            api::LLVMDisposeMessage(text);
+            written
+        }
+    }
+}

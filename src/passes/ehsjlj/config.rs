@@ -1,0 +1,228 @@
+//! What to lower and how: from parameters first, then our options, then LLVM's own flags.
+
+use std::collections::HashSet;
+
+use crate::diagnostic::Refusal;
+use crate::ir::host::{ListOption, Switch, TextOption};
+use crate::options::Request;
+
+pub(crate) fn register_options() {
+    TextOption::Unwind.register("How to lower exceptions and setjmp for Wasm: auto, js, wasm, off");
+    Switch::UnwindPlain.register("Guard each call by itself, with no optimisation");
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mechanism {
+    /// JavaScript wrappers catch exceptions and longjmps.
+    Js,
+    /// A longjmp is a Wasm exception. C++ exceptions are the backend's job.
+    Wasm,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Config {
+    pub(super) mechanism: Mechanism,
+    /// Whether exception handlers are to run.
+    pub(super) exceptions: bool,
+    pub(super) setjmp: bool,
+    /// Whether to guard even the calls that analysis shows to need no guard.
+    pub(super) plain: bool,
+    /// Whether one wrapper may serve a whole activation.
+    pub(super) outlines: bool,
+    /// The only functions whose handlers run under `js`, unless it is empty.
+    allowed: HashSet<String>,
+}
+
+/// The command line, as far as it concerns this pass.
+#[derive(Default)]
+pub(super) struct Flags {
+    unwind: String,
+    plain: bool,
+    js_exceptions: bool,
+    js_setjmp: bool,
+    wasm_exceptions: bool,
+    wasm_setjmp: bool,
+    allowed: Vec<String>,
+}
+
+impl Flags {
+    pub(super) fn of_host() -> Self {
+        Self {
+            unwind: TextOption::Unwind.value(),
+            plain: Switch::UnwindPlain.is_on(),
+            js_exceptions: Switch::EmscriptenExceptions.is_on(),
+            js_setjmp: Switch::EmscriptenSetjmp.is_on(),
+            wasm_exceptions: Switch::WasmExceptions.is_on(),
+            wasm_setjmp: Switch::WasmSetjmp.is_on(),
+            allowed: ListOption::EmscriptenExceptionsAllowed.values(),
+        }
+    }
+
+    /// The mechanism that LLVM's flags ask for, and whether for exceptions and for setjmp.
+    fn implied(&self, is_named: bool) -> Result<Option<(Mechanism, bool, bool)>, Refusal> {
+        if self.js_setjmp && self.wasm_setjmp {
+            return Err(conflict("-enable-emscripten-sjlj", "-wasm-enable-sjlj"));
+        }
+        if self.js_exceptions && self.wasm_exceptions {
+            return Err(conflict("-enable-emscripten-cxx-exceptions", "-wasm-enable-eh"));
+        }
+        Ok(if self.wasm_setjmp {
+            Some((Mechanism::Wasm, true, true))
+        } else if self.js_exceptions || self.js_setjmp {
+            Some((Mechanism::Js, self.js_exceptions, self.js_setjmp))
+        } else if is_named {
+            Some((if self.wasm_exceptions { Mechanism::Wasm } else { Mechanism::Js }, true, true))
+        } else {
+            None
+        })
+    }
+}
+
+impl Config {
+    /// `None` if the pass is to do nothing.
+    pub(super) fn resolve(request: &Request, flags: &Flags) -> Result<Option<Self>, Refusal> {
+        let parameters = Parameters::parse(request.parameters())?;
+        let is_named = matches!(request, Request::Named(_));
+        let chosen = match parameters.mechanism.unwrap_or(&flags.unwind) {
+            "" | "auto" => flags.implied(is_named)?,
+            "js" => Some((Mechanism::Js, true, true)),
+            "wasm" => Some((Mechanism::Wasm, true, true)),
+            "off" => None,
+            "portable" => {
+                let cause = "this release does not have the `portable` mechanism";
+                return Err(Refusal::new(cause, "use `js` or `wasm`"));
+            }
+            other => {
+                let cause = format!("unknown value `{other}` for -wasmlower-unwind");
+                return Err(Refusal::new(cause, "use auto, js, wasm or off"));
+            }
+        };
+        let Some((mechanism, mut exceptions, setjmp)) = chosen else { return Ok(None) };
+
+        exceptions &= !parameters.no_eh;
+        if mechanism == Mechanism::Wasm {
+            if flags.js_exceptions {
+                return Err(Refusal::new(
+                    "Wasm setjmp cannot be combined with -enable-emscripten-cxx-exceptions",
+                    "use -fwasm-exceptions in place of -fexceptions, or the `js` mechanism",
+                ));
+            }
+            // The backend drops every handler unless it has this flag. Under opt the backend is
+            // another process, so we assume that it will unless told otherwise.
+            exceptions &= flags.wasm_exceptions || (is_named && !flags.wasm_setjmp);
+        }
+        let plain = parameters.plain || flags.plain;
+        Ok(Some(Self {
+            mechanism,
+            exceptions,
+            setjmp: setjmp && !parameters.no_sjlj,
+            plain,
+            outlines: !plain && *request != Request::Pipeline { optimizing: false },
+            allowed: flags.allowed.iter().cloned().collect(),
+        }))
+    }
+
+    pub(super) fn runs_handlers_of(&self, function: &str) -> bool {
+        // The backend renames `main` before LLVM's pass reads the list.
+        let is_listed = self.allowed.contains(function)
+            || (function == "main" && self.allowed.contains("__original_main"));
+        self.exceptions && (self.mechanism != Mechanism::Js || self.allowed.is_empty() || is_listed)
+    }
+}
+
+#[derive(Default)]
+struct Parameters<'a> {
+    mechanism: Option<&'a str>,
+    no_eh: bool,
+    no_sjlj: bool,
+    plain: bool,
+}
+
+impl<'a> Parameters<'a> {
+    fn parse(words: &'a [String]) -> Result<Self, Refusal> {
+        let mut parameters = Self::default();
+        for word in words {
+            match word.as_str() {
+                "js" | "wasm" | "portable" => match parameters.mechanism.replace(word) {
+                    Some(earlier) if earlier != word => return Err(conflict(earlier, word)),
+                    _ => {}
+                },
+                "no-eh" => parameters.no_eh = true,
+                "no-sjlj" => parameters.no_sjlj = true,
+                "plain" => parameters.plain = true,
+                _ => {
+                    let remedy = "use js, wasm, no-eh, no-sjlj or plain, separated by `;`";
+                    return Err(Refusal::new(format!("unknown parameter `{word}`"), remedy));
+                }
+            }
+        }
+        Ok(parameters)
+    }
+}
+
+fn conflict(one: &str, other: &str) -> Refusal {
+    Refusal::new(format!("`{one}` cannot be combined with `{other}`"), "remove one of them")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Mechanism::{Js, Wasm};
+    use super::*;
+
+    const CLANG: Request = Request::Pipeline { optimizing: true };
+
+    fn named(parameters: &str) -> Request {
+        Request::parse(&format!("p<{parameters}>"), "p").unwrap()
+    }
+
+    fn config(request: &Request, flags: Flags) -> Option<Config> {
+        Config::resolve(request, &flags).map_err(|refusal| refusal.to_string()).unwrap()
+    }
+
+    fn lowers(request: &Request, flags: Flags) -> Option<(Mechanism, bool, bool)> {
+        config(request, flags).map(|config| (config.mechanism, config.exceptions, config.setjmp))
+    }
+
+    #[test]
+    fn without_flags_only_a_named_pass_lowers() {
+        assert_eq!(lowers(&CLANG, Flags::default()), None);
+        assert_eq!(lowers(&named(""), Flags::default()), Some((Js, true, true)));
+    }
+
+    #[test]
+    fn auto_follows_llvms_flags() {
+        let setjmp_only = || Flags { js_setjmp: true, ..Flags::default() };
+        assert_eq!(lowers(&CLANG, setjmp_only()), Some((Js, false, true)));
+        assert_eq!(lowers(&named(""), setjmp_only()), Some((Js, false, true)));
+        let wasm =
+            |wasm_exceptions| Flags { wasm_setjmp: true, wasm_exceptions, ..Flags::default() };
+        assert_eq!(lowers(&CLANG, wasm(false)), Some((Wasm, false, true)));
+        assert_eq!(lowers(&CLANG, wasm(true)), Some((Wasm, true, true)));
+    }
+
+    #[test]
+    fn a_parameter_beats_an_option_and_an_option_beats_a_flag() {
+        let flags =
+            |unwind: &str| Flags { unwind: unwind.into(), js_setjmp: true, ..Flags::default() };
+        assert_eq!(lowers(&CLANG, flags("wasm")), Some((Wasm, false, true)));
+        assert_eq!(lowers(&CLANG, flags("off")), None);
+        assert_eq!(lowers(&named("js;no-sjlj"), flags("off")), Some((Js, true, false)));
+    }
+
+    #[test]
+    fn outlines_from_o1_unless_plain() {
+        let outlines = |request: &Request| {
+            config(request, Flags { js_setjmp: true, ..Flags::default() }).unwrap().outlines
+        };
+        assert!(outlines(&CLANG) && outlines(&named("")));
+        assert!(!outlines(&Request::Pipeline { optimizing: false }) && !outlines(&named("plain")));
+    }
+
+    #[test]
+    fn the_allow_list_knows_mains_other_name() {
+        let allowed = vec!["f".to_owned(), "__original_main".to_owned()];
+        let config = config(&named(""), Flags { allowed, ..Flags::default() }).unwrap();
+        assert!(config.runs_handlers_of("f") && config.runs_handlers_of("main"));
+        assert!(!config.runs_handlers_of("g"));
+    }
+}

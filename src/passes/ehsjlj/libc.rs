@@ -1,0 +1,132 @@
+//! The C library's `setjmp` and `longjmp`, which have no definition: no use of them may remain.
+
+use std::collections::HashSet;
+
+use super::runtime::{self, CType, Routine};
+use crate::diagnostic::Refusal;
+use crate::ir::{Builder, Call, Function, Module, Value};
+
+static SETJMPS: [Routine; 2] = [setjmp("setjmp"), setjmp("_setjmp")];
+static LONGJMPS: [Routine; 2] = [longjmp("longjmp"), longjmp("_longjmp")];
+
+const fn setjmp(name: &'static str) -> Routine {
+    Routine::new(name, CType::Int, &[CType::Pointer], "returns_twice")
+}
+
+const fn longjmp(name: &'static str) -> Routine {
+    Routine::new(name, CType::Void, &[CType::Pointer, CType::Int], "noreturn")
+}
+
+/// The declarations that the module uses. A function that it defines is the user's own.
+#[derive(Default)]
+pub(super) struct Libc {
+    setjmps: Vec<Function>,
+    longjmps: Vec<Function>,
+    setjmp_callers: HashSet<Function>,
+}
+
+impl Libc {
+    pub(super) fn find(module: Module) -> Result<Self, Refusal> {
+        let mut libc = Self {
+            setjmps: used_declarations(module, &SETJMPS)?,
+            longjmps: used_declarations(module, &LONGJMPS)?,
+            setjmp_callers: HashSet::new(),
+        };
+        for setjmp in &libc.setjmps {
+            for user in setjmp.value().users() {
+                let call = as_call_of(user, *setjmp)
+                    .filter(|call| !call.arguments().contains(&setjmp.value()))
+                    .ok_or_else(|| address_taken(*setjmp, user))?;
+                if call.is_must_tail() {
+                    let cause = "a `musttail` call of setjmp leaves no frame to come back to";
+                    return Err(Refusal::new(cause, "make it a plain call").at(call.instruction()));
+                }
+                libc.setjmp_callers.insert(call.instruction().function());
+            }
+        }
+        Ok(libc)
+    }
+
+    pub(super) fn is_used(&self) -> bool {
+        !self.setjmps.is_empty() || !self.longjmps.is_empty()
+    }
+
+    pub(super) fn is_setjmp(&self, call: Call) -> bool {
+        call.called_function().is_some_and(|callee| self.setjmps.contains(&callee))
+    }
+
+    pub(super) fn is_setjmp_caller(&self, function: Function) -> bool {
+        self.setjmp_callers.contains(&function)
+    }
+
+    /// Makes every longjmp the runtime's `raise`. Each setjmp must have been lowered by now.
+    pub(super) fn replace(self, module: Module, raise: &Routine) {
+        for &longjmp in &self.longjmps {
+            let raise = raise.get(module);
+            for call in calls_of(longjmp) {
+                redirect(call, raise);
+            }
+            // Through a pointer, the two have the same Wasm signature.
+            longjmp.value().replace_uses_with(raise.value());
+        }
+        self.setjmps.into_iter().chain(self.longjmps).for_each(Function::erase);
+    }
+}
+
+/// Renames the user's `static` namesakes, which LLVM's pass would take for the library's.
+/// Tells whether there were any.
+pub(super) fn hide_namesakes(module: Module) -> bool {
+    let routines = SETJMPS.iter().chain(&LONGJMPS);
+    routines.filter(|routine| runtime::vacate(module, &routine.name)).count() > 0
+}
+
+fn used_declarations(module: Module, routines: &[Routine]) -> Result<Vec<Function>, Refusal> {
+    let mut found = Vec::new();
+    for routine in routines {
+        let symbol = module.symbol(&routine.name).and_then(Value::as_function);
+        let Some(function) = symbol.filter(|function| function.is_declaration()) else { continue };
+        function.remove_dead_constant_users();
+        if !function.value().is_used() {
+            continue;
+        }
+        if function.text_attribute("no-prototype").is_none() {
+            routine.check(module)?;
+        }
+        let expected = routine.ty(module);
+        if let Some(call) = calls_of(function).find(|call| call.function_type() != expected) {
+            let refusal = runtime::mismatch(&routine.name, call.function_type(), expected);
+            return Err(refusal.at(call.instruction()));
+        }
+        found.push(function);
+    }
+    Ok(found)
+}
+
+fn as_call_of(user: Value, callee: Function) -> Option<Call> {
+    user.as_instruction()?.as_call().filter(|call| call.callee() == callee.value())
+}
+
+fn calls_of(callee: Function) -> impl Iterator<Item = Call> {
+    let mut seen: HashSet<Value> = HashSet::new();
+    let users = callee.value().users().into_iter().filter(move |&user| seen.insert(user));
+    users.filter_map(move |user| as_call_of(user, callee))
+}
+
+fn address_taken(setjmp: Function, user: Value) -> Refusal {
+    let cause = format!("the address of `{}` is taken, but it has none on Wasm", setjmp.name());
+    Refusal::new(cause, "call it directly").at(user.as_instruction())
+}
+
+fn redirect(call: Call, raise: Function) {
+    if call.function_type() == raise.ty() {
+        call.set_callee(raise.value());
+        call.remove_flag("nounwind");
+        return;
+    }
+    let call = call.without_handler();
+    let builder = Builder::before(call.instruction()).within(call.funclet());
+    let typed = call.arguments().into_iter().zip(raise.ty().parameters());
+    let arguments: Vec<Value> = typed.map(|(value, ty)| builder.cast(value, ty)).collect();
+    builder.call(raise, &arguments);
+    call.instruction().erase();
+}

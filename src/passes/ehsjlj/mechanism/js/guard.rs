@@ -1,0 +1,223 @@
+//! The control flow around wrapped calls: noticing an unwind, and sending it where it belongs.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use super::abi::{self, THREW, THREW_VALUE};
+use super::wrapper::Wrappers;
+use crate::diagnostic::Reporter;
+use crate::ir::{Block, Builder, Call, Function, Instruction, Module, Value};
+use crate::passes::ehsjlj::config::Config;
+use crate::passes::ehsjlj::frame::Frame;
+use crate::passes::ehsjlj::job::Work;
+use crate::passes::ehsjlj::plan::Role;
+use crate::passes::ehsjlj::reentry::Reentry;
+use crate::passes::ehsjlj::runtime::ThreadLocal;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Strategy {
+    EachCall,
+    /// One wrapper around all that follows a setjmp.
+    Activation,
+}
+
+/// What the guards of one module share.
+pub(super) struct Guards<'a> {
+    module: Module,
+    config: &'a Config,
+    /// Whether the C++ runtime is there to raise an exception again.
+    resumes: bool,
+    wrappers: Wrappers,
+}
+
+/// What the guards of one function share, each made when first needed.
+#[derive(Default)]
+struct Shared {
+    scratch: Option<Frame>,
+    pass_exception: Option<Block>,
+    pass_longjmp: Option<Block>,
+    take_longjmp: Option<Block>,
+}
+
+impl<'a> Guards<'a> {
+    pub(super) fn new(module: Module, config: &'a Config, resumes: bool) -> Self {
+        Self { module, config, resumes, wrappers: Wrappers::default() }
+    }
+
+    pub(super) fn install(
+        &mut self,
+        function: Function,
+        work: Work,
+        strategy: Strategy,
+        reporter: &Reporter,
+    ) {
+        if work.guarded.is_empty() {
+            return;
+        }
+        // It writes `__THREW__` now.
+        function.remove_flag("memory");
+        if self.module.is_for_lto() {
+            // LLVM's pass would take over our checks if they were inlined beside a setjmp.
+            function.forbid_inlining();
+        }
+        let mut shared = Shared::default();
+        if work.setjmps.is_empty() {
+            return self.wrap_each(&work.guarded, None, &mut shared);
+        }
+
+        let mut reentry = Reentry::new(function, &work.setjmps);
+        let (outlined, wrapped): (Vec<_>, Vec<_>) = (work.guarded.into_iter())
+            .partition(|&(_, role)| strategy == Strategy::Activation && role == Role::GuardsSetjmp);
+        self.wrap_each(&wrapped, Some(&reentry), &mut shared);
+        let invokes = outlined.into_iter().filter_map(|(call, _)| Some((call.handler()?, call)));
+        for (handler, invokes) in group(invokes) {
+            reentry.add_handler(handler, invokes);
+        }
+        reentry.connect(self.config.plain, reporter);
+        if strategy == Strategy::Activation {
+            self.wrap_activation(function, reentry, &mut shared);
+        }
+    }
+
+    fn wrap_each(
+        &mut self,
+        calls: &[(Call, Role)],
+        reentry: Option<&Reentry>,
+        shared: &mut Shared,
+    ) {
+        let mut wrap = |&(call, role): &(Call, Role)| {
+            let function = call.instruction().function();
+            let handler = call.handler().unwrap_or_else(|| self.pass_exception(function, shared));
+            ((handler, role == Role::GuardsSetjmp), self.wrap(call, handler, shared))
+        };
+        let mut branches: Vec<_> = calls.iter().rev().map(&mut wrap).collect();
+        branches.reverse();
+        for ((handler, follows_setjmp), branches) in group(branches) {
+            let on_longjmp = match reentry.filter(|_| follows_setjmp) {
+                Some(reentry) => self.take_longjmp(handler.function(), reentry, shared),
+                None => self.pass_longjmp(handler.function(), shared),
+            };
+            tell_kinds_apart(&branches, handler, on_longjmp);
+        }
+    }
+
+    fn wrap_activation(&mut self, function: Function, mut reentry: Reentry, shared: &mut Shared) {
+        let call = reentry.outline();
+        let on_exception = function.append_block("exception.take");
+        let unhandled = self.pass_exception(function, shared);
+        reentry.take_exception(&Builder::at_end(on_exception), unhandled);
+        let branch = self.wrap(call, on_exception, shared);
+        tell_kinds_apart(&[branch], on_exception, self.take_longjmp(function, &reentry, shared));
+    }
+
+    /// Replaces `call`, and returns the branch that goes to `unwound` unless it returned.
+    fn wrap(&mut self, call: Call, unwound: Block, shared: &mut Shared) -> Instruction {
+        let (old, block) = (call.instruction(), call.block());
+        let returned = call.normal_destination().unwrap_or_else(|| {
+            let rest = old.next().expect("a call does not end a block").split_before("returned");
+            block.terminator().erase();
+            rest
+        });
+        let builder = Builder::before(old);
+        clear_threw(&builder);
+        let result = self.wrappers.call(&builder, call, &mut shared.scratch);
+        let threw = read(&builder, &THREW);
+        if !self.config.setjmp && self.module_has_setjmp() {
+            // LLVM's pass will lower it, and adds its own check after a store like the first.
+            clear_threw(&builder);
+            builder.store(threw, THREW.get(self.module));
+        }
+        builder.branch_if(builder.equal(threw, threw.ty().zero()), returned, unwound);
+        let name = old.value().name();
+        old.replace_with(result);
+        result.set_name(&name);
+        block.terminator()
+    }
+
+    fn module_has_setjmp(&self) -> bool {
+        ["setjmp", "_setjmp"].iter().any(|name| self.module.symbol(name).is_some())
+    }
+
+    fn pass_exception(&self, function: Function, shared: &mut Shared) -> Block {
+        make_once(&mut shared.pass_exception, function, "exception.pass", |builder| {
+            if self.resumes {
+                let exception = builder.call(abi::find_catch(self.module, 0), &[]);
+                builder.call(abi::RESUME.get(self.module), &[exception.value()]);
+            } else {
+                builder.call(abi::UNWIND.get(self.module), &[]);
+            }
+            builder.unreachable();
+        })
+    }
+
+    fn pass_longjmp(&self, function: Function, shared: &mut Shared) -> Block {
+        make_once(&mut shared.pass_longjmp, function, "longjmp.pass", |builder| {
+            let is_new = self.module.symbol(&abi::LONGJMP.name).is_none();
+            let raise = abi::LONGJMP.get(self.module);
+            if is_new && !self.config.setjmp {
+                // The program may be linked without longjmp, and then none comes here.
+                raise.make_weak();
+            }
+            builder.call(raise, &[read(builder, &THREW), read(builder, &THREW_VALUE)]);
+            builder.unreachable();
+        })
+    }
+
+    fn take_longjmp(&self, function: Function, reentry: &Reentry, shared: &mut Shared) -> Block {
+        make_once(&mut shared.take_longjmp, function, "longjmp.take", |builder| {
+            let (env, value) = (read(builder, &THREW), read(builder, &THREW_VALUE));
+            clear_threw(builder);
+            reentry.take_longjmp(builder, env, value, abi::LONGJMP.get(self.module));
+        })
+    }
+}
+
+/// Puts one test on the edges from `branches` to `on_exception`.
+fn tell_kinds_apart(branches: &[Instruction], on_exception: Block, on_longjmp: Block) {
+    let blocks: Vec<Block> = branches.iter().map(|branch| branch.block()).collect();
+    let test = on_exception.split_predecessors(&blocks, ".unwound");
+    let exception = test.terminator().split_before("exception");
+    clear_threw(&Builder::at_start(exception));
+
+    let builder = Builder::replacing_terminator(test);
+    let threw = read(&builder, &THREW);
+    let is_exception = builder.equal(threw, threw.ty().constant(abi::EXCEPTION));
+    builder.branch_if(is_exception, exception, on_longjmp);
+}
+
+fn read(builder: &Builder, variable: &ThreadLocal) -> Value {
+    let module = builder.module();
+    builder.load(variable.ty.in_module(module), variable.get(module), "threw")
+}
+
+fn clear_threw(builder: &Builder) {
+    let module = builder.module();
+    builder.store(module.address_int().zero(), THREW.get(module));
+}
+
+fn make_once(
+    cache: &mut Option<Block>,
+    function: Function,
+    name: &str,
+    fill: impl FnOnce(&Builder),
+) -> Block {
+    *cache.get_or_insert_with(|| {
+        let block = function.append_block(name);
+        fill(&Builder::at_end(block));
+        block
+    })
+}
+
+/// Groups values by key, in order of first appearance.
+fn group<K: Copy + Eq + Hash, V>(pairs: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+    let mut groups: Vec<(K, Vec<V>)> = Vec::new();
+    let mut index_of: HashMap<K, usize> = HashMap::new();
+    for (key, value) in pairs {
+        let index = *index_of.entry(key).or_insert(groups.len());
+        if index == groups.len() {
+            groups.push((key, Vec::new()));
+        }
+        groups[index].1.push(value);
+    }
+    groups
+}

@@ -1,0 +1,129 @@
+//! `landingpad`, `resume` and type ids, as calls to the runtime.
+
+use super::abi;
+use crate::diagnostic::Refusal;
+use crate::ir::{Builder, Call, Function, Instruction, Module, Opcode, TypeKind, Value};
+use crate::passes::ehsjlj::mechanism::pads;
+
+/// The selector of an exception that an exception specification forbids. Any negative one does.
+const FORBIDDEN: i64 = -1;
+
+pub(super) fn has_any(function: Function) -> bool {
+    pads(function).chain(resumes(function)).next().is_some()
+}
+
+pub(super) fn check(function: Function) -> Result<(), Refusal> {
+    let module = function.module();
+    let exceptions = pads(function).map(|pad| (pad, pad.ty()));
+    for (place, ty) in exceptions.chain(resumes(function).map(|r| (r, r.operand(0).ty()))) {
+        if ty.fields() != [module.pointer(), module.int(32)] {
+            let cause = format!("an exception is a `{ty}` here");
+            return Err(Refusal::new(cause, "make it `{ ptr, i32 }`, as for C++").at(place));
+        }
+    }
+    for clauses in pads(function).map(Clauses::of) {
+        abi::check_find_catch(module, clauses.catches.len())?;
+        clauses.filters.iter().try_for_each(|f| abi::check_find_catch(module, f.allowed.len()))?;
+    }
+    Ok(())
+}
+
+/// Leaves invokes that unwind to plain blocks, for the guards to replace.
+pub(super) fn lower(function: Function) {
+    let module = function.module();
+    for pad in pads(function).collect::<Vec<Instruction>>() {
+        let builder = Builder::before(pad);
+        let fields = Clauses::of(pad).select(&builder);
+        pad.replace_with(builder.aggregate(pad.ty(), &fields));
+    }
+    for resume in resumes(function).collect::<Vec<Instruction>>() {
+        let exception = resume.operand(0);
+        let builder = Builder::replacing_terminator(resume.block());
+        builder.call(abi::RESUME.get(module), &[builder.extract(exception, 0)]);
+        builder.unreachable();
+    }
+}
+
+pub(super) fn type_ids(module: Module) -> Vec<Call> {
+    let is_type_id = |f: &Function| f.is_intrinsic() && f.name().starts_with("llvm.eh.typeid.for");
+    let users = module.functions().filter(is_type_id).flat_map(|f| f.value().users());
+    users.filter_map(|user| user.as_instruction()?.as_call()).collect()
+}
+
+/// Edits the call in place, since a plan may hold it.
+pub(super) fn lower_type_id(call: Call) {
+    call.set_callee(abi::TYPE_ID.get(call.instruction().function().module()).value());
+}
+
+fn resumes(function: Function) -> impl Iterator<Item = Instruction> {
+    let terminators = function.blocks().map(|block| block.terminator());
+    terminators.filter(|terminator| terminator.opcode() == Opcode::LLVMResume)
+}
+
+#[derive(Default)]
+struct Clauses {
+    /// The types to catch, in order. Null catches all.
+    catches: Vec<Value>,
+    filters: Vec<Filter>,
+}
+
+/// An exception specification.
+struct Filter {
+    allowed: Vec<Value>,
+    /// How many catches come before it.
+    rank: usize,
+}
+
+impl Clauses {
+    fn of(pad: Instruction) -> Self {
+        let mut clauses = Self::default();
+        for clause in pad.value().operands() {
+            if clause.ty().kind() == TypeKind::Pointer {
+                clauses.catches.push(clause);
+            } else {
+                let rank = clauses.catches.len();
+                clauses.filters.push(Filter { allowed: clause.elements(), rank });
+            }
+        }
+        clauses
+    }
+
+    /// The exception and its selector.
+    fn select(&self, builder: &Builder) -> [Value; 2] {
+        // The runtime adjusts the exception's address for the last match, so the catches go last.
+        let permits = |filter: &Filter| {
+            let [_, selector] = find(builder, &filter.allowed);
+            is_among(builder, selector, &filter.allowed)
+        };
+        let permitted: Vec<Value> = self.filters.iter().map(permits).collect();
+        let [exception, matched] = find(builder, &self.catches);
+
+        let selector =
+            self.filters.iter().zip(permitted).fold(matched, |selector, (filter, ok)| {
+                let is_caught = is_among(builder, matched, &self.catches[..filter.rank]);
+                builder.select(
+                    builder.or(ok, is_caught),
+                    selector,
+                    matched.ty().constant(FORBIDDEN),
+                )
+            });
+        [exception, selector]
+    }
+}
+
+fn find(builder: &Builder, types: &[Value]) -> [Value; 2] {
+    let module = builder.module();
+    let exception = builder.call(abi::find_catch(module, types.len()), types);
+    [exception.value(), builder.call(abi::SELECTOR.get(module), &[]).value()]
+}
+
+fn is_among(builder: &Builder, selector: Value, types: &[Value]) -> Value {
+    let module = builder.module();
+    if types.iter().any(|ty| ty.is_null()) {
+        return module.int(1).constant(-1);
+    }
+    types.iter().fold(module.int(1).zero(), |found, &ty| {
+        let id = builder.call(abi::TYPE_ID.get(module), &[ty]).value();
+        builder.or(builder.equal(selector, id), found)
+    })
+}

@@ -1,0 +1,115 @@
+//! The `js` mechanism: a guarded call is made by a JavaScript wrapper, inside a `try`.
+//!
+//! ```text
+//!          __THREW__ = 0
+//!          result = invoke_ii(callee, argument)
+//!          if __THREW__ != 0: goto unwound
+//!          ...
+//! unwound: if __THREW__ != 1: goto longjmp       ; shared by the calls of one handler
+//!          __THREW__ = 0; goto handler
+//! ```
+//!
+//! A wrapper catches both kinds of unwind, so the kind that a call does not own is raised again.
+//!
+//! A trip through JavaScript costs as much as dozens of calls. Where one activation of a function
+//! would make several after a setjmp, that part of it is outlined and called through one wrapper.
+
+mod abi;
+mod guard;
+mod landing_pad;
+mod thunk;
+mod wrapper;
+
+use self::guard::{Guards, Strategy};
+use super::{check_is_split, first_place, pads};
+use crate::diagnostic::{Refusal, Reporter};
+use crate::ir::{Function, Module, outline};
+use crate::passes::Changed;
+use crate::passes::ehsjlj::config::Config;
+use crate::passes::ehsjlj::job::Job;
+use crate::passes::ehsjlj::libc::Libc;
+use crate::passes::ehsjlj::plan::Role;
+use crate::passes::ehsjlj::reentry;
+
+pub(in crate::passes::ehsjlj) fn lower(
+    module: Module,
+    config: &Config,
+    libc: Libc,
+    reporter: &Reporter,
+) -> Result<Changed, Refusal> {
+    let has_handlers = |function: Function| {
+        config.exceptions && function.personality().is_some() && landing_pad::has_any(function)
+    };
+    let functions: Vec<Function> =
+        module.definitions().filter(|&f| libc.is_setjmp_caller(f) || has_handlers(f)).collect();
+    let type_ids = if config.exceptions { landing_pad::type_ids(module) } else { Vec::new() };
+    if functions.is_empty() && type_ids.is_empty() && !libc.is_used() {
+        return Ok(Changed::No);
+    }
+
+    let lowers_exceptions = !type_ids.is_empty() || functions.iter().copied().any(has_handlers);
+    let resumes = lowers_exceptions || (config.exceptions && is_cxx(module));
+    let effects = super::effects(module, config);
+    let jobs = super::plan(functions, config, &libc, &effects);
+    jobs.iter().try_for_each(check)?;
+    abi::check(module, resumes)?;
+    reentry::check_runtime(module)?;
+
+    // First, as the outliner refuses them.
+    type_ids.into_iter().for_each(landing_pad::lower_type_id);
+    let mut guards = Guards::new(module, config, resumes);
+    for job in &jobs {
+        let strategy = choose_strategy(job, config, reporter);
+        let work = job.start();
+        landing_pad::lower(job.function);
+        guards.install(job.function, work, strategy, reporter);
+    }
+    libc.replace(module, &abi::LONGJMP);
+    Ok(Changed::Yes)
+}
+
+/// Whether the program surely links with the C++ runtime, which a C program lacks.
+fn is_cxx(module: Module) -> bool {
+    module.functions().any(|function| {
+        let name = function.name();
+        name.starts_with("_Z") || name == "__cxa_throw"
+    })
+}
+
+fn check(job: &Job) -> Result<(), Refusal> {
+    check_is_split(job)?;
+    if let Some(pad) = pads(job.function).find(|pad| pad.is_funclet_pad()) {
+        return Err(Refusal::new(
+            "this function uses Wasm exceptions, which cannot be combined with `js`",
+            "use the `wasm` mechanism (-sSUPPORT_LONGJMP=wasm), or compile without -fwasm-exceptions",
+        )
+        .at(first_place(job).unwrap_or(pad)));
+    }
+    landing_pad::check(job.function)?;
+    job.calls_in(Role::GuardsHandler)
+        .chain(job.calls_in(Role::GuardsSetjmp))
+        .try_for_each(wrapper::check)
+}
+
+fn choose_strategy(job: &Job, config: &Config, reporter: &Reporter) -> Strategy {
+    let Some(place) = first_place(job) else { return Strategy::EachCall };
+    let (for_handlers, for_setjmps) =
+        (job.plan.count(Role::GuardsHandler), job.plan.count(Role::GuardsSetjmp));
+    if config.outlines && job.plan.repeats && !job.function.has_flag("optnone") {
+        match outline::obstacle(job.function, &job.after_setjmp) {
+            None => {
+                reporter.passed(place, "Outlined", || {
+                    format!("one wrapper per activation guards {for_setjmps} call(s) after setjmp")
+                });
+                return Strategy::Activation;
+            }
+            Some(reason) => reporter.missed(place, "NotOutlined", || {
+                format!("this function keeps one wrapper per call, because {reason}")
+            }),
+        }
+    }
+    reporter.passed(place, "Wrapped", || {
+        format!("{} call(s) have a wrapper each", for_handlers + for_setjmps)
+    });
+    Strategy::EachCall
+}

@@ -1,0 +1,82 @@
+//! Getting our catches through the backend.
+//!
+//! Unless it has `-wasm-enable-eh`, the backend turns every invoke into a call without a word, and
+//! a longjmp then sails past its setjmp. In this process we set the flag. For any other, we leave
+//! a sentinel that makes the loss a compile error.
+
+use crate::diagnostic::Refusal;
+use crate::ir::host::{self, Switch};
+use crate::ir::{Builder, Call, Function, Module, Value};
+use crate::passes::ehsjlj::job::Job;
+use crate::passes::ehsjlj::mechanism::first_place;
+
+const SENTINEL: &str = "wasmlower.keep_catch";
+const PERSONALITY: &str = "__gxx_wasm_personality_v0";
+const FEATURE: &str = "+exception-handling";
+
+pub(super) fn check(job: &Job) -> Result<(), Refusal> {
+    if !job.function.module().is_for_lto() {
+        return Ok(());
+    }
+    // Other files say `nounwind` of functions that longjmp, and the linker would believe them.
+    Err(Refusal::new(
+        "Wasm setjmp cannot be lowered before link-time optimisation, which would delete its catch",
+        "compile this file with -fno-lto, or with -mllvm -wasmlower-unwind=off to leave it to \
+         the linker",
+    )
+    .at(first_place(job)))
+}
+
+/// Gives `function` what it needs to hold a catch.
+pub(super) fn prepare(function: Function) {
+    let module = function.module();
+    if function.personality().is_none_or(|personality| personality.name() != PERSONALITY) {
+        let declared = module.symbol(PERSONALITY).and_then(Value::as_function);
+        let declare = || module.add_function(PERSONALITY, module.int(32).function(&[], true));
+        function.set_personality(declared.unwrap_or_else(declare));
+    }
+    match function.text_attribute("target-features") {
+        // Features on a function replace those on llc's command line.
+        None => {}
+        Some(features) if features.split(',').any(|feature| feature == FEATURE) => {}
+        Some(features) => {
+            function.set_text_attribute("target-features", &format!("{features},{FEATURE}"));
+        }
+    }
+}
+
+pub(super) fn keep_catches_of(module: Module) {
+    if module.symbol(SENTINEL).is_some() {
+        Switch::WasmExceptions.turn_on();
+        host::enable_wasm_exception_model();
+    }
+}
+
+/// An empty function that may be invoked but not called. As it is not `nounwind`, an invoke of it
+/// also holds open an unwind edge that the backend would otherwise lose sight of.
+#[derive(Clone, Copy)]
+pub(super) struct Sentinel(Function);
+
+impl Sentinel {
+    pub(super) fn define(job: &Job) -> Self {
+        // FastISel leaves a variadic call to SelectionDAG, which alone reports `dontcall-error`.
+        let ty = job.function.module().void().function(&[], true);
+        let function = job.function.add_helper(SENTINEL, ty);
+        function.add_flag("noinline");
+        function.add_flag("optnone");
+        let message = format!(
+            "wasmlower: the backend has deleted the catch that setjmp needs in `{}`; give it \
+             -wasm-enable-eh -exception-model=wasm -mattr={FEATURE}, or compile the source with \
+             -mllvm -wasm-enable-sjlj",
+            job.function.name()
+        );
+        function.set_text_attribute("dontcall-error", &message);
+        Builder::at_end(function.append_block("")).ret(None);
+        Self(function)
+    }
+
+    /// The caller must make the call an invoke.
+    pub(super) fn call(self, builder: &Builder) -> Call {
+        builder.call(self.0, &[])
+    }
+}

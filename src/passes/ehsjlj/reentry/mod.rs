@@ -1,0 +1,298 @@
+//! Coming back into the middle of a function.
+//!
+//! Each place to come back to is a *point* with a label: the return of a setjmp, or a handler in
+//! outlined code. The *region* is all that can run after a point. It is entered only through the
+//! *gate*, on the first pass and after an unwind alike:
+//!
+//! ```text
+//!         ...                                   ; no guards before the region
+//!         __wasm_setjmp(env, 1, frame)
+//!         frame.result = 0; frame.label = 1
+//! gate:   switch frame.label: 1 -> point 1, ...
+//! point1: frame.label = 0
+//!         ... guarded calls ...                 ; on a longjmp: goto caught
+//! caught: label = __wasm_setjmp_test(env, frame)
+//!         if label == 0: pass the longjmp on
+//!         frame.result = value; frame.label = label; goto gate
+//! ```
+//!
+//! So a function has one dispatch however many calls and setjmps it has, and the region can be
+//! outlined as it stands. Ordinary edges into the region become points too.
+
+mod dispatch;
+mod lifetimes;
+mod phis;
+mod values;
+
+use std::collections::{BTreeMap, HashSet};
+
+pub(super) use phis::demote_phis;
+
+use super::frame::{Frame, Slot};
+use super::runtime::{CType, Routine};
+use crate::analysis::flow::Flow;
+use crate::diagnostic::{Refusal, Reporter};
+use crate::ir::{
+    Block, Builder, Call, Function, Instruction, Loops, Module, Opcode, Value, outline,
+};
+
+const REGISTER: Routine = Routine::new(
+    "__wasm_setjmp",
+    CType::Void,
+    &[CType::Pointer, CType::Int, CType::Pointer],
+    "nounwind",
+);
+const TEST: Routine =
+    Routine::new("__wasm_setjmp_test", CType::Int, &[CType::Pointer, CType::Pointer], "nounwind");
+const STACK_SAVE: Routine = Routine::new("llvm.stacksave.p0", CType::Pointer, &[], "nounwind");
+const STACK_RESTORE: Routine =
+    Routine::new("llvm.stackrestore.p0", CType::Void, &[CType::Pointer], "nounwind");
+
+pub(super) fn check_runtime(module: Module) -> Result<(), Refusal> {
+    REGISTER.check(module).and_then(|()| TEST.check(module))
+}
+
+/// The points of one gate. A function has one, for the setjmps outside its funclets.
+pub(super) struct Reentry {
+    function: Function,
+    /// Its address is also what tells this activation from others in a `jmp_buf`.
+    frame: Frame,
+    /// The point to go to. It is 0 in ordinary flow, except during a call that has a handler.
+    label: Slot,
+    /// What setjmp returns.
+    result: Slot,
+    gate: Block,
+    /// A point's label is its index plus 1.
+    points: Vec<Point>,
+}
+
+struct Point {
+    target: Block,
+    origin: Origin,
+}
+
+/// How the point is reached without the gate.
+enum Origin {
+    /// By the first return of a setjmp, which is now this call to the runtime.
+    Setjmp(Call),
+    /// By the branch that ends this block, from outside the region.
+    Entry(Block),
+    /// By an exception in one of these invokes.
+    Handler(Vec<Call>),
+}
+
+impl Reentry {
+    /// Replaces `setjmps`. This must come before any other split of the entry block.
+    pub(super) fn new(function: Function, setjmps: &[Call]) -> Self {
+        hoist_allocas(function);
+        let module = function.module();
+        let mut frame = Frame::new(function, "setjmp.frame");
+        let (label, result) = (frame.slot(module.int(32)), frame.slot(module.int(32)));
+        let gate = function.append_block("setjmp.gate");
+        Builder::at_end(gate).unreachable();
+
+        let lower = |(index, &setjmp): (usize, &Call)| {
+            let old = setjmp.instruction();
+            let builder = Builder::before(old);
+            let label = module.int(32).constant(index as i64 + 1);
+            let arguments = [setjmp.arguments()[0], label, frame.address()];
+            let register = builder.call(REGISTER.get(module), &arguments);
+            result.set(&builder, 0);
+            let target = old.split_before("setjmp.return");
+            old.replace_with(result.load(&Builder::before(old), "setjmp.result"));
+            Point { target, origin: Origin::Setjmp(register) }
+        };
+        let mut points: Vec<Point> = setjmps.iter().enumerate().rev().map(lower).collect();
+        points.reverse();
+        Self { function, frame, label, result, gate, points }
+    }
+
+    pub(super) fn frame(&mut self) -> &mut Frame {
+        &mut self.frame
+    }
+
+    /// Makes `handler`, which must no longer be a pad, a point. Its `invokes` will become calls
+    /// that leave its label in the frame while they run.
+    pub(super) fn add_handler(&mut self, handler: Block, invokes: Vec<Call>) {
+        let blocks: Vec<Block> = invokes.iter().map(|invoke| invoke.block()).collect();
+        let target = handler.split_predecessors(&blocks, ".reenter");
+        demote_phis(&[target], &mut self.frame);
+        self.points.push(Point { target, origin: Origin::Handler(invokes) });
+    }
+
+    /// Ends the builder's block: a longjmp to one of our setjmps goes to the gate, and any other
+    /// is raised again.
+    pub(super) fn take_longjmp(
+        &self,
+        builder: &Builder,
+        env: Value,
+        value: Value,
+        raise: Function,
+    ) {
+        let module = self.function.module();
+        let ours = self.function.append_block("longjmp.ours");
+        let foreign = self.function.append_block("longjmp.foreign");
+        let buffer = builder.cast(env, module.pointer());
+        let label = builder.call(TEST.get(module), &[buffer, self.frame.address()]).value();
+        builder.branch_if(builder.equal(label, label.ty().zero()), foreign, ours);
+
+        let builder = Builder::at_end(ours);
+        self.label.store(&builder, label);
+        self.result.store(&builder, value);
+        builder.branch(self.gate);
+
+        let builder = Builder::at_end(foreign);
+        builder.call(raise, &[env, value]);
+        builder.unreachable();
+    }
+
+    /// Ends the builder's block: an exception goes to the gate if the call that threw it has a
+    /// handler, and else to `unhandled`.
+    pub(super) fn take_exception(&self, builder: &Builder, unhandled: Block) {
+        if self.points.iter().any(|point| matches!(point.origin, Origin::Handler(_))) {
+            let label = self.label.load(builder, "handler");
+            builder.branch_if(builder.equal(label, label.ty().zero()), unhandled, self.gate);
+        } else {
+            builder.branch(unhandled);
+        }
+    }
+
+    /// Connects the gate, once the guards are in place. With `whole`, the region is the whole
+    /// function, as it must be if a call before the first setjmp is guarded too.
+    pub(super) fn connect(&mut self, whole: bool, reporter: &Reporter) {
+        if whole || !self.add_entries() {
+            self.add_function_entry();
+        }
+        // These see ordinary control flow, without the gate's edges.
+        let flow = Flow::of(self.function);
+        let loops = Loops::of(self.function);
+        lifetimes::drop_spanning(self.function, &flow, self.targets());
+
+        let region = flow.reachable(self.targets());
+        let arrivals: Vec<Block> = (self.points.iter().zip(1..))
+            .map(|(point, label)| self.reroute(point, label, |block| region[flow.node(block)]))
+            .collect();
+        dispatch::direct(self.gate, self.label, &arrivals);
+
+        let setjmps: Vec<values::Setjmp> = (self.points.iter().zip(&arrivals))
+            .filter_map(|(point, &arrival)| match point.origin {
+                Origin::Setjmp(call) => {
+                    Some(values::Setjmp { call, target: point.target, arrival })
+                }
+                _ => None,
+            })
+            .collect();
+        self.restore_stack(&setjmps);
+        values::carry(self.function, &flow, &setjmps, &mut self.frame, reporter);
+
+        let nests = self.targets().map(|target| loops.around(target).collect());
+        dispatch::through_loops(self.gate, self.label, arrivals.into_iter().zip(nests));
+    }
+
+    /// Moves the connected region to a function of its own, and returns the call to it, which is
+    /// the gate from now on.
+    pub(super) fn outline(&mut self) -> Call {
+        let flow = Flow::of(self.function);
+        let mut region = flow.select(&flow.reachable([self.gate]));
+        region.sort_by_key(|&block| block != self.gate);
+        let call = outline::extract(&region, "guarded");
+        self.gate = call.block();
+        call
+    }
+
+    fn targets(&self) -> impl Iterator<Item = Block> {
+        self.points.iter().map(|point| point.target)
+    }
+
+    /// Makes points of the ordinary edges into the region. Does nothing, and says so, if one of
+    /// them is of a kind that cannot be sent through the gate.
+    fn add_entries(&mut self) -> bool {
+        let flow = Flow::of(self.function);
+        let region = flow.reachable(self.targets());
+        let targets: HashSet<Block> = self.targets().collect();
+        let mut entries: BTreeMap<usize, Vec<Block>> = BTreeMap::new();
+        for (from, to) in flow.graph.edges().filter(|&(from, to)| !region[from] && region[to]) {
+            let (source, target) = (flow.blocks[from], flow.blocks[to]);
+            let opcode = source.terminator().opcode();
+            if target.pad().is_some()
+                || matches!(opcode, Opcode::LLVMIndirectBr | Opcode::LLVMCallBr)
+            {
+                return false;
+            }
+            if !targets.contains(&target) {
+                entries.entry(to).or_default().push(source);
+            }
+        }
+        for (target, sources) in entries {
+            let outside = flow.blocks[target].split_predecessors(&sources, ".enter");
+            self.add_entry(outside.terminator());
+        }
+        true
+    }
+
+    fn add_function_entry(&mut self) {
+        self.add_entry(first_after_allocas(self.function));
+    }
+
+    fn add_entry(&mut self, first: Instruction) {
+        let outside = first.block();
+        let target = first.split_before("region.entry");
+        self.points.push(Point { target, origin: Origin::Entry(outside) });
+    }
+
+    /// Cuts the edges to `point` that the gate replaces. Returns the block for the gate to go to.
+    fn reroute(&self, point: &Point, label: u32, in_region: impl Fn(Block) -> bool) -> Block {
+        let enter_through_gate = |outside: Block| {
+            let builder = Builder::replacing_terminator(outside);
+            self.label.set(&builder, label);
+            builder.branch(self.gate);
+        };
+        match &point.origin {
+            Origin::Setjmp(call) if in_region(call.block()) => {}
+            Origin::Setjmp(call) => enter_through_gate(call.block()),
+            Origin::Entry(outside) => enter_through_gate(*outside),
+            Origin::Handler(invokes) => {
+                for invoke in invokes {
+                    let call = invoke.without_handler();
+                    self.label.set(&Builder::before(call.instruction()), label);
+                    self.label.set(&Builder::before(call.block().terminator()), 0);
+                }
+            }
+        }
+        let arrival = self.function.append_block("setjmp.arrive");
+        let builder = Builder::at_end(arrival);
+        self.label.set(&builder, 0);
+        builder.branch(point.target);
+        arrival
+    }
+
+    /// Has a longjmp give back the stack that `alloca` took since its setjmp.
+    fn restore_stack(&mut self, setjmps: &[values::Setjmp]) {
+        let is_dynamic = |i: Instruction| i.opcode() == Opcode::LLVMAlloca && !i.is_static_alloca();
+        if !self.function.instructions().any(is_dynamic) {
+            return;
+        }
+        let module = self.function.module();
+        for setjmp in setjmps {
+            let saved = self.frame.slot(module.pointer());
+            let builder = Builder::before(setjmp.call.instruction());
+            saved.store(&builder, builder.call(STACK_SAVE.get(module), &[]).value());
+            let builder = Builder::at_start(setjmp.arrival);
+            builder.call(STACK_RESTORE.get(module), &[saved.load(&builder, "stack")]);
+        }
+    }
+}
+
+/// An `alloca` is static only while it stays in the entry block.
+fn hoist_allocas(function: Function) {
+    let first = first_after_allocas(function);
+    let rest = std::iter::successors(first.next(), |instruction| instruction.next());
+    let late: Vec<Instruction> =
+        rest.filter(|instruction| instruction.is_static_alloca()).collect();
+    late.into_iter().for_each(|alloca| alloca.move_before(first));
+}
+
+fn first_after_allocas(function: Function) -> Instruction {
+    let mut instructions = function.entry().instructions();
+    instructions.find(|first| !first.is_static_alloca()).expect("a block has a terminator")
+}

@@ -1,0 +1,86 @@
+//! The border with the host: loading, scheduling passes, and keeping failures on our side.
+
+#[cfg(feature = "llvm18")]
+mod through_llvm_plugin;
+#[cfg(not(feature = "llvm18"))]
+mod through_shim;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use once_cell::sync::Lazy;
+
+use crate::diagnostic::{Refusal, Reporter};
+use crate::ir::{Module, ModuleRef, host};
+use crate::options::Request;
+use crate::passes::{Changed, PASSES, Pass};
+
+/// Registers our options, unless the host is another LLVM than ours, where that would crash.
+static SETUP: Lazy<Result<(), String>> = Lazy::new(|| {
+    let (ours, theirs) = (env!("WASMLOWER_LLVM_MAJOR"), host::llvm_major().to_string());
+    if ours != theirs {
+        return Err(format!(
+            "libwasmlower.so was built for LLVM {ours}, but this program uses LLVM {theirs}; \
+             load the one that `scripts/build {theirs}` makes"
+        ));
+    }
+    PASSES.iter().for_each(|pass| (pass.register_options)());
+    Ok(())
+});
+
+// `-fplugin=` and `-load=` call nothing in the library before the command line is parsed.
+// SAFETY: the loader calls each entry of this section once, as a C function.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = {
+    extern "C" fn on_load() {
+        Lazy::force(&SETUP);
+    }
+    on_load
+};
+
+/// Ends the process in the wrong LLVM, where no interface is known to carry an error back.
+fn require_our_llvm() {
+    if let Err(message) = &*SETUP {
+        eprintln!("error: {message}");
+        std::process::exit(1);
+    }
+}
+
+/// A pass that has its place in a pipeline.
+pub(crate) struct Scheduled {
+    pass: &'static Pass,
+    request: Request,
+}
+
+impl Scheduled {
+    /// The pass that `text` names in `-passes=`, if it is one of ours.
+    fn named(text: &str) -> Option<Self> {
+        PASSES
+            .iter()
+            .find_map(|pass| Some(Self { pass, request: Request::parse(text, pass.name)? }))
+    }
+
+    fn at_optimizer_last(optimizing: bool) -> impl Iterator<Item = Self> {
+        PASSES.iter().map(move |pass| Self { pass, request: Request::Pipeline { optimizing } })
+    }
+
+    /// # Safety
+    ///
+    /// `raw` must be a live module that nothing else uses during the call.
+    unsafe fn run(&self, raw: ModuleRef) -> Changed {
+        // SAFETY: no handle outlives this call.
+        let module = unsafe { Module::new(raw) };
+        let reporter = Reporter::new(module, self.pass.name);
+        let run = || (self.pass.run)(module, &self.request, &reporter);
+        let outcome = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
+            Err(Refusal::new("internal error, described above", "please report it with this file"))
+        });
+        outcome.unwrap_or_else(|refusal| {
+            refusal.report(module, self.pass.name);
+            // clang goes on to generate code that it will discard, and its backend crashes on
+            // much of what we refuse.
+            module.clear();
+            Changed::Yes
+        })
+    }
+}
