@@ -58,6 +58,8 @@ llvm::BasicBlock *splitPredecessors(llvm::BasicBlock *BB, Blocks Preds,
 void removeUnreachableBlocks(llvm::Function *F);
 llvm::Instruction *invokeToCall(llvm::Instruction *Invoke);
 void callToInvoke(llvm::Instruction *Call, llvm::BasicBlock *Pad);
+llvm::CallBase *versionCall(llvm::CallBase *Call, llvm::Value *Callee);
+void dropFunclet(llvm::CallBase *Call);
 void moveBefore(llvm::Instruction *I, llvm::Instruction *Next);
 llvm::Function *extractRegion(Blocks Region, rust::Str Suffix);
 void removeDeadConstantUsers(llvm::Function *F);

@@ -3,6 +3,7 @@
 
 #include "llvm/IR/Constants.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -32,6 +33,15 @@ Instruction *wasmlower::invokeToCall(Instruction *Invoke) {
 
 void wasmlower::callToInvoke(Instruction *Call, BasicBlock *Pad) {
   changeToInvokeAndSplitBasicBlock(cast<CallInst>(Call), Pad);
+}
+
+CallBase *wasmlower::versionCall(CallBase *Call, Value *Callee) {
+  return &versionCallSite(*Call, Callee, /*BranchWeights=*/nullptr);
+}
+
+void wasmlower::dropFunclet(CallBase *Call) {
+  CallBase *Bare = CallBase::removeOperandBundle(Call, LLVMContext::OB_funclet);
+  ReplaceInstWithInst(Call, Bare);
 }
 
 void wasmlower::moveBefore(Instruction *I, Instruction *Next) {

@@ -104,6 +104,12 @@ mod bridge {
         unsafe fn invoke_to_call(invoke: *mut Instruction) -> *mut Instruction;
         #[cxx_name = "callToInvoke"]
         unsafe fn call_to_invoke(call: *mut Instruction, pad: *mut BasicBlock);
+        /// Returns a copy of `call` that runs in its place when its callee equals `callee`.
+        #[cxx_name = "versionCall"]
+        unsafe fn version_call(call: *mut CallBase, callee: *mut Value) -> *mut CallBase;
+        /// Replaces `call`, which must have a `funclet` bundle, by one without it.
+        #[cxx_name = "dropFunclet"]
+        unsafe fn drop_funclet(call: *mut CallBase);
         #[cxx_name = "moveBefore"]
         unsafe fn move_before(instruction: *mut Instruction, next: *mut Instruction);
         /// `region` must start with its only entry.

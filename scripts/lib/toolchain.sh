@@ -7,7 +7,7 @@ source "$root/scripts/lib/install.sh"
 
 # The LLVM inside the Emscripten that `want_emscripten` installs.
 # shellcheck disable=SC2034
-readonly emscripten_llvm=21
+emscripten_llvm=21
 
 want_rust() {
   local needed present
@@ -61,11 +61,12 @@ want_llvm_tools() {
 
 want_emscripten() {
   want_conda emscripten emscripten=4.0.9 "clang=$emscripten_llvm"
+  want_command python3 python3
   # The Binaryen that comes with that Emscripten is too old for its -O2.
   want_conda binaryen binaryen=121
 }
 
-# Puts that Emscripten and its Node.js behind one directory, whose other programs stay off the PATH.
+# By path, because the PATH must not gain the other programs of that environment.
 use_emscripten() {
   export EMCC=$cache/emscripten/bin/emcc NODE=$cache/emscripten/bin/node
   export EM_BINARYEN_ROOT=$cache/binaryen EM_CACHE=$cache/emscripten-cache
@@ -88,4 +89,19 @@ build_plugin() {
   say "Building the plugin for LLVM $1"
   cargo_for "$1" build --release --quiet --target-dir "$directory"
   install -D "$directory/release/libwasmlower.so" "$(plugin_for "$1")"
+}
+
+# Lua's sources come in a crate, whose version Cargo.lock pins.
+use_lua() {
+  local crate
+  crate=$(cargo metadata --manifest-path "$root/Cargo.toml" --locked --format-version 1 |
+    python3 -c 'import json, sys
+print(next(p["manifest_path"] for p in json.load(sys.stdin)["packages"] if p["name"] == "lua-src"))')
+  LUA_DIR=$(echo "${crate%/*}"/lua-5.4.*)
+  export LUA_DIR
+}
+
+want_json() {
+  export JSON_DIR=${JSON_DIR:-/usr/include/nlohmann}
+  [[ -d $JSON_DIR ]] || want_debian nlohmann-json3-dev
 }

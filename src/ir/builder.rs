@@ -4,7 +4,9 @@ use std::ffi::c_char;
 use std::ptr::null_mut;
 
 use super::bindings::sys::{LLVMIntPredicate, debuginfo};
-use super::bindings::{LLVMBuilderRef, LLVMMetadataRef, LLVMValueRef, api, inkwell, non_null};
+use super::bindings::{
+    LLVMBuilderRef, LLVMMetadataRef, LLVMValueRef, api, c_name, inkwell, non_null,
+};
 use super::{Block, Call, Function, Instruction, Module, Type, Value};
 
 const UNNAMED: *const c_char = c"".as_ptr();
@@ -108,6 +110,11 @@ impl Builder {
         })
     }
 
+    /// The address of a new constant C string.
+    pub(crate) fn string(&self, text: &str) -> Value {
+        Value(unsafe { api::LLVMBuildGlobalString(self.raw(), c_name(text).as_ptr(), UNNAMED) })
+    }
+
     pub(crate) fn equal(&self, left: Value, right: Value) -> Value {
         let predicate = LLVMIntPredicate::LLVMIntEQ;
         Value(unsafe { api::LLVMBuildICmp(self.raw(), predicate, left.0, right.0, UNNAMED) })
@@ -196,6 +203,20 @@ impl Builder {
 
     pub(crate) fn unreachable(&self) {
         unsafe { api::LLVMBuildUnreachable(self.raw()) };
+    }
+
+    /// A `landingpad` that is entered for every exception, and tells which of `types` it is.
+    pub(crate) fn landing_pad(&self, ty: Type, types: &[Value]) -> Value {
+        unsafe {
+            let pad = api::LLVMBuildLandingPad(self.raw(), ty.0, null_mut(), 0, UNNAMED);
+            api::LLVMSetCleanup(pad, 1);
+            types.iter().for_each(|caught| api::LLVMAddClause(pad, caught.0));
+            Value(pad)
+        }
+    }
+
+    pub(crate) fn resume(&self, exception: Value) {
+        unsafe { api::LLVMBuildResume(self.raw(), exception.0) };
     }
 
     /// A `catchswitch` in the current funclet. An `unwind` of `None` is the caller.

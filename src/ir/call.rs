@@ -110,6 +110,18 @@ impl Call {
         unsafe { ffi::call_to_invoke(self.raw().cast(), pad.0.cast()) }
     }
 
+    /// Adds a copy of this call, to run in its place when the callee turns out to be `callee`.
+    pub(crate) fn copy_for(self, callee: Value) -> Call {
+        let copy = unsafe { ffi::version_call(self.raw().cast(), callee.0.cast()) };
+        Call(Instruction::new(copy.cast()).expect("LLVM made a call"))
+    }
+
+    /// Replaces this call by one that is in no funclet.
+    pub(crate) fn leave_funclet(self) {
+        assert!(self.funclet().is_some());
+        unsafe { ffi::drop_funclet(self.raw().cast()) }
+    }
+
     /// Whether the call or its callee has the attribute.
     pub(crate) fn has_flag(self, name: &str) -> bool {
         self.attribute(Position::Function, name).is_some()

@@ -3,6 +3,7 @@
 use std::iter::successors;
 
 use super::attribute::{self, Attribute, Position};
+use super::bindings::inkwell::GlobalVisibility;
 use super::bindings::inkwell::module::Linkage;
 use super::bindings::inkwell::values::{AsValueRef, FunctionValue};
 use super::bindings::{LLVMValueRef, api, c_name, non_null};
@@ -58,6 +59,12 @@ impl Function {
         self.0.set_linkage(Linkage::Internal);
     }
 
+    /// Has the linker keep one of the copies that files make of this definition.
+    pub(crate) fn make_shared(self) {
+        self.0.set_linkage(Linkage::LinkOnceODR);
+        self.0.as_global_value().set_visibility(GlobalVisibility::Hidden);
+    }
+
     /// Lets a program link without a definition of this declaration.
     pub(crate) fn make_weak(self) {
         self.0.set_linkage(Linkage::ExternalWeak);
@@ -72,8 +79,9 @@ impl Function {
         present.then(|| Value(unsafe { api::LLVMGetPersonalityFn(self.raw()) }))
     }
 
-    pub(crate) fn set_personality(self, personality: Function) {
-        self.0.set_personality_function(personality.0);
+    pub(crate) fn set_personality(self, personality: Value) {
+        assert!(personality.is_constant());
+        unsafe { api::LLVMSetPersonalityFn(self.raw(), personality.0) }
     }
 
     pub(crate) fn parameters(self) -> impl Iterator<Item = Value> {

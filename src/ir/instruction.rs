@@ -126,6 +126,14 @@ impl Instruction {
         Value(unsafe { ffi::parent_pad(self.raw().cast()) }.cast()).as_instruction()
     }
 
+    /// Takes a `catchswitch` or `cleanuppad` out of the funclet that it is nested in.
+    pub(crate) fn leave_parent_pad(self) {
+        assert!(self.opcode() != Opcode::LLVMCatchPad);
+        let parent = self.parent_pad().expect("the pad is nested").value();
+        let index = self.value().operands().position(|operand| operand == parent);
+        self.set_operand(index.expect("the parent is an operand") as u32, parent.ty().zero());
+    }
+
     fn expect(self, opcode: Opcode) -> LLVMValueRef {
         assert_eq!(self.opcode(), opcode);
         self.raw()

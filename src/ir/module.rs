@@ -60,11 +60,16 @@ impl Module {
         Function::new(raw).expect("LLVM made a function")
     }
 
+    /// The symbol called `name`. If there is none, it is declared as a variable of type `ty`.
+    pub(crate) fn variable(self, name: &str, ty: Type) -> Value {
+        self.symbol(name).unwrap_or_else(|| {
+            Value(unsafe { api::LLVMAddGlobal(self.0, ty.0, c_name(name).as_ptr()) })
+        })
+    }
+
     /// The variable called `name`, declared thread-local unless this module defines it.
     pub(crate) fn thread_local(self, name: &str, ty: Type) -> Value {
-        let variable = self.symbol(name).unwrap_or_else(|| {
-            Value(unsafe { api::LLVMAddGlobal(self.0, ty.0, c_name(name).as_ptr()) })
-        });
+        let variable = self.variable(name, ty);
         // SAFETY: an alias is never a declaration, and no function has a variable's type.
         assert!(variable.global_type() == Some(ty), "`{name}` has another type");
         unsafe {

@@ -10,7 +10,7 @@ pub(crate) struct Pass {
     /// Its name in `-passes=` and in remarks.
     pub(crate) name: &'static str,
     pub(crate) register_options: fn(),
-    /// A pass that refuses does so before its first edit.
+    /// After a refusal the module is discarded.
     pub(crate) run: fn(Module, &Request, &Reporter) -> Result<Changed, Refusal>,
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::runtime::OUR_PREFIX;
 use crate::diagnostic::Refusal;
 use crate::ir::host::{ListOption, Switch, TextOption};
 use crate::options::Request;
@@ -125,7 +126,8 @@ impl Config {
     pub(super) fn runs_handlers_of(&self, function: &str) -> bool {
         // The backend renames `main` before LLVM's pass reads the list.
         let is_listed = self.allowed.contains(function)
-            || (function == "main" && self.allowed.contains("__original_main"));
+            || (function == "main" && self.allowed.contains("__original_main"))
+            || function.starts_with(OUR_PREFIX);
         self.exceptions && (self.mechanism != Mechanism::Js || self.allowed.is_empty() || is_listed)
     }
 }

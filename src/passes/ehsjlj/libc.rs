@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::runtime::{self, CType, Routine};
+use super::setjmp_pointer;
 use crate::diagnostic::Refusal;
 use crate::ir::{Builder, Call, Function, Module, Value};
 
@@ -26,25 +27,20 @@ pub(super) struct Libc {
 }
 
 impl Libc {
+    /// Leaves only direct calls of setjmp.
     pub(super) fn find(module: Module) -> Result<Self, Refusal> {
-        let mut libc = Self {
-            setjmps: used_declarations(module, &SETJMPS)?,
-            longjmps: used_declarations(module, &LONGJMPS)?,
-            setjmp_callers: HashSet::new(),
-        };
-        for setjmp in &libc.setjmps {
-            for user in setjmp.value().users() {
-                let call = as_call_of(user, *setjmp)
-                    .filter(|call| !call.arguments().contains(&setjmp.value()))
-                    .ok_or_else(|| address_taken(*setjmp, user))?;
-                if call.is_must_tail() {
-                    let cause = "a `musttail` call of setjmp leaves no frame to come back to";
-                    return Err(Refusal::new(cause, "make it a plain call").at(call.instruction()));
-                }
-                libc.setjmp_callers.insert(call.instruction().function());
-            }
+        let setjmps = used_declarations(module, &SETJMPS)?;
+        let longjmps = used_declarations(module, &LONGJMPS)?;
+        let calls = || setjmps.iter().copied().flat_map(calls_of);
+        if let Some(call) = calls().find(|call| call.is_must_tail()) {
+            let cause = "a `musttail` call of setjmp leaves no frame to come back to";
+            return Err(Refusal::new(cause, "make it a plain call").at(call.instruction()));
         }
-        Ok(libc)
+        if setjmps.iter().copied().any(has_address_taken) {
+            setjmp_pointer::replace(module, &setjmps, SETJMPS[0].ty(module))?;
+        }
+        let setjmp_callers = calls().map(|call| call.instruction().function()).collect();
+        Ok(Self { setjmps, longjmps, setjmp_callers })
     }
 
     pub(super) fn is_used(&self) -> bool {
@@ -112,9 +108,8 @@ fn calls_of(callee: Function) -> impl Iterator<Item = Call> {
     users.filter_map(move |user| as_call_of(user, callee))
 }
 
-fn address_taken(setjmp: Function, user: Value) -> Refusal {
-    let cause = format!("the address of `{}` is taken, but it has none on Wasm", setjmp.name());
-    Refusal::new(cause, "call it directly").at(user.as_instruction())
+fn has_address_taken(function: Function) -> bool {
+    function.value().users().len() > calls_of(function).count()
 }
 
 fn redirect(call: Call, raise: Function) {

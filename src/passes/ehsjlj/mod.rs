@@ -15,6 +15,7 @@ mod mechanism;
 mod plan;
 mod reentry;
 mod runtime;
+mod setjmp_pointer;
 
 pub(super) use config::register_options;
 

@@ -5,6 +5,9 @@ use std::borrow::Cow;
 use crate::diagnostic::Refusal;
 use crate::ir::{Function, Instruction, Module, Type, Value};
 
+/// Begins the name of each function that we define. No C or C++ name has a dot.
+pub(super) const OUR_PREFIX: &str = "wasmlower.";
+
 /// The C types of the runtime's interface.
 #[derive(Clone, Copy)]
 pub(super) enum CType {

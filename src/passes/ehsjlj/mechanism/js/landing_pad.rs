@@ -1,8 +1,10 @@
 //! `landingpad`, `resume` and type ids, as calls to the runtime.
 
 use super::abi;
+use super::specification::{self, Enforcers};
 use crate::diagnostic::Refusal;
 use crate::ir::{Builder, Call, Function, Instruction, Module, Opcode, TypeKind, Value};
+use crate::passes::ehsjlj::frame::{Frame, Slot};
 use crate::passes::ehsjlj::mechanism::pads;
 
 /// The selector of an exception that an exception specification forbids. Any negative one does.
@@ -29,12 +31,25 @@ pub(super) fn check(function: Function) -> Result<(), Refusal> {
 }
 
 /// Leaves invokes that unwind to plain blocks, for the guards to replace.
-pub(super) fn lower(function: Function) {
+pub(super) fn lower(function: Function, enforcers: &Enforcers) {
     let module = function.module();
+    // Cleanups run between the pad that finds a violation and the call that reports it.
+    let mut violated: Option<Slot> = None;
     for pad in pads(function).collect::<Vec<Instruction>>() {
         let builder = Builder::before(pad);
-        let fields = Clauses::of(pad).select(&builder);
+        let clauses = Clauses::of(pad);
+        let fields = clauses.select(&builder, |allowed: &[Value], is_excused: Value| {
+            let new_slot = || Frame::new(function, "violated").slot(module.pointer());
+            let slot = *violated.get_or_insert_with(new_slot);
+            let earlier = slot.load(&builder, "");
+            slot.store(&builder, builder.select(is_excused, earlier, enforcers.of(allowed)));
+        });
         pad.replace_with(builder.aggregate(pad.ty(), &fields));
+    }
+    if let Some(slot) = violated {
+        for call in function.calls().filter(|&call| specification::is_violation(call)) {
+            call.set_callee(slot.load(&Builder::before(call.instruction()), "enforcer"));
+        }
     }
     for resume in resumes(function).collect::<Vec<Instruction>>() {
         let exception = resume.operand(0);
@@ -42,6 +57,13 @@ pub(super) fn lower(function: Function) {
         builder.call(abi::RESUME.get(module), &[builder.extract(exception, 0)]);
         builder.unreachable();
     }
+}
+
+/// Each exception specification of each pad, as the types that it allows.
+pub(super) fn specifications(function: Function) -> Vec<(Instruction, Vec<Value>)> {
+    let landing_pads = pads(function).filter(|pad| pad.opcode() == Opcode::LLVMLandingPad);
+    let of_pad = |pad| Clauses::of(pad).filters.into_iter().map(move |f| (pad, f.allowed));
+    landing_pads.flat_map(of_pad).collect()
 }
 
 pub(super) fn type_ids(module: Module) -> Vec<Call> {
@@ -88,8 +110,9 @@ impl Clauses {
         clauses
     }
 
-    /// The exception and its selector.
-    fn select(&self, builder: &Builder) -> [Value; 2] {
+    /// The exception and its selector. Tells `note` of each filter, outermost first, with whether
+    /// the exception passes it or is caught before it.
+    fn select(&self, builder: &Builder, mut note: impl FnMut(&[Value], Value)) -> [Value; 2] {
         // The runtime adjusts the exception's address for the last match, so the catches go last.
         let permits = |filter: &Filter| {
             let [_, selector] = find(builder, &filter.allowed);
@@ -98,15 +121,13 @@ impl Clauses {
         let permitted: Vec<Value> = self.filters.iter().map(permits).collect();
         let [exception, matched] = find(builder, &self.catches);
 
-        let selector =
-            self.filters.iter().zip(permitted).fold(matched, |selector, (filter, ok)| {
-                let is_caught = is_among(builder, matched, &self.catches[..filter.rank]);
-                builder.select(
-                    builder.or(ok, is_caught),
-                    selector,
-                    matched.ty().constant(FORBIDDEN),
-                )
-            });
+        let mut selector = matched;
+        for (filter, is_permitted) in self.filters.iter().zip(permitted).rev() {
+            let is_caught = is_among(builder, matched, &self.catches[..filter.rank]);
+            let is_excused = builder.or(is_permitted, is_caught);
+            selector = builder.select(is_excused, selector, matched.ty().constant(FORBIDDEN));
+            note(&filter.allowed, is_excused);
+        }
         [exception, selector]
     }
 }
@@ -117,7 +138,7 @@ fn find(builder: &Builder, types: &[Value]) -> [Value; 2] {
     [exception.value(), builder.call(abi::SELECTOR.get(module), &[]).value()]
 }
 
-fn is_among(builder: &Builder, selector: Value, types: &[Value]) -> Value {
+pub(super) fn is_among(builder: &Builder, selector: Value, types: &[Value]) -> Value {
     let module = builder.module();
     if types.iter().any(|ty| ty.is_null()) {
         return module.int(1).constant(-1);

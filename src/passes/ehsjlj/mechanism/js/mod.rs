@@ -17,10 +17,12 @@
 mod abi;
 mod guard;
 mod landing_pad;
+mod specification;
 mod thunk;
 mod wrapper;
 
 use self::guard::{Guards, Strategy};
+use self::specification::Enforcers;
 use super::{check_is_split, first_place, pads};
 use crate::diagnostic::{Refusal, Reporter};
 use crate::ir::{Function, Module, outline};
@@ -40,11 +42,19 @@ pub(in crate::passes::ehsjlj) fn lower(
     let has_handlers = |function: Function| {
         config.exceptions && function.personality().is_some() && landing_pad::has_any(function)
     };
-    let functions: Vec<Function> =
+    let mut functions: Vec<Function> =
         module.definitions().filter(|&f| libc.is_setjmp_caller(f) || has_handlers(f)).collect();
     let type_ids = if config.exceptions { landing_pad::type_ids(module) } else { Vec::new() };
     if functions.is_empty() && type_ids.is_empty() && !libc.is_used() {
         return Ok(Changed::No);
+    }
+
+    let mut enforcers = Enforcers::default();
+    for function in functions.clone() {
+        check_pads(function)?;
+        if config.runs_handlers_of(&function.name()) {
+            functions.extend(enforcers.add_for(function)?);
+        }
     }
 
     let lowers_exceptions = !type_ids.is_empty() || functions.iter().copied().any(has_handlers);
@@ -61,7 +71,7 @@ pub(in crate::passes::ehsjlj) fn lower(
     for job in &jobs {
         let strategy = choose_strategy(job, config, reporter);
         let work = job.start();
-        landing_pad::lower(job.function);
+        landing_pad::lower(job.function, &enforcers);
         guards.install(job.function, work, strategy, reporter);
     }
     libc.replace(module, &abi::LONGJMP);
@@ -76,16 +86,19 @@ fn is_cxx(module: Module) -> bool {
     })
 }
 
+fn check_pads(function: Function) -> Result<(), Refusal> {
+    match pads(function).find(|pad| pad.is_funclet_pad()) {
+        None => landing_pad::check(function),
+        Some(pad) => Err(Refusal::new(
+            "this function uses Wasm exceptions, which cannot be combined with `js`",
+            "use the `wasm` mechanism (-sSUPPORT_LONGJMP=wasm), or drop -fwasm-exceptions",
+        )
+        .at(pad)),
+    }
+}
+
 fn check(job: &Job) -> Result<(), Refusal> {
     check_is_split(job)?;
-    if let Some(pad) = pads(job.function).find(|pad| pad.is_funclet_pad()) {
-        return Err(Refusal::new(
-            "this function uses Wasm exceptions, which cannot be combined with `js`",
-            "use the `wasm` mechanism (-sSUPPORT_LONGJMP=wasm), or compile without -fwasm-exceptions",
-        )
-        .at(first_place(job).unwrap_or(pad)));
-    }
-    landing_pad::check(job.function)?;
     job.calls_in(Role::GuardsHandler)
         .chain(job.calls_in(Role::GuardsSetjmp))
         .try_for_each(wrapper::check)

@@ -6,7 +6,7 @@
 
 use crate::diagnostic::Refusal;
 use crate::ir::host::{self, Switch};
-use crate::ir::{Builder, Call, Function, Module, Value};
+use crate::ir::{Builder, Call, Function, Module};
 use crate::passes::ehsjlj::job::Job;
 use crate::passes::ehsjlj::mechanism::first_place;
 
@@ -31,9 +31,8 @@ pub(super) fn check(job: &Job) -> Result<(), Refusal> {
 pub(super) fn prepare(function: Function) {
     let module = function.module();
     if function.personality().is_none_or(|personality| personality.name() != PERSONALITY) {
-        let declared = module.symbol(PERSONALITY).and_then(Value::as_function);
         let declare = || module.add_function(PERSONALITY, module.int(32).function(&[], true));
-        function.set_personality(declared.unwrap_or_else(declare));
+        function.set_personality(module.symbol(PERSONALITY).unwrap_or_else(|| declare().value()));
     }
     match function.text_attribute("target-features") {
         // Features on a function replace those on llc's command line.

@@ -7,17 +7,15 @@
 
 use std::collections::HashMap;
 
-use super::LONGJMP;
 use super::backend::Sentinel;
 use super::funclets::{self, Destination, Exits, Scope};
+use super::{CATCH, LONGJMP};
 use crate::ir::{Block, Builder, Call, Function, Instruction, Opcode, Value};
 use crate::passes::ehsjlj::frame::Slot;
 use crate::passes::ehsjlj::job::{Job, Work};
 use crate::passes::ehsjlj::reentry::{Reentry, demote_phis};
-use crate::passes::ehsjlj::runtime::{CType, Routine};
 
-/// Returns what was thrown: the address of `struct { void *env; int value; }`.
-const CATCH: Routine = Routine::new("llvm.wasm.catch", CType::Pointer, &[CType::Int], "nounwind");
+/// What is thrown with this tag is the address of `struct { void *env; int value; }`.
 const LONGJMP_TAG: i64 = 1;
 
 /// Guards the calls of `work`. The caller connects the gate.

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::iter::successors;
 
-use crate::ir::{Block, Instruction, Opcode};
+use crate::ir::{Block, Call, Instruction, Opcode};
 
 /// A `catchpad` or `cleanuppad`. `None` is the function outside all of them.
 pub(super) type Scope = Option<Instruction>;
@@ -27,7 +27,8 @@ pub(super) fn pad_of(block: Block) -> Instruction {
     block.pad().expect("an unwind edge leads to a pad")
 }
 
-pub(super) struct Exits(HashMap<Instruction, Block>);
+/// Where the funclets that some unwind edge leaves go to.
+pub(super) struct Exits(HashMap<Instruction, Destination>);
 
 impl Exits {
     /// `blocks` must hold the whole of each funclet that they have a part of.
@@ -35,15 +36,17 @@ impl Exits {
         let mut exits = HashMap::new();
         for &block in blocks {
             let terminator = block.terminator();
-            let Some(destination) = terminator.unwind_destination() else { continue };
-            let sources: Vec<Scope> = match terminator.as_call() {
-                Some(invoke) => vec![invoke.funclet()],
-                None if terminator.opcode() == Opcode::LLVMCleanupRet => {
-                    vec![terminator.operand(0).as_instruction()]
+            let destination = terminator.unwind_destination();
+            let sources: Vec<Scope> = match terminator.opcode() {
+                Opcode::LLVMInvoke => vec![terminator.as_call().and_then(Call::funclet)],
+                Opcode::LLVMCleanupRet => vec![terminator.operand(0).as_instruction()],
+                // One that names the caller binds no funclet around it.
+                Opcode::LLVMCatchSwitch if destination.is_some() => {
+                    handlers(terminator).into_iter().map(Block::pad).collect()
                 }
-                None => handlers(terminator).into_iter().map(Block::pad).collect(),
+                _ => continue,
             };
-            let stays_in = scope_of(Some(destination));
+            let stays_in = scope_of(destination);
             for source in sources {
                 for left in outwards(source).take_while(|&scope| Some(scope) != stays_in) {
                     exits.insert(left, destination);
@@ -53,9 +56,13 @@ impl Exits {
         Self(exits)
     }
 
+    pub(super) fn is_left(&self, funclet: Instruction) -> bool {
+        self.0.contains_key(&funclet)
+    }
+
     /// Where an unwind out of `scope` must go. One that has no way out yet takes its parent's.
     pub(super) fn from(&self, scope: Scope) -> Destination {
-        outwards(scope).find_map(|scope| self.0.get(&scope).copied())
+        outwards(scope).find_map(|scope| self.0.get(&scope).copied()).flatten()
     }
 }
 
@@ -64,6 +71,7 @@ pub(super) fn handlers(catch_switch: Instruction) -> Vec<Block> {
     catch_switch.block().successors().filter(|&block| Some(block) != unwind).collect()
 }
 
-fn outwards(scope: Scope) -> impl Iterator<Item = Instruction> {
+/// `scope` and the funclets around it.
+pub(super) fn outwards(scope: Scope) -> impl Iterator<Item = Instruction> {
     successors(scope, |&pad| scope_around(pad))
 }

@@ -4,14 +4,16 @@
 mod backend;
 mod catches;
 mod funclets;
+mod handlers;
+mod passage;
 
-use std::collections::HashSet;
+use once_cell::unsync::Lazy;
 
 use self::backend::Sentinel;
 use super::{check_is_split, first_place, pads};
 use crate::analysis::effects::Effects;
 use crate::diagnostic::{Refusal, Reporter};
-use crate::ir::{Call, Function, Module, Opcode};
+use crate::ir::{Function, Instruction, Module, Opcode};
 use crate::passes::Changed;
 use crate::passes::ehsjlj::config::Config;
 use crate::passes::ehsjlj::job::Job;
@@ -22,6 +24,8 @@ use crate::passes::ehsjlj::runtime::{CType, Routine};
 
 const LONGJMP: Routine =
     Routine::new("__wasm_longjmp", CType::Void, &[CType::Pointer, CType::Int], "noreturn");
+/// Opens a catch of one tag, and returns what was thrown.
+const CATCH: Routine = Routine::new("llvm.wasm.catch", CType::Pointer, &[CType::Int], "nounwind");
 
 pub(in crate::passes::ehsjlj) fn lower(
     module: Module,
@@ -29,15 +33,35 @@ pub(in crate::passes::ehsjlj) fn lower(
     libc: Libc,
     reporter: &Reporter,
 ) -> Result<Changed, Refusal> {
-    if !libc.is_used() {
-        // It may have been lowered by an earlier process.
-        backend::keep_catches_of(module);
-        return Ok(Changed::No);
+    let effects: Lazy<Effects, _> = Lazy::new(|| super::effects(module, config));
+    let with_catches: Vec<Function> = (module.definitions())
+        .filter(|&f| pads(f).any(Instruction::is_funclet_pad) || libc.is_setjmp_caller(f))
+        .collect();
+    // Link-time optimisation would infer `nounwind` again.
+    let opens = config.setjmp && config.exceptions && !module.is_for_lto();
+    let opened = opens && !with_catches.is_empty() && passage::open(&with_catches, &effects);
+
+    let is_used = libc.is_used();
+    if is_used {
+        lower_setjmps(module, config, &libc, &effects, reporter)?;
+        libc.replace(module, &LONGJMP);
     }
+    // Even if it was lowered by an earlier process.
+    backend::keep_catches_of(module);
+    Ok(if opened || is_used { Changed::Yes } else { Changed::No })
+}
+
+fn lower_setjmps(
+    module: Module,
+    config: &Config,
+    libc: &Libc,
+    effects: &Effects,
+    reporter: &Reporter,
+) -> Result<(), Refusal> {
     let (callers, others): (Vec<Function>, Vec<Function>) =
         module.definitions().partition(|&function| libc.is_setjmp_caller(function));
-    let effects = super::effects(module, config);
-    let mut jobs = super::plan(callers, config, &libc, &effects);
+    callers.iter().for_each(|&function| handlers::free_setjmps(function, libc));
+    let mut jobs = super::plan(callers, config, libc, effects);
     jobs.iter().try_for_each(check)?;
     LONGJMP.check(module)?;
     reentry::check_runtime(module)?;
@@ -53,10 +77,12 @@ pub(in crate::passes::ehsjlj) fn lower(
     if sentinel.is_some() && !config.exceptions {
         // The backend would have dropped these handlers, but will now keep what it finds.
         let with_handlers = others.into_iter().filter(|&f| pads(f).next().is_some()).collect();
-        jobs.extend(super::plan(with_handlers, config, &libc, &effects));
+        jobs.extend(super::plan(with_handlers, config, libc, effects));
     }
 
-    let_longjmp_unwind(jobs.iter().flat_map(|job| job.calls_in(Role::GuardsSetjmp)), &effects);
+    // The backend, or an optimiser after us, would delete the catch.
+    let guarded = jobs.iter().flat_map(|job| job.calls_in(Role::GuardsSetjmp));
+    passage::drop_nounwind(guarded.collect(), effects);
     for job in &jobs {
         if let Some(place) = first_place(job) {
             let count = job.plan.count(Role::GuardsSetjmp);
@@ -68,9 +94,7 @@ pub(in crate::passes::ehsjlj) fn lower(
             catches::install(job, work, sentinel).connect(config.plain, reporter);
         }
     }
-    libc.replace(module, &LONGJMP);
-    backend::keep_catches_of(module);
-    Ok(Changed::Yes)
+    Ok(())
 }
 
 fn check(job: &Job) -> Result<(), Refusal> {
@@ -78,7 +102,7 @@ fn check(job: &Job) -> Result<(), Refusal> {
     match job.calls_in(Role::Setjmp).find(|call| job.reenters() && call.funclet().is_some()) {
         None => Ok(()),
         Some(setjmp) => Err(Refusal::new(
-            "with Wasm exceptions, setjmp cannot be called inside a catch handler or a cleanup",
+            "with Wasm exceptions, setjmp cannot be called inside a cleanup",
             "move it and the code that it protects to a function of their own",
         )
         .at(setjmp.instruction())),
@@ -93,19 +117,5 @@ fn check_uses_funclets(function: Function) -> Result<(), Refusal> {
             "compile with -fwasm-exceptions, or add `no-eh` to drop the handlers",
         )
         .at(pad)),
-    }
-}
-
-/// A longjmp is an exception now, so `nounwind` is false of all that it may pass through on its
-/// way to `guarded`. The backend, or an optimiser after us, would delete the catch.
-fn let_longjmp_unwind(guarded: impl Iterator<Item = Call>, effects: &Effects) {
-    let mut pending: Vec<Call> = guarded.collect();
-    let mut seen: HashSet<Function> = HashSet::new();
-    while let Some(call) = pending.pop() {
-        call.remove_flag("nounwind");
-        if let Some(callee) = call.called_function().filter(|&callee| seen.insert(callee)) {
-            callee.remove_flag("nounwind");
-            pending.extend(callee.calls().filter(|&inner| effects.of(inner).jumps));
-        }
     }
 }

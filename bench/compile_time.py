@@ -1,0 +1,78 @@
+"""What functions with many calls and setjmps cost to compile."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from builds import OUTPUT, Word, call, emcc, with_plugin
+from table import Table
+
+
+def write_function(setjmps: int, calls: int) -> Path:
+    """Each setjmp is followed by its share of the calls, and its handler reads an earlier value."""
+    lines = ["#include <setjmp.h>", "extern jmp_buf env[];", "int step(int, int);"]
+    lines += ["void recover(int, int);", "int run(int v) {"]
+    for index in range(setjmps):
+        lines.append(f"  const int start{index} = v;")
+        lines.append(f"  if (setjmp(env[{index}])) recover({index}, start{index}), v = 0;")
+        lines += [f"  v = step(v, {number});" for number in range(calls // setjmps)]
+    lines += ["  return v;", "}"]
+    OUTPUT.mkdir(parents=True, exist_ok=True)
+    source = OUTPUT / f"setjmps-{setjmps}-calls-{calls}.c"
+    source.write_text("\n".join(lines))
+    return source
+
+
+def compile_once(source: Path, *flags: str) -> tuple[float, int]:
+    """Returns emcc's seconds and the object's bytes."""
+    output = source.with_suffix(".o")
+    start = time.perf_counter()
+    emcc(*flags, "-c", source, "-o", output)
+    return time.perf_counter() - start, output.stat().st_size
+
+
+def compare_with_stock() -> None:
+    columns = ["setjmps, calls", "stock s", "ours s", "faster", "stock B", "ours B", "smaller"]
+    table = Table("Compiling one function with emcc -O2", columns)
+    for setjmps, calls in [(1, 400), (40, 400)]:
+        print(f"Compiling {setjmps} setjmp(s) and {calls} calls", file=sys.stderr)
+        source = write_function(setjmps, calls)
+        our_time, our_size = compile_once(source, with_plugin())
+        stock_time, stock_size = compile_once(source)
+        times = (f"{stock_time:.2f}", f"{our_time:.2f}", f"{stock_time / our_time:.1f}")
+        sizes = (f"{stock_size:,}", f"{our_size:,}", f"{stock_size / our_size:.1f}")
+        table.add(f"{setjmps}, {calls}", *times, *sizes)
+    table.show()
+
+
+def run_opt(passes: str, module: Path) -> tuple[float, float]:
+    """Returns opt's seconds and peak megabytes, the least of five runs."""
+    command: list[Word] = [Path(os.environ["LLVM_BIN"]) / "opt", module, f"-passes={passes}"]
+    command += [f"-load-pass-plugin={os.environ['PLUGIN']}", "-disable-output", "-disable-verify"]
+    samples = []
+    for _ in range(5):
+        start = time.perf_counter()
+        _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+        if status != 0:
+            sys.exit(f"error: opt failed on {module}")
+        samples.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
+    return min(samples)
+
+
+def show_growth() -> None:
+    columns = ["pass", "setjmps, calls", "s", "MB", "s/(reading the IR)"]
+    table = Table("Our pass under opt, beyond reading the IR", columns)
+    for setjmps, calls in [(100, 4000), (1000, 40000)]:
+        source = write_function(setjmps, calls)
+        module = source.with_suffix(".bc")
+        emcc("-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", source, "-o", module)
+        call([Path(os.environ["LLVM_BIN"]) / "opt", "-passes=mem2reg", module, "-o", module])
+        base_time, base_memory = run_opt("no-op-module", module)
+        for parameters in ["js", "js;plain", "wasm"]:
+            seconds, memory = run_opt(f"wasm-lower-em-ehsjlj<{parameters}>", module)
+            extra = seconds - base_time
+            figures = (f"{extra:.3f}", f"{memory - base_memory:.0f}", f"{extra / base_time:.1f}")
+            table.add(parameters, f"{setjmps}, {calls}", *figures)
+    table.show()

@@ -1,0 +1,65 @@
+"""Finds the tools under test. docs/testing.md lists the parameters and substitutions."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import lit.formats
+
+here = Path(__file__).parent
+
+
+def required(name):
+    return lit_config.params.get(name) or lit_config.fatal(f"give lit -D{name}=, as scripts/test does")
+
+
+plugin = Path(required("plugin")).resolve()
+llvm = Path(required("llvm"))
+version = subprocess.check_output([llvm / "bin/llvm-config", "--version"], text=True)
+major = int(version.split(".")[0])
+
+config.name = f"llvm-{major}"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".ll", ".c", ".cpp", ".test"]
+config.excludes = ["Inputs", "utils"]
+config.test_source_root = str(here)
+config.test_exec_root = lit_config.params.get("output", str(here.parent / f"target/lit/{major}"))
+
+# conda-forge keeps FileCheck and its like in libexec.
+directories = [llvm / "bin", llvm / "libexec/llvm", config.environment["PATH"]]
+config.environment["PATH"] = os.pathsep.join(map(str, directories))
+config.environment |= {"PLUGIN": str(plugin), "LLVM_BIN": str(llvm / "bin")}
+config.available_features |= {f"llvm-{n}+" for n in range(18, major + 1)}
+
+# Emscripten's libraries use the ABI of LLVM 19, and its flags need 21.
+runner = ["EMCC", "NODE", "NATIVE_CLANG", "LUA_DIR"]
+if major >= 21 and all(name in os.environ for name in runner):
+    config.available_features.add("emscripten")
+    config.environment |= {
+        name: value for name, value in os.environ.items() if name in runner or name.startswith("EM_")
+    }
+if other_opt := lit_config.params.get("other_opt"):
+    config.available_features.add("other-llvm")
+    config.substitutions.append(("%other-opt", shlex.quote(other_opt)))
+
+
+def command(*words):
+    return shlex.join(map(str, words))
+
+
+def utility(name):
+    return command(sys.executable, here / "utils" / name)
+
+
+config.substitutions += [
+    ("%agree", utility("agree.py") + ' --directory "%t"'),
+    ("%fuzz", utility("fuzz.py") + ' --directory "%t"'),
+    ("%opt", command("opt", f"-load-pass-plugin={plugin}")),
+    ("%clang", command("clang", "--target=wasm32-unknown-emscripten", f"-fpass-plugin={plugin}")),
+    ("%plugin", command(plugin)),
+    ("%major", str(major)),
+    ("%lua", command(os.environ.get("LUA_DIR", ""))),
+    ("%workloads", command(here.parent / "bench/workloads")),
+]

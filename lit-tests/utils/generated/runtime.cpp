@@ -1,0 +1,116 @@
+// Runs each generated program, and prints its checksum and its unwinds by kind.
+// Programs throw only if there is an argument.
+#include "runtime.h"
+
+#include <exception>
+#include <stdio.h>
+#include <string.h>
+
+static unsigned checksum, steps, unwinds_left, counts[KINDS];
+static bool throws;
+
+unsigned note(unsigned value) noexcept {
+  steps++;
+  checksum = (checksum ^ value) * 2654435761u + 1;
+  return checksum >> 11;
+}
+
+void count(Kind kind) noexcept { counts[kind]++; }
+int is_tired() noexcept { return steps > 5000; }
+
+void check_stack(Target *target, int returned) noexcept {
+  volatile char here = 0;
+  if (!returned)
+    target->stack = (uintptr_t)&here;
+  note(target->stack == (uintptr_t)&here);
+}
+
+unsigned fill(unsigned char *bytes, unsigned size) noexcept {
+  memset(bytes, note(size), size);
+  return bytes[0];
+}
+
+Context with_target(Context outside, Target *target, Kind kind) noexcept {
+  target->outside = outside;
+  target->kind = kind;
+  outside.target = target;
+  outside.setjmps++;
+  return outside;
+}
+
+static bool is_time() {
+  if (!unwinds_left || note(1) % 3)
+    return false;
+  unwinds_left--;
+  return true;
+}
+
+Target *pick_target(Context context) noexcept {
+  Target *target = context.target;
+  if (!target || !is_time())
+    return nullptr;
+  while (target->outside.target && note(2) % 3 == 0)
+    target = target->outside.target;
+  count(target->kind);
+  counts[JUMP_PAST_SETJMP] += target != context.target;
+  counts[JUMP_PAST_TRY] += context.tries > target->outside.tries;
+  counts[JUMP_PAST_NOEXCEPT] += context.noexcepts > target->outside.noexcepts;
+  return target;
+}
+
+int pick_throw(Context context, Kind kind) noexcept {
+  if (!throws || !context.may_throw || !is_time())
+    return 0;
+  count(kind);
+  return 1;
+}
+
+void maybe_jump(Context context) {
+  if (Target *target = pick_target(context))
+    longjmp(target->env, note(3) % 4);
+}
+
+void maybe_throw(Context context) {
+  if (!pick_throw(context, THROW))
+    return;
+  if (note(4) % 2)
+    throw note(5);
+  throw Detailed{{}, {note(6), context.setjmps}};
+}
+
+unsigned caught(const Error &error, Context context) noexcept {
+  counts[THROW_PAST_SETJMP] += error.setjmps > context.setjmps;
+  return note(error.code);
+}
+
+int exceptions_in_flight() noexcept { return std::uncaught_exceptions(); }
+
+void destroyed(unsigned id, int exceptions_at_birth) noexcept {
+  counts[THROW_PAST_DESTRUCTOR] += exceptions_in_flight() > exceptions_at_birth;
+  note(id);
+}
+
+int main(int argc, char **) {
+  throws = argc > 1;
+  for (const Program *program = programs; program->run; program++) {
+    checksum = program->seed, steps = 0, unwinds_left = 200;
+    memset(counts, 0, sizeof counts);
+    printf("%u", program->seed);
+    fflush(stdout);
+    for (int round = 0; round < 8; round++) {
+      Target target;
+      Context context = with_target({nullptr, 1, 0, 0, 0}, &target, JUMP);
+      if (setjmp(target.env))
+        continue;
+      try {
+        program->run(context);
+      } catch (...) {
+        note(7);
+      }
+    }
+    printf(" %u", checksum);
+    for (unsigned unwinds : counts)
+      printf(" %u", unwinds);
+    puts("");
+  }
+}
