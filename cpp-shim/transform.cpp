@@ -14,7 +14,10 @@ static ArrayRef<BasicBlock *> toArray(wasmlower::Blocks Blocks) {
 }
 
 BasicBlock *wasmlower::splitBefore(Instruction *I, rust::Str Name) {
-  return I->getParent()->splitBasicBlock(I, toRef(Name));
+  auto First = I->getIterator();
+  // The debug records in front of the instruction go with it.
+  First.setHeadBit(true);
+  return I->getParent()->splitBasicBlock(First, toRef(Name));
 }
 
 BasicBlock *wasmlower::splitPredecessors(BasicBlock *BB, Blocks Preds,

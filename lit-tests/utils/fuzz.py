@@ -13,7 +13,7 @@ from generator import FILES, write_programs
 from toolchain import Failure, Source, WasmBuild, build_native, call
 
 RUNTIME = Path(__file__).parent / "generated"
-BATCH = 20
+BATCH = 50
 # As in runtime.h.
 KINDS = [
     "longjmp",
@@ -33,8 +33,9 @@ def builds_for(seed):
     rng = random.Random(seed)
     encoding = rng.choice(["wasm", "exnref"])
     for mode in ["js", "js-eh", encoding, f"{encoding}-eh"]:
-        yield WasmBuild(mode, rng.choice("1223s"), flags=rng.choice([(), ("-g",)]))
-        yield WasmBuild(mode, rng.choice("002"), plain=True)
+        flags = ("-DWITHOUT_THROW",) if mode == encoding else ()
+        yield WasmBuild(mode, rng.choice("01223s"), flags=flags + rng.choice([(), (), ("-g",)]))
+        yield WasmBuild(mode, rng.choice("002"), plain=True, flags=flags)
 
 
 def first_disagreement(program, expected):

@@ -33,6 +33,8 @@ FILES = [
     File("stock.cpp", stock=True),
 ]
 FILE_WEIGHTS = [5, 2, 1, 1, 2, 1]
+# The least and the most statements in a block, by its depth.
+STATEMENTS = {1: (3, 6), 2: (1, 3), 3: (0, 2)}
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ class Body:
     def block(self, scope, ending=None):
         scope = replace(scope, depth=scope.depth + 1)
         lines = ["{"]
-        for _ in range(self.rng.randint(*{1: (3, 7), 2: (1, 4), 3: (1, 2)}.get(scope.depth, (0, 1)))):
+        for _ in range(self.rng.randint(*STATEMENTS.get(scope.depth, (0, 0)))):
             (kind,) = self.rng.choices(list(self.weights), list(self.weights.values()))
             text, scope = kind(scope)
             lines.append(text)
@@ -182,9 +184,9 @@ class Body:
             ways.append(f"{{ Target *t = pick_target({context}); if (t) {jump}; }}")
         if file.is_cxx:
             error = f"Error{{{self.number(scope)}, {context}.setjmps}}"
-            ways.append(f"if (pick_throw({context}, THROW)) throw {error};")
+            ways.append(f"if (pick_throw({context}, THROW)) RAISE({error});")
         if scope.in_handler:
-            ways += [f"if (pick_throw({context}, RETHROW)) throw;"] * 2
+            ways += [f"if (pick_throw({context}, RETHROW)) RAISE();"] * 2
         return self.rng.choice(ways), scope
 
     def branch(self, scope):
@@ -221,7 +223,8 @@ class Body:
         if not self.function.file.stock:
             text += f" check_stack(&{target}, {result});"
         scope = replace(scope, readable=(*scope.readable, result))
-        return f"{text}\nif ({result}) {self.block(scope)}", scope
+        test = self.rng.choice(["", "!"])
+        return f"{text}\nif ({test}{result}) {self.block(scope)}", scope
 
     def setjmp_in_first_pass(self, scope):
         """Later passes compute `value` anew, though the variable that holds the first is unchanged."""
@@ -239,6 +242,7 @@ class Body:
     def try_block(self, scope):
         catches_all = self.rng.random() < 0.5
         opening, inner = self.narrowed(scope, ["tries++"] + ["may_throw = 1"] * catches_all)
+        body = self.block(inner, lambda last: f"maybe_throw({last.context});")
         # A longjmp must not leave a handler.
         closed, handling = self.narrowed(replace(scope, in_handler=True), ["target = 0"])
         clauses = [
@@ -249,13 +253,13 @@ class Body:
         chosen = sorted(self.rng.sample(clauses, self.rng.randint(not catches_all, 2)))
         chosen += [("...", "")] * catches_all
         handlers = [f"catch ({what}) {{ {use} {self.block(handling)} }}" for what, use in chosen]
-        return "\n".join([opening, closed, f"try {self.block(inner)}", *handlers]), scope
+        return "\n".join([opening, closed, f"try {body}", *handlers]), scope
 
     def object(self, scope):
         # A longjmp must not skip a destructor, and nothing may leave one.
         text, scope = self.narrowed(scope, ["target = 0"])
         sealed, dying = self.narrowed(scope, ["may_throw = 0"])
-        dying = Scope(dying.context, scope.readable, depth=scope.depth + 1, in_destructor=True)
+        dying = Scope(dying.context, scope.readable, depth=scope.depth, in_destructor=True)
         action = self.block(dying) if not self.function.file.stock else "{}"
         return f"{text} {sealed}\nObject {self.name('o')}{{{self.number(scope)}, [&] {action}}};", scope
 
@@ -269,7 +273,7 @@ def program(seed):
         noexcept = index > 0 and not file.stock and file.is_cxx and rng.random() < 0.25
         return Function(f"f{seed}_{index}", file, rng.choice(CARRIERS), rng.random() < 0.15, noexcept)
 
-    functions = [function(index) for index in range(rng.randint(3, 6))]
+    functions = [function(index) for index in range(rng.randint(2, 4))]
     return [(f, Body(rng, f, functions[index + 1 :]).text()) for index, f in enumerate(functions)]
 
 

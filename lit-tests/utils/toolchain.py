@@ -27,7 +27,7 @@ def call(command, env=None):
     command = [str(word) for word in command]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=env)
     if done.returncode != 0:
-        printed = (done.stdout + done.stderr)[-4000:]
+        printed = re.sub(r"(?s)(; )?\*\*\* IR Dump .*", "", done.stdout + done.stderr)[:2000]
         raise Failure(f"exit {done.returncode}: {shlex.join(command)}\n{printed}")
     return done
 

@@ -1,5 +1,5 @@
 // Runs each generated program, and prints its checksum and its unwinds by kind.
-// Programs throw only if there is an argument.
+// With the argument `throw` programs throw too, and `trace` prints each note.
 #include "runtime.h"
 
 #include <exception>
@@ -7,16 +7,18 @@
 #include <string.h>
 
 static unsigned checksum, steps, unwinds_left, counts[KINDS];
-static bool throws;
+static bool throws, traces;
 
 unsigned note(unsigned value) noexcept {
   steps++;
+  if (traces)
+    printf("note %u\n", value);
   checksum = (checksum ^ value) * 2654435761u + 1;
   return checksum >> 11;
 }
 
 void count(Kind kind) noexcept { counts[kind]++; }
-int is_tired() noexcept { return steps > 5000; }
+int is_tired() noexcept { return steps > 20000; }
 
 void check_stack(Target *target, int returned) noexcept {
   volatile char here = 0;
@@ -74,8 +76,8 @@ void maybe_throw(Context context) {
   if (!pick_throw(context, THROW))
     return;
   if (note(4) % 2)
-    throw note(5);
-  throw Detailed{{}, {note(6), context.setjmps}};
+    RAISE(note(5));
+  RAISE(Detailed{{}, {note(6), context.setjmps}});
 }
 
 unsigned caught(const Error &error, Context context) noexcept {
@@ -90,14 +92,17 @@ void destroyed(unsigned id, int exceptions_at_birth) noexcept {
   note(id);
 }
 
-int main(int argc, char **) {
-  throws = argc > 1;
+int main(int argc, char **argv) {
+  for (int i = 1; i < argc; i++) {
+    throws |= !strcmp(argv[i], "throw");
+    traces |= !strcmp(argv[i], "trace");
+  }
   for (const Program *program = programs; program->run; program++) {
-    checksum = program->seed, steps = 0, unwinds_left = 200;
+    checksum = program->seed, steps = 0, unwinds_left = 1000;
     memset(counts, 0, sizeof counts);
     printf("%u", program->seed);
     fflush(stdout);
-    for (int round = 0; round < 8; round++) {
+    for (int round = 0; round < 100; round++) {
       Target target;
       Context context = with_target({nullptr, 1, 0, 0, 0}, &target, JUMP);
       if (setjmp(target.env))

@@ -72,6 +72,13 @@ extern const Program programs[];
 #ifdef __cplusplus
 }
 
+// emcc cannot link a `throw` beside Wasm setjmp unless it has Wasm exceptions.
+#ifdef WITHOUT_THROW
+#define RAISE(...) __builtin_trap()
+#else
+#define RAISE(...) throw __VA_ARGS__
+#endif
+
 struct Error {
   unsigned code;
   int setjmps;
