@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -33,13 +34,14 @@ config.environment["PATH"] = os.pathsep.join(map(str, directories))
 config.environment |= {"PLUGIN": str(plugin), "LLVM_BIN": str(llvm / "bin")}
 config.available_features |= {f"llvm-{n}+" for n in range(18, major + 1)}
 
-# Emscripten's libraries use the ABI of LLVM 19, and its flags need 21.
-runner = ["EMCC", "NODE", "NATIVE_CLANG", "LUA_DIR"]
-if major >= 21 and all(name in os.environ for name in runner):
+runner = ["EMCC", "NODE", "NATIVE_CLANG", "LUA_DIR", "JSON_DIR"]
+if all(name in os.environ for name in runner):
     config.available_features.add("emscripten")
     config.environment |= {
         name: value for name, value in os.environ.items() if name in runner or name.startswith("EM_")
     }
+if shutil.which("csmith"):
+    config.available_features.add("csmith")
 if other_opt := lit_config.params.get("other_opt"):
     config.available_features.add("other-llvm")
     config.substitutions.append(("%other-opt", shlex.quote(other_opt)))
@@ -53,13 +55,22 @@ def utility(name):
     return command(sys.executable, here / "utils" / name)
 
 
+# emcc compiles with the clang under test, but links with its own tools and libraries.
+emcc = [os.environ.get("EMCC", "emcc"), "-Wno-version-check"]
+under_test = [f"EM_LLVM_ROOT={llvm / 'bin'}", "EMCC_SKIP_SANITY_CHECK=1"]
 config.substitutions += [
     ("%agree", utility("agree.py") + ' --directory "%t"'),
     ("%fuzz", utility("fuzz.py") + ' --directory "%t"'),
+    ("%stress", utility("stress.py") + ' --directory "%t"'),
     ("%opt", command("opt", f"-load-pass-plugin={plugin}")),
     ("%clang", command("clang", "--target=wasm32-unknown-emscripten", f"-fpass-plugin={plugin}")),
     ("%plugin", command(plugin)),
-    ("%major", str(major)),
+    ("%python", command(sys.executable)),
     ("%lua", command(os.environ.get("LUA_DIR", ""))),
+    ("%json", command(os.environ.get("JSON_DIR", ""))),
+    ("%emscripten-suite", utility("emscripten_suite.py") + ' --directory "%t"'),
+    ("%emcc", command("env", *under_test, *emcc, f"-fpass-plugin={plugin}", "-c")),
+    ("%emlink", command(*emcc)),
+    ("%node", command(os.environ.get("NODE", "node"))),
     ("%workloads", command(here.parent / "bench/workloads")),
 ]

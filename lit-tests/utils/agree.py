@@ -30,6 +30,7 @@ def parse_arguments():
     add("--plain", action="store_true", help="also build without our optimisations")
     add("--flags", type=words, default=(), help="for every compile")
     add("--wasm-flags", type=words, default=(), help="for Wasm compiles and links")
+    add("--our-flags", type=words, default=(), help="for compiles with the plugin")
     add("--link-flags", type=words, default=(), help="for Wasm links")
     add("--run", type=words, action="append", help="arguments for one run; may be repeated")
     return parser.parse_args()
@@ -46,7 +47,7 @@ def main():
 
     expected = output_of(build_native(sources, options.directory / "native"))
     builds = [
-        WasmBuild(mode, level, plain, options.wasm_flags, options.link_flags)
+        WasmBuild(mode, level, plain, options.wasm_flags, options.link_flags, options.our_flags)
         for mode in options.modes or DEFAULT_MODES[sources[0].path.suffix]
         for level in options.levels
         for plain in sorted({False, options.plain})

@@ -1,10 +1,11 @@
 """Builds and runs programs, natively and for Wasm, with the tools that lit.cfg.py names."""
 
+import itertools
 import os
 import re
 import shlex
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 EXNREF = ["-sWASM_LEGACY_EXCEPTIONS=0", "-mllvm", "-wasm-use-legacy-eh=false"]
@@ -23,13 +24,17 @@ class Failure(Exception):
     pass
 
 
-def call(command, env=None):
+def call(command, **options):
     command = [str(word) for word in command]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=env)
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", **options)
     if done.returncode != 0:
         printed = re.sub(r"(?s)(; )?\*\*\* IR Dump .*", "", done.stdout + done.stderr)[:2000]
         raise Failure(f"exit {done.returncode}: {shlex.join(command)}\n{printed}")
     return done
+
+
+def with_llvm_under_test():
+    return os.environ | {"EM_LLVM_ROOT": os.environ["LLVM_BIN"], "EMCC_SKIP_SANITY_CHECK": "1"}
 
 
 @dataclass(frozen=True)
@@ -42,11 +47,16 @@ class Source:
     stock: bool = False
 
 
-def compile_each(sources, directory, compile_one):
-    directory.mkdir(parents=True, exist_ok=True)
-    objects = [directory / f"{index}-{source.path.stem}.o" for index, source in enumerate(sources)]
-    for source, output in zip(sources, objects, strict=True):
-        compile_one(source, output)
+def compile_all(sources, directory, compile_alike):
+    """Starting emcc is slow, so sources that differ only in their path share one command."""
+    objects = []
+    groups = itertools.groupby(sources, lambda source: replace(source, path=None))
+    for index, (kind, group) in enumerate(groups):
+        paths = [source.path.resolve() for source in group]
+        place = directory / str(index)
+        place.mkdir(parents=True, exist_ok=True)
+        compile_alike(kind, paths, place)
+        objects += [place / f"{path.stem}.o" for path in paths]
     return objects
 
 
@@ -54,11 +64,11 @@ def build_native(sources, directory):
     """Returns the command that runs the program."""
     clang = os.environ["NATIVE_CLANG"]
 
-    def compile_one(source, output):
-        call([clang, "-w", "-fexceptions", *source.flags, "-c", source.path, "-o", output])
+    def compile_alike(kind, paths, place):
+        call([clang, "-w", "-fexceptions", *kind.flags, "-c", *paths], cwd=place)
 
     program = directory / "program"
-    objects = compile_each(sources, directory, compile_one)
+    objects = compile_all(sources, directory, compile_alike)
     call([clang, "--driver-mode=g++", "-pthread", *objects, "-o", program])
     return [program]
 
@@ -70,50 +80,63 @@ class WasmBuild:
     plain: bool = False
     flags: tuple = ()
     link_flags: tuple = ()
+    our_flags: tuple = ()
 
     def __str__(self):
         return f"{self.mode}-O{self.level}" + ("-plain" if self.plain else "")
 
-    def compile(self, source, output):
-        mode = self.mode if source.exceptions else self.mode.removesuffix("-eh")
+    @property
+    def is_lto(self):
+        return any(flag.startswith("-flto") for flag in self.our_flags)
+
+    def compile_alike(self, kind, paths, place):
+        mode = self.mode if kind.exceptions else self.mode.removesuffix("-eh")
         command = [os.environ["EMCC"], "-w", f"-O{self.level}", *MODES[mode], *self.flags]
-        command += [*source.flags, "-c", source.path, "-o", output]
-        if source.stock:
-            call(command)
+        command += [*kind.flags, "-c", *paths]
+        if kind.stock:
+            call(command, cwd=place)
             return
         plugin = os.environ["PLUGIN"]
-        command += [f"-fpass-plugin={plugin}", "-fverify-intermediate-code"]
+        command += [f"-fpass-plugin={plugin}", "-fverify-intermediate-code", *self.our_flags]
         if self.plain:
-            command += [f"-fplugin={plugin}", "-mllvm", "-wasmlower-unwind-plain"]
+            command += ["-mllvm", "-wasmlower-unwind-plain"]
+        if any(str(word).startswith("-wasmlower-") for word in command):
+            command.append(f"-fplugin={plugin}")
         for moment in ("before", "after"):
             command += ["-mllvm", f"-print-{moment}={STOCK_PASS}"]
-        # emcc drives the clang under test, but links with its own tools and libraries.
-        clang = {"EM_LLVM_ROOT": os.environ["LLVM_BIN"], "EMCC_SKIP_SANITY_CHECK": "1"}
-        dumps = call(command, os.environ | clang).stderr
-        if not any(flag.startswith("-flto") for flag in command if isinstance(flag, str)):
-            check_nothing_was_left(source.path, dumps)
+        dumps = call(command, env=with_llvm_under_test(), cwd=place).stderr
+        # Bitcode meets LLVM's pass only in the linker.
+        if not self.is_lto:
+            check_nothing_was_left(paths, dumps)
 
     def build(self, sources, directory):
         """Returns the command that runs the program."""
-        objects = compile_each(sources, directory, self.compile)
+        objects = compile_all(sources, directory, self.compile_alike)
         program = directory / "program.js"
         # Where emcc can link without the C++ runtime, a C program must not need it.
         is_cxx = self.mode.endswith("-eh") or any(s.path.suffix == ".cpp" for s in sources)
         # Above -O1 the link runs Binaryen, which takes most of a small test's time.
         command = [os.environ["EMCC"], "-O0" if self.level == "0" else "-O1", *MODES[self.mode]]
         command += ["-Wno-version-check", f"-sDEFAULT_TO_CXX={is_cxx:d}", *self.flags]
-        call([*command, *self.link_flags, *objects, "-o", program])
+        command += ["-o", program]
+        if self.is_lto:
+            # Only its own linker reads an LLVM's bitcode. Emscripten's clang builds the libraries.
+            call([*command, "--no-entry", "-xc", os.devnull])
+            call([*command, *self.link_flags, *objects], env=with_llvm_under_test())
+        else:
+            call([*command, *self.link_flags, *objects])
         return [os.environ["NODE"], program]
 
 
-def check_nothing_was_left(path, dumps):
+def check_nothing_was_left(paths, dumps):
     """LLVM's pass runs after ours, and would hide our gaps by lowering what it finds."""
     _, *modules = re.split(r"^(?:; )?\*\*\* IR Dump .*$", dumps, flags=re.M)
-    if len(modules) != 2:
-        raise Failure(f"expected the IR before and after LLVM's pass for {path}:\n{dumps[:2000]}")
-    before, after = (function_bodies(module) for module in modules)
-    if changed := [name for name, body in before.items() if after.get(name) != body]:
-        raise Failure(f"LLVM's pass still had work to do in {path}: {', '.join(changed)}")
+    if len(modules) != 2 * len(paths):
+        raise Failure(f"expected the IR before and after LLVM's pass:\n{dumps[:2000]}")
+    bodies = [function_bodies(module) for module in modules]
+    for path, before, after in zip(paths, bodies[::2], bodies[1::2], strict=True):
+        if changed := [name for name, body in before.items() if after.get(name) != body]:
+            raise Failure(f"LLVM's pass still had work to do in {path}: {', '.join(changed)}")
 
 
 def function_bodies(module):

@@ -1,5 +1,5 @@
 // longjmp passes through a try block compiled in a file that mentions neither setjmp nor longjmp.
-// RUN: %agree %s %S/Inputs/mix_swallow_try.cpp | FileCheck %s
+// RUN: %agree %s %S/Inputs/try_only.cpp | FileCheck %s
 // CHECK: back
 
 #include <setjmp.h>

@@ -1,5 +1,5 @@
 // A C++ exception passes through a C function that calls setjmp and was compiled without exception flags.
-// RUN: %agree %s --no-eh %S/Inputs/mix_throw_through_c_setjmp.c | FileCheck %s
+// RUN: %agree %s --no-eh %S/Inputs/protect.c | FileCheck %s
 // CHECK: caught 5
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // _setjmp in one file and a lone _longjmp in another.
-// RUN: %agree %s %S/Inputs/sj_underscore.c | FileCheck %s
+// RUN: %agree %s %S/Inputs/leave.c | FileCheck %s
 // CHECK: back
 
 #include <setjmp.h>

@@ -212,6 +212,13 @@ mod tests {
     }
 
     #[test]
+    fn llvms_flags_must_agree_on_a_mechanism() {
+        let flags = Flags { js_setjmp: true, wasm_setjmp: true, ..Flags::default() };
+        let refusal = Config::resolve(&CLANG, &flags).unwrap_err().to_string();
+        assert!(refusal.contains("cannot be combined with `-wasm-enable-sjlj`"), "{refusal}");
+    }
+
+    #[test]
     fn outlines_from_o1_unless_plain() {
         let outlines = |request: &Request| {
             config(request, Flags { js_setjmp: true, ..Flags::default() }).unwrap().outlines

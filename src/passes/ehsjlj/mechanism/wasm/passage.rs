@@ -5,6 +5,8 @@
 
 use std::collections::HashSet;
 
+use once_cell::unsync::Lazy;
+
 use super::CATCH;
 use super::funclets::Exits;
 use crate::analysis::effects::Effects;
@@ -44,7 +46,7 @@ pub(super) fn drop_nounwind(mut calls: Vec<Call>, effects: &Effects) {
 
 /// The cleanups that nothing unwinds out of, such as those that call `std::terminate`.
 fn dead_ends(function: Function) -> Vec<Instruction> {
-    let exits = Exits::of(&function.blocks().collect::<Vec<Block>>());
+    let exits = Lazy::new(|| Exits::of(&function.blocks().collect::<Vec<Block>>()));
     let cleanups = pads(function).filter(|pad| pad.opcode() == Opcode::LLVMCleanupPad);
     cleanups.filter(|&pad| !exits.is_left(pad)).collect()
 }

@@ -1,0 +1,3 @@
+#include "unwinders.h"
+#include <stdio.h>
+int main() { printf("sum %d\n", exercise(3, [] {})); }
