@@ -13,7 +13,9 @@ here = Path(__file__).parent
 
 
 def required(name):
-    return lit_config.params.get(name) or lit_config.fatal(f"give lit -D{name}=, as scripts/test does")
+    return lit_config.params.get(name) or lit_config.fatal(
+        f"give lit -D{name}=, as scripts/test does"
+    )
 
 
 plugin = Path(required("plugin")).resolve()
@@ -38,7 +40,9 @@ runner = ["EMCC", "NODE", "NATIVE_CLANG", "LUA_DIR", "JSON_DIR"]
 if all(name in os.environ for name in runner):
     config.available_features.add("emscripten")
     config.environment |= {
-        name: value for name, value in os.environ.items() if name in runner or name.startswith("EM_")
+        name: value
+        for name, value in os.environ.items()
+        if name in runner or name.startswith("EM_")
     }
 if shutil.which("csmith"):
     config.available_features.add("csmith")

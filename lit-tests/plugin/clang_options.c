@@ -1,4 +1,5 @@
-// Under clang the lowering follows LLVM's flags, unless an option of ours says otherwise.
+// Under clang the lowering follows LLVM's flags, unless an option of ours says
+// otherwise.
 // DEFINE: %{clang} = %clang -fplugin=%plugin -S -emit-llvm %s -o -
 // RUN: %{clang} | FileCheck %s --check-prefix=NONE
 // RUN: %{clang} -mllvm -enable-emscripten-sjlj | FileCheck %s --check-prefix=EACH

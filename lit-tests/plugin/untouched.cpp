@@ -1,4 +1,5 @@
-// Code that needs no pass compiles to the same bytes with the plugin as without.
+// Code that needs no pass compiles to the same bytes with the plugin as
+// without.
 // DEFINE: %{flags} = -O2 -g -c %s
 // RUN: clang %{flags} -o %t.stock.o
 // RUN: clang %{flags} -o %t.ours.o -fpass-plugin=%plugin

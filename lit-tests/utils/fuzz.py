@@ -52,7 +52,9 @@ def check_batch(seeds, options):
     write_programs(seeds, directory)
     flags = (f"-I{RUNTIME}",)
     sources = [Source(RUNTIME / "runtime.cpp", flags, stock=options.stock)]
-    sources += [Source(directory / f.name, flags, f.exceptions, f.stock or options.stock) for f in FILES]
+    sources += [
+        Source(directory / f.name, flags, f.exceptions, f.stock or options.stock) for f in FILES
+    ]
     native = build_native(sources, directory / "native")
     expected = {words: call([*native, *words]).stdout.splitlines() for words in [(), ("throw",)]}
 

@@ -190,7 +190,10 @@ class Body:
         return self.rng.choice(ways), scope
 
     def branch(self, scope):
-        return f"if (note({self.number(scope)}) % 2) {self.block(scope)} else {self.block(scope)}", scope
+        return (
+            f"if (note({self.number(scope)}) % 2) {self.block(scope)} else {self.block(scope)}",
+            scope,
+        )
 
     def loop(self, scope):
         index, passes = self.name("i"), self.name("n")
@@ -224,7 +227,8 @@ class Body:
             text += f" check_stack(&{target}, {result});"
         scope = replace(scope, readable=(*scope.readable, result))
         test = self.rng.choice(["", "!"])
-        return f"{text}\nif ({test}{result}) {self.block(scope)}", scope
+        jump = self.rng.choice(["", f"maybe_jump({scope.context});"])
+        return f"{text}\nif ({test}{result}) {self.block(scope)} {jump}", scope
 
     def setjmp_in_first_pass(self, scope):
         """Later passes compute `value` anew, though the variable that holds the first is unchanged."""
@@ -252,8 +256,15 @@ class Body:
         ]
         chosen = sorted(self.rng.sample(clauses, self.rng.randint(not catches_all, 2)))
         chosen += [("...", "")] * catches_all
-        handlers = [f"catch ({what}) {{ {use} {self.block(handling)} }}" for what, use in chosen]
+        handlers = [f"catch ({what}) {{ {use} {self.handler(handling)} }}" for what, use in chosen]
         return "\n".join([opening, closed, f"try {body}", *handlers]), scope
+
+    def handler(self, scope):
+        """Left to chance, few handlers would be deep enough to hold a setjmp or a rethrow."""
+        text = ""
+        if self.weights[self.setjmp] and self.rng.random() < 0.4:
+            text, scope = self.setjmp(scope)
+        return text + self.block(scope, lambda last: self.unwind(last)[0])
 
     def object(self, scope):
         # A longjmp must not skip a destructor, and nothing may leave one.
@@ -261,7 +272,10 @@ class Body:
         sealed, dying = self.narrowed(scope, ["may_throw = 0"])
         dying = Scope(dying.context, scope.readable, depth=scope.depth, in_destructor=True)
         action = self.block(dying) if not self.function.file.stock else "{}"
-        return f"{text} {sealed}\nObject {self.name('o')}{{{self.number(scope)}, [&] {action}}};", scope
+        return (
+            f"{text} {sealed}\nObject {self.name('o')}{{{self.number(scope)}, [&] {action}}};",
+            scope,
+        )
 
 
 def program(seed):
@@ -271,7 +285,9 @@ def program(seed):
     def function(index):
         (file,) = rng.choices(FILES, FILE_WEIGHTS)
         noexcept = index > 0 and not file.stock and file.is_cxx and rng.random() < 0.25
-        return Function(f"f{seed}_{index}", file, rng.choice(CARRIERS), rng.random() < 0.15, noexcept)
+        return Function(
+            f"f{seed}_{index}", file, rng.choice(CARRIERS), rng.random() < 0.15, noexcept
+        )
 
     functions = [function(index) for index in range(rng.randint(2, 4))]
     return [(f, Body(rng, f, functions[index + 1 :]).text()) for index, f in enumerate(functions)]

@@ -116,7 +116,9 @@ class WasmBuild:
         # Where emcc can link without the C++ runtime, a C program must not need it.
         is_cxx = self.mode.endswith("-eh") or any(s.path.suffix == ".cpp" for s in sources)
         # Above -O1 the link runs Binaryen, which takes most of a small test's time.
-        command = [os.environ["EMCC"], "-O0" if self.level == "0" else "-O1", *MODES[self.mode]]
+        # Above -O0 emcc asks for a memory layout that wasm-ld 22 rejects.
+        level = "-O0" if self.level == "0" or self.is_lto else "-O1"
+        command = [os.environ["EMCC"], level, *MODES[self.mode]]
         command += ["-Wno-version-check", f"-sDEFAULT_TO_CXX={is_cxx:d}", *self.flags]
         command += ["-o", program]
         if self.is_lto:

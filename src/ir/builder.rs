@@ -130,6 +130,11 @@ impl Builder {
         })
     }
 
+    /// The same value, but never a constant.
+    pub(crate) fn freeze(&self, value: Value) -> Value {
+        Value(unsafe { api::LLVMBuildFreeze(self.raw(), value.0, UNNAMED) })
+    }
+
     /// Converts between a pointer and an integer, unless `value` has the type already.
     pub(crate) fn cast(&self, value: Value, ty: Type) -> Value {
         if value.ty() == ty {

@@ -7,4 +7,16 @@
 #include <stdlib.h>
 __attribute__((noinline, weak)) void thrower() { throw 1.5; }
 __attribute__((noinline)) void only_int() throw(int) { thrower(); }
-int main() { std::set_terminate([] { puts("terminate"); fflush(stdout); _Exit(0); }); try { only_int(); } catch (double) { puts("escaped"); } return 0; }
+int main() {
+  std::set_terminate([] {
+    puts("terminate");
+    fflush(stdout);
+    _Exit(0);
+  });
+  try {
+    only_int();
+  } catch (double) {
+    puts("escaped");
+  }
+  return 0;
+}

@@ -10,5 +10,16 @@ typedef __externref_t ref;
 typedef void *ref;
 #define NIL 0
 #endif
-__attribute__((noinline, weak)) ref pass(ref r, int fail) { if (fail) throw 1; return r; }
-int main() { try { pass(pass(NIL, 0), 1); } catch (int) { puts("caught"); } return 0; }
+__attribute__((noinline, weak)) ref pass(ref r, int fail) {
+  if (fail)
+    throw 1;
+  return r;
+}
+int main() {
+  try {
+    pass(pass(NIL, 0), 1);
+  } catch (int) {
+    puts("caught");
+  }
+  return 0;
+}

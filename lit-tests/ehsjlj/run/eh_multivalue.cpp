@@ -4,6 +4,21 @@
 // CHECK-NEXT: caught
 
 #include <stdio.h>
-struct Pair { int q, r; };
-__attribute__((noinline, weak)) Pair divide(int a, int b) { if (!b) throw 1; return {a / b, a % b}; }
-int main() { try { Pair p = divide(17, 5); printf("%d %d\n", p.q, p.r); divide(1, 0); } catch (int) { puts("caught"); } return 0; }
+struct Pair {
+  int q, r;
+};
+__attribute__((noinline, weak)) Pair divide(int a, int b) {
+  if (!b)
+    throw 1;
+  return {a / b, a % b};
+}
+int main() {
+  try {
+    Pair p = divide(17, 5);
+    printf("%d %d\n", p.q, p.r);
+    divide(1, 0);
+  } catch (int) {
+    puts("caught");
+  }
+  return 0;
+}

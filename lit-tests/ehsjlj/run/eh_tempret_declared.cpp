@@ -12,4 +12,13 @@ static int getTempRet0() { return slot; }
 static void setTempRet0(int v) { slot = v; }
 #endif
 __attribute__((noinline, weak)) void thrower(int v) { throw v; }
-int main() { setTempRet0(12); int v = getTempRet0(); try { thrower(v); } catch (int w) { printf("%d\n", w); } return 0; }
+int main() {
+  setTempRet0(12);
+  int v = getTempRet0();
+  try {
+    thrower(v);
+  } catch (int w) {
+    printf("%d\n", w);
+  }
+  return 0;
+}

@@ -1,4 +1,5 @@
-// The unexpected handler may throw what a specification allows, or else cause a bad_exception.
+// The unexpected handler may throw what a specification allows, or else cause a
+// bad_exception.
 // RUN: %agree %s --modes js-eh --plain --flags='-std=c++14 -D_LIBCPP_ENABLE_CXX17_REMOVED_UNEXPECTED_FUNCTIONS' | FileCheck %s
 // CHECK: destroyed
 // CHECK-NEXT: unexpected
@@ -9,13 +10,29 @@
 
 #include <exception>
 #include <stdio.h>
-struct Noisy { ~Noisy() { puts("destroyed"); } };
+struct Noisy {
+  ~Noisy() { puts("destroyed"); }
+};
 __attribute__((noinline, weak)) void thrower() { throw 1.5; }
-void only_int() throw(int) { Noisy noisy; thrower(); }
+void only_int() throw(int) {
+  Noisy noisy;
+  thrower();
+}
 void only_bad() throw(std::bad_exception) { thrower(); }
 int main() {
-  std::set_unexpected([] { puts("unexpected"); throw 4; });
-  try { only_int(); } catch (int value) { printf("int %d\n", value); }
-  try { only_bad(); } catch (const std::exception &error) { puts(error.what()); }
+  std::set_unexpected([] {
+    puts("unexpected");
+    throw 4;
+  });
+  try {
+    only_int();
+  } catch (int value) {
+    printf("int %d\n", value);
+  }
+  try {
+    only_bad();
+  } catch (const std::exception &error) {
+    puts(error.what());
+  }
   printf("in flight %d\n", std::uncaught_exception());
 }

@@ -8,16 +8,31 @@
 #include <stdio.h>
 static jmp_buf outer, inner;
 extern "C" __attribute__((noinline, weak)) void unlisted(void (*action)()) {
-  if (setjmp(inner)) puts("wrong setjmp");
-  try { action(); } catch (double) { puts("wrong handler"); }
+  if (setjmp(inner))
+    puts("wrong setjmp");
+  try {
+    action();
+  } catch (double) {
+    puts("wrong handler");
+  }
   puts("the unwind was lost");
 }
 extern "C" __attribute__((noinline, weak)) void listed(void (*action)()) {
-  try { unlisted(action); } catch (int value) { printf("caught %d\n", value); }
+  try {
+    unlisted(action);
+  } catch (int value) {
+    printf("caught %d\n", value);
+  }
 }
 int main() {
   listed([] { throw 5; });
-  if (int value = setjmp(outer)) printf("back %d\n", value);
-  else listed([] { longjmp(outer, 6); });
-  try { listed([] { throw 7L; }); } catch (long value) { printf("main caught %ld\n", value); }
+  if (int value = setjmp(outer))
+    printf("back %d\n", value);
+  else
+    listed([] { longjmp(outer, 6); });
+  try {
+    listed([] { throw 7L; });
+  } catch (long value) {
+    printf("main caught %ld\n", value);
+  }
 }

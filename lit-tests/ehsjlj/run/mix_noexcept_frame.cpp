@@ -7,4 +7,11 @@
 static jmp_buf env;
 __attribute__((noinline, weak)) void go() { longjmp(env, 1); }
 __attribute__((noinline, weak)) void callback() noexcept { go(); }
-int main() { if (setjmp(env)) { puts("back"); return 0; } callback(); return 1; }
+int main() {
+  if (setjmp(env)) {
+    puts("back");
+    return 0;
+  }
+  callback();
+  return 1;
+}

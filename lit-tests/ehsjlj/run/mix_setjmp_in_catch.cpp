@@ -8,4 +8,15 @@
 static jmp_buf env;
 __attribute__((noinline, weak)) void go() { longjmp(env, 1); }
 __attribute__((noinline, weak)) void thrower() { throw 3; }
-int main() { try { thrower(); } catch (int v) { if (setjmp(env)) printf("back %d\n", v); else go(); } puts("end"); return 0; }
+int main() {
+  try {
+    thrower();
+  } catch (int v) {
+    if (setjmp(env))
+      printf("back %d\n", v);
+    else
+      go();
+  }
+  puts("end");
+  return 0;
+}

@@ -1,4 +1,5 @@
-// A destructor uses setjmp and longjmp, both on the normal path and while an exception unwinds.
+// A destructor uses setjmp and longjmp, both on the normal path and while an
+// exception unwinds.
 // RUN: %agree %s --plain | FileCheck %s
 // CHECK: back in 1, 0 in flight
 // CHECK-NEXT: back in 2, 1 in flight
@@ -13,10 +14,20 @@ struct Guard {
   int id;
   ~Guard() {
     jmp_buf env;
-    if (setjmp(env)) printf("back in %d, %d in flight\n", id, std::uncaught_exceptions());
-    else go(env);
+    if (setjmp(env))
+      printf("back in %d, %d in flight\n", id, std::uncaught_exceptions());
+    else
+      go(env);
   }
 };
 int main() {
-  try { { Guard first{1}; } Guard second{2}; thrower(); } catch (int value) { printf("caught %d\n", value); }
+  try {
+    {
+      Guard first{1};
+    }
+    Guard second{2};
+    thrower();
+  } catch (int value) {
+    printf("caught %d\n", value);
+  }
 }

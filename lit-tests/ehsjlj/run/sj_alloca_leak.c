@@ -8,10 +8,17 @@
 static jmp_buf env;
 static volatile int size = 512, round_;
 static uintptr_t first, last;
-__attribute__((noinline)) static void use(char *p) { p[0] = 1; last = (uintptr_t)p; if (!first) first = last; longjmp(env, 1); }
+__attribute__((noinline)) static void use(char *p) {
+  p[0] = 1;
+  last = (uintptr_t)p;
+  if (!first)
+    first = last;
+  longjmp(env, 1);
+}
 int main(void) {
   setjmp(env);
-  if (round_++ < 20) use(__builtin_alloca(size));
+  if (round_++ < 20)
+    use(__builtin_alloca(size));
   printf("stack drift %lu\n", (unsigned long)(first - last));
   return 0;
 }

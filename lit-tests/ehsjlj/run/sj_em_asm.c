@@ -12,4 +12,11 @@
 #define TWICE(x) ((x) * 2)
 #endif
 static jmp_buf env;
-int main(void) { if (setjmp(env)) { puts("back"); return 0; } printf("%d\n", TWICE(21)); longjmp(env, 1); }
+int main(void) {
+  if (setjmp(env)) {
+    puts("back");
+    return 0;
+  }
+  printf("%d\n", TWICE(21));
+  longjmp(env, 1);
+}

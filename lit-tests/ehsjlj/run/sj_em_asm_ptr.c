@@ -1,4 +1,5 @@
-// EM_ASM_PTR, which uses a different import from EM_ASM_INT, in a function that calls setjmp.
+// EM_ASM_PTR, which uses a different import from EM_ASM_INT, in a function that
+// calls setjmp.
 // RUN: %agree %s | FileCheck %s
 // CHECK: text
 // CHECK-NEXT: back
@@ -12,4 +13,11 @@
 #define SKIP(p) ((p) + 2)
 #endif
 static jmp_buf env;
-int main(void) { if (setjmp(env)) { puts("back"); return 0; } puts((const char *)SKIP("xxtext")); longjmp(env, 1); }
+int main(void) {
+  if (setjmp(env)) {
+    puts("back");
+    return 0;
+  }
+  puts((const char *)SKIP("xxtext"));
+  longjmp(env, 1);
+}

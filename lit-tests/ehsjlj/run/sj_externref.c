@@ -12,5 +12,16 @@ typedef void *ref;
 #define NIL 0
 #endif
 static jmp_buf env;
-__attribute__((noinline, weak)) ref pass(ref r, int jump) { if (jump) longjmp(env, 1); return r; }
-int main(void) { if (setjmp(env)) { puts("back"); return 0; } pass(pass(NIL, 0), 1); return 1; }
+__attribute__((noinline, weak)) ref pass(ref r, int jump) {
+  if (jump)
+    longjmp(env, 1);
+  return r;
+}
+int main(void) {
+  if (setjmp(env)) {
+    puts("back");
+    return 0;
+  }
+  pass(pass(NIL, 0), 1);
+  return 1;
+}

@@ -1,4 +1,5 @@
-// A file that does not take setjmp's address cannot call it through a pointer, and says so.
+// A file that does not take setjmp's address cannot call it through a pointer,
+// and says so.
 // RUN: %emcc -O2 %s -o %t.o
 // RUN: %emcc -O2 %S/Inputs/call_pointer.c -o %t.other.o
 // RUN: %emlink %t.o %t.other.o -o %t.js
@@ -8,4 +9,8 @@
 #include <setjmp.h>
 #include <stdio.h>
 int call(int (*)(jmp_buf), jmp_buf);
-int main(void) { jmp_buf env; call(_setjmp, env); puts("went on"); }
+int main(void) {
+  jmp_buf env;
+  call(_setjmp, env);
+  puts("went on");
+}

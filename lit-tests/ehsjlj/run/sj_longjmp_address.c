@@ -6,4 +6,12 @@
 #include <stdio.h>
 static jmp_buf env;
 void (*volatile table[1])(jmp_buf, int) = {longjmp};
-int main(void) { if (setjmp(env)) { puts("back"); return 0; } table[0](env, 3); puts("fell through"); return 1; }
+int main(void) {
+  if (setjmp(env)) {
+    puts("back");
+    return 0;
+  }
+  table[0](env, 3);
+  puts("fell through");
+  return 1;
+}

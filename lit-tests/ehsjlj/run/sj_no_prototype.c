@@ -13,7 +13,10 @@ void fail();
 static void report(int *value) { printf("cleanup %d\n", *value); }
 int main(void) {
   int code = setjmp(env);
-  if (code) { printf("back %d\n", code); return 0; }
+  if (code) {
+    printf("back %d\n", code);
+    return 0;
+  }
   {
     __attribute__((cleanup(report))) int value = sum(1, 2);
     printf("%d %g\n", sum(value, 4), half(2.5));

@@ -6,4 +6,11 @@
 #include <stdio.h>
 jmp_buf env;
 void leave(void);
-int main(void) { if (_setjmp(env)) { puts("back"); return 0; } leave(); return 1; }
+int main(void) {
+  if (_setjmp(env)) {
+    puts("back");
+    return 0;
+  }
+  leave();
+  return 1;
+}

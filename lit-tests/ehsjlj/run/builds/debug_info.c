@@ -1,4 +1,5 @@
-// Lines and variables survive in code that was outlined, and the program still runs.
+// Lines and variables survive in code that was outlined, and the program still
+// runs.
 // RUN: %agree %s --wasm-flags=-g --levels 0,2,s | FileCheck %s
 // CHECK: total 12
 
@@ -16,7 +17,11 @@
 static jmp_buf env;
 static int total;
 __attribute__((noinline, weak)) int twice(int value) { return 2 * value; }
-__attribute__((noinline, weak)) void add(int value) { if (value > 6) longjmp(env, 1); total += value; }
+__attribute__((noinline, weak)) void add(int value) {
+  if (value > 6)
+    longjmp(env, 1);
+  total += value;
+}
 int main(void) {
   if (!setjmp(env))
     for (int index = 0;; index++) {

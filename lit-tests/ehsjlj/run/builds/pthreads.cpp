@@ -8,7 +8,9 @@
 int main() {
   int sums[3];
   std::thread threads[3];
-  for (int i = 0; i < 3; i++) threads[i] = std::thread([&sums, i] { sums[i] = exercise(2000, [] {}); });
-  for (std::thread &thread : threads) thread.join();
+  for (int i = 0; i < 3; i++)
+    threads[i] = std::thread([&sums, i] { sums[i] = exercise(2000, [] {}); });
+  for (std::thread &thread : threads)
+    thread.join();
   printf("%d %d %d\n", sums[0], sums[1], sums[2]);
 }

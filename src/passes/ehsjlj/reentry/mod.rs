@@ -22,6 +22,7 @@
 mod dispatch;
 mod lifetimes;
 mod phis;
+mod stack;
 mod values;
 
 use std::collections::{BTreeMap, HashSet};
@@ -44,9 +45,6 @@ const REGISTER: Routine = Routine::new(
 );
 const TEST: Routine =
     Routine::new("__wasm_setjmp_test", CType::Int, &[CType::Pointer, CType::Pointer], "nounwind");
-const STACK_SAVE: Routine = Routine::new("llvm.stacksave.p0", CType::Pointer, &[], "nounwind");
-const STACK_RESTORE: Routine =
-    Routine::new("llvm.stackrestore.p0", CType::Void, &[CType::Pointer], "nounwind");
 
 pub(super) fn check_runtime(module: Module) -> Result<(), Refusal> {
     REGISTER.check(module).and_then(|()| TEST.check(module))
@@ -182,7 +180,7 @@ impl Reentry {
                 _ => None,
             })
             .collect();
-        self.restore_stack(&setjmps);
+        stack::restore_on_arrival(self.function, &setjmps, &mut self.frame);
         values::carry(self.function, &flow, &setjmps, &mut self.frame, reporter);
 
         let nests = self.targets().map(|target| loops.around(target).collect());
@@ -264,22 +262,6 @@ impl Reentry {
         self.label.set(&builder, 0);
         builder.branch(point.target);
         arrival
-    }
-
-    /// Has a longjmp give back the stack that `alloca` took since its setjmp.
-    fn restore_stack(&mut self, setjmps: &[values::Setjmp]) {
-        let is_dynamic = |i: Instruction| i.opcode() == Opcode::LLVMAlloca && !i.is_static_alloca();
-        if !self.function.instructions().any(is_dynamic) {
-            return;
-        }
-        let module = self.function.module();
-        for setjmp in setjmps {
-            let saved = self.frame.slot(module.pointer());
-            let builder = Builder::before(setjmp.call.instruction());
-            saved.store(&builder, builder.call(STACK_SAVE.get(module), &[]).value());
-            let builder = Builder::at_start(setjmp.arrival);
-            builder.call(STACK_RESTORE.get(module), &[saved.load(&builder, "stack")]);
-        }
     }
 }
 

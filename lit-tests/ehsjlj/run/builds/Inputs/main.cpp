@@ -1,3 +1,5 @@
 #include "unwinders.h"
 #include <stdio.h>
-int main() { printf("sum %d\n", exercise(3, [] {})); }
+int main() {
+  printf("sum %d\n", exercise(3, [] {}));
+}
