@@ -25,26 +25,33 @@ fn build_shim() -> Result<(), String> {
     };
 
     let mut bridges = vec!["src/ffi.rs"];
-    let mut sources = vec!["backend", "diagnostic", "options", "query", "transform"];
+    let mut sources =
+        vec!["backend", "debug_info", "diagnostic", "options", "query", "symbols", "transform"];
     if major > 18 {
         bridges.push("src/plugin/through_shim.rs");
         sources.push("plugin");
     }
 
     let mut build: cc::Build = cxx_build::bridges(bridges);
-    build.files(sources.iter().map(|name| format!("cpp-shim/{name}.cpp")));
+    let mut flags: Vec<String> = vec!["-fno-rtti".into(), "-fvisibility-inlines-hidden".into()];
     // As system headers, LLVM's are exempt from our warnings.
-    build.flag("-isystem").flag(ask("--includedir")?);
-    for flag in ask("--cxxflags")?.split_whitespace() {
-        if ["-D", "-f", "-std"].iter().any(|prefix| flag.starts_with(prefix)) {
-            build.flag(flag);
-        }
-    }
+    flags.extend(["-isystem".into(), ask("--includedir")?]);
+    let is_needed =
+        |flag: &&str| ["-D", "-f", "-std"].iter().any(|prefix| flag.starts_with(prefix));
+    flags.extend(ask("--cxxflags")?.split_whitespace().filter(is_needed).map(String::from));
     // The host lacks the symbols behind the assertions in its headers unless it has them on.
     if ask("--assertion-mode")? == "OFF" {
-        build.define("NDEBUG", None);
+        flags.push("-DNDEBUG".into());
     }
-    build.flag("-fno-rtti").flag("-fvisibility-inlines-hidden").compile("wasmlower-shim");
+    if !Path::new(&ask("--includedir")?).join("clang/Sema/Sema.h").exists() {
+        println!(
+            "cargo::warning=LLVM {major} has no clang headers here, so this build lacks the \
+             user_fiber_suspendpoint attribute; use the macro in wasmlower/fiber.h"
+        );
+    }
+    let attribute = compile_attribute(&flags, Path::new(&ask("--bindir")?))?;
+    build.files(sources.iter().map(|name| format!("cpp-shim/{name}.cpp")));
+    build.flags(&flags).objects(attribute).compile("wasmlower-shim");
 
     // Lazy binding lets the plugin load into another LLVM far enough to say that it is the wrong one.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,lazy");
@@ -54,6 +61,24 @@ fn build_shim() -> Result<(), String> {
         println!("cargo::rerun-if-changed={path}");
     }
     Ok(())
+}
+
+/// Only clang has clang's symbols, and no source attribute can make all of them weak.
+fn compile_attribute(flags: &[String], tools: &Path) -> Result<Vec<PathBuf>, String> {
+    let objects = cc::Build::new()
+        .cpp(true)
+        .flags(flags)
+        .file("cpp-shim/attribute.cpp")
+        .compile_intermediates();
+    let objcopy = tools.join("llvm-objcopy");
+    match Command::new(&objcopy)
+        .args(["--wildcard", "--weaken-symbol=*5clang*"])
+        .args(&objects)
+        .status()
+    {
+        Ok(status) if status.success() => Ok(objects),
+        _ => Err(format!("`{}` failed", objcopy.display())),
+    }
 }
 
 fn chosen_major() -> Result<u32, String> {

@@ -70,7 +70,7 @@ def all_workloads() -> list[Workload]:
         lua("lua"),
         lua("lua-wasm", wasm),
         lua("lua-c++", "-xc++", "-fexceptions"),
-        Workload("json", [DRIVERS / "json.cpp"], json_cases, ["-fexceptions", f"-I{include}"]),
+        Workload("json", [DRIVERS / "json.cpp"], json_cases, ["-fexceptions", f"-isystem{include}"]),
         Workload("stl", [DRIVERS / "stl.cpp"], stl_cases, ["-fexceptions"]),
     ]
 

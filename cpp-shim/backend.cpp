@@ -8,7 +8,8 @@
 
 using namespace llvm;
 
-static void useWasmExceptionModel(TargetMachine &TM) {
+static void useWasmExceptionModel(TargetMachine &TM,
+                                  legacy::PassManagerBase &) {
   if (!TM.getTargetTriple().isWasm())
     return;
   TM.Options.ExceptionModel = ExceptionHandling::Wasm;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "llvm/Config/llvm-config.h"
+#include "llvm/IR/DIBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PassManager.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -20,12 +22,82 @@ namespace wasmlower::compat {
 /// Calls `Hook` before each later run of a code generator. Before LLVM 21 there
 /// is no such point, and it is never called.
 inline void
-beforeCodeGen([[maybe_unused]] void (*Hook)(llvm::TargetMachine &)) {
+beforeCodeGen([[maybe_unused]] void (*Hook)(llvm::TargetMachine &,
+                                            llvm::legacy::PassManagerBase &)) {
 #if LLVM_VERSION_MAJOR >= 21
   // Leaked, because the host's list may be destroyed before our statics are.
   new llvm::RegisterTargetPassConfigCallback(
-      [Hook](llvm::TargetMachine &TM, auto &, auto *) { Hook(TM); });
+      [Hook](llvm::TargetMachine &TM, auto &Passes, auto *) {
+        Hook(TM, Passes);
+      });
 #endif
 }
+
+enum class RecordKind : uint8_t { Value, Declare, Assign, DeclareValue };
+
+// Before LLVM 19 a debug record is a call of an intrinsic.
+#if LLVM_VERSION_MAJOR >= 19
+using Record = llvm::DbgVariableRecord;
+
+inline void visitRecords(llvm::Instruction &I,
+                         llvm::function_ref<void(Record &)> Visit) {
+  llvm::for_each(llvm::filterDbgVars(I.getDbgRecordRange()), Visit);
+}
+
+inline RecordKind kindOf(Record &R) {
+  if (R.isDbgAssign())
+    return RecordKind::Assign;
+  if (R.isDbgValue())
+    return RecordKind::Value;
+  return R.isDbgDeclare() ? RecordKind::Declare : RecordKind::DeclareValue;
+}
+
+inline Record &asAssign(Record &R) { return R; }
+
+inline void insertRecord(bool IsDeclare, llvm::Metadata *Operands,
+                         llvm::DILocalVariable *Variable,
+                         llvm::DIExpression *Expression,
+                         llvm::DILocation *Location, llvm::Instruction &Next) {
+  auto Kind =
+      IsDeclare ? Record::LocationType::Declare : Record::LocationType::Value;
+  Next.getParent()->insertDbgRecordBefore(
+      new Record(Operands, Variable, Expression, Location, Kind),
+      Next.getIterator());
+}
+#else
+using Record = llvm::DbgVariableIntrinsic;
+
+inline void visitRecords(llvm::Instruction &I,
+                         llvm::function_ref<void(Record &)> Visit) {
+  if (auto *R = llvm::dyn_cast<Record>(&I))
+    Visit(*R);
+}
+
+inline RecordKind kindOf(Record &R) {
+  if (llvm::isa<llvm::DbgAssignIntrinsic>(R))
+    return RecordKind::Assign;
+  return llvm::isa<llvm::DbgValueInst>(R) ? RecordKind::Value
+                                          : RecordKind::Declare;
+}
+
+inline auto &asAssign(Record &R) {
+  return llvm::cast<llvm::DbgAssignIntrinsic>(R);
+}
+
+inline void insertRecord(bool IsDeclare, llvm::Metadata *Operands,
+                         llvm::DILocalVariable *Variable,
+                         llvm::DIExpression *Expression,
+                         llvm::DILocation *Location, llvm::Instruction &Next) {
+  auto Wrap = [&](llvm::Metadata *Node) -> llvm::Value * {
+    return llvm::MetadataAsValue::get(Next.getContext(), Node);
+  };
+  auto ID =
+      IsDeclare ? llvm::Intrinsic::dbg_declare : llvm::Intrinsic::dbg_value;
+  llvm::CallInst::Create(llvm::Intrinsic::getDeclaration(Next.getModule(), ID),
+                         {Wrap(Operands), Wrap(Variable), Wrap(Expression)}, "",
+                         &Next)
+      ->setDebugLoc(Location);
+}
+#endif
 
 } // namespace wasmlower::compat

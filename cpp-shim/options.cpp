@@ -21,6 +21,17 @@ void wasmlower::registerOption(rust::Str Name, rust::Str Help, bool IsSwitch) {
     new cl::opt<std::string>(toRef(Name), cl::desc(toRef(Help)));
 }
 
+void wasmlower::registerList(rust::Str Name, rust::Str Help) {
+  if (!find<cl::Option>(Name))
+    new cl::list<std::string>(toRef(Name), cl::desc(toRef(Help)),
+                              cl::CommaSeparated);
+}
+
+bool wasmlower::wasGiven(rust::Str Name) {
+  auto *Option = find<cl::Option>(Name);
+  return Option && Option->getNumOccurrences();
+}
+
 bool wasmlower::readSwitch(rust::Str Name) {
   auto *Option = find<cl::opt<bool>>(Name);
   return Option && Option->getValue();

@@ -3,6 +3,8 @@
 #include "compat.h"
 #include "wasmlower/src/plugin/through_shim.rs.h"
 
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/Pass.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
@@ -30,6 +32,26 @@ struct RustPass : PassInfoMixin<RustPass> {
   static bool isRequired() { return true; }
 };
 
+struct CodeGenPass : ModulePass {
+  static inline char ID;
+  bool Optimizing;
+
+  explicit CodeGenPass(bool Optimizing)
+      : ModulePass(ID), Optimizing(Optimizing) {}
+
+  bool runOnModule(Module &M) override {
+    return wasmlower::runInCodeGenerator(Optimizing, &M);
+  }
+
+  StringRef getPassName() const override { return RustPass::name(); }
+};
+
+auto addingAt(wasmlower::Point Point) {
+  return [Point](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
+    addAt(Point, Level != OptimizationLevel::O0, Passes);
+  };
+}
+
 } // namespace
 
 uint32_t wasmlower::pluginApiVersion() { return LLVM_PLUGIN_API_VERSION; }
@@ -41,10 +63,29 @@ void wasmlower::registerCallbacks(PassBuilder &Builder) {
         return Inner.empty() &&
                addNamed(rust::String::lossy(Text.str()), Passes);
       });
-  Builder.registerOptimizerLastEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
-        addOptimizerLast(Level != OptimizationLevel::O0, Passes);
+  // ThinLTO's link has no point of its own, but is the only pipeline that lacks
+  // a start.
+  auto HasStarted = std::make_shared<bool>(false);
+  Builder.registerPipelineStartEPCallback(
+      [HasStarted](auto &Passes, auto Level) {
+        *HasStarted = true;
+        addingAt(Point::Start)(Passes, Level);
       });
+  Builder.registerPipelineEarlySimplificationEPCallback(
+      [HasStarted](auto &Passes, auto Level, auto...) {
+        if (!*HasStarted)
+          addingAt(Point::LinkStart)(Passes, Level);
+      });
+  Builder.registerFullLinkTimeOptimizationEarlyEPCallback(
+      addingAt(Point::LinkStart));
+  Builder.registerOptimizerLastEPCallback(addingAt(Point::OptimizerLast));
+}
+
+void wasmlower::hookCodeGenerators() {
+  compat::beforeCodeGen([](TargetMachine &TM, legacy::PassManagerBase &Passes) {
+    if (TM.getTargetTriple().isWasm() && enterCodeGenerator())
+      Passes.add(new CodeGenPass(TM.getOptLevel() != CodeGenOptLevel::None));
+  });
 }
 
 void wasmlower::addPass(PassManager &Passes, rust::Box<Scheduled> Pass) {

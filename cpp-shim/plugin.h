@@ -15,6 +15,7 @@ using PassManager = llvm::ModulePassManager;
 
 uint32_t pluginApiVersion();
 void registerCallbacks(llvm::PassBuilder &Builder);
+void hookCodeGenerators();
 void addPass(PassManager &Passes, rust::Box<Scheduled> Pass);
 
 } // namespace wasmlower

@@ -1,6 +1,8 @@
 // Facts about the IR that the C API does not offer.
 #include "shim.h"
 
+#include "llvm/Analysis/ValueTracking.h"
+
 using namespace llvm;
 
 bool wasmlower::hasExactDefinition(Function *F) {
@@ -14,6 +16,16 @@ bool wasmlower::writesOnlyThroughArguments(CallBase *Call) {
   return Call->getMemoryEffects()
       .getWithoutLoc(IRMemLocation::ArgMem)
       .onlyReadsMemory();
+}
+
+uint64_t wasmlower::hiddenStateEffects(bool Writes) {
+  return MemoryEffects::inaccessibleMemOnly(Writes ? ModRefInfo::Mod
+                                                   : ModRefInfo::Ref)
+      .toIntValue();
+}
+
+Value *wasmlower::stripOffsets(Module *M, Value *Pointer, int64_t &Offset) {
+  return GetPointerBaseWithConstantOffset(Pointer, Offset, M->getDataLayout());
 }
 
 size_t wasmlower::attributeListIdentity(CallBase *Call) {

@@ -1,6 +1,7 @@
 // The C++ side of src/ffi.rs, which documents each function.
 #pragma once
 
+#include "attribute.h"
 #include "rust/cxx.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -13,6 +14,8 @@
 namespace wasmlower {
 
 using Blocks = rust::Slice<llvm::BasicBlock *const>;
+using Values = rust::Slice<llvm::Value *const>;
+struct RawRecord;
 
 inline llvm::StringRef toRef(rust::Str Text) {
   return {Text.data(), Text.size()};
@@ -20,6 +23,12 @@ inline llvm::StringRef toRef(rust::Str Text) {
 
 // backend.cpp
 void enableWasmExceptionModel();
+
+// debug_info.cpp
+rust::Vec<RawRecord> recordsAt(llvm::Instruction *I);
+void insertRecord(const RawRecord &Raw, llvm::Instruction *Next);
+void eraseRecord(size_t Handle);
+size_t operationLength(rust::Slice<const uint64_t> Words);
 
 // diagnostic.cpp
 void reportInModule(llvm::Module *M, rust::Str Message);
@@ -30,6 +39,8 @@ void remarkAt(llvm::Instruction *I, bool Passed, rust::Str Pass, rust::Str Name,
 
 // options.cpp
 void registerOption(rust::Str Name, rust::Str Help, bool IsSwitch);
+void registerList(rust::Str Name, rust::Str Help);
+bool wasGiven(rust::Str Name);
 bool readSwitch(rust::Str Name);
 void turnOnSwitch(rust::Str Name);
 rust::String readText(rust::Str Name);
@@ -38,6 +49,9 @@ rust::Vec<rust::String> readList(rust::Str Name);
 // query.cpp
 bool hasExactDefinition(llvm::Function *F);
 bool writesOnlyThroughArguments(llvm::CallBase *Call);
+uint64_t hiddenStateEffects(bool Writes);
+llvm::Value *stripOffsets(llvm::Module *M, llvm::Value *Pointer,
+                          int64_t &Offset);
 size_t attributeListIdentity(llvm::CallBase *Call);
 llvm::Value *funcletOf(llvm::CallBase *Call);
 llvm::Value *parentPad(llvm::Instruction *Pad);
@@ -51,7 +65,17 @@ llvm::BasicBlock *innermostHeader(const llvm::LoopInfo &LI,
 llvm::BasicBlock *outerHeader(const llvm::LoopInfo &LI,
                               llvm::BasicBlock *Header);
 
+// symbols.cpp
+llvm::Value *aliasedObject(llvm::Value *Alias);
+bool isInterposable(llvm::Function *F);
+bool isLibraryFunction(llvm::Function *F);
+rust::String sourceName(llvm::Value *V);
+void expandConstantUsers(llvm::Value *Global);
+void appendToCompilerUsed(llvm::Module *M, Values Globals);
+void eraseVariable(llvm::Value *V);
+
 // transform.cpp
+void mergeIntoPredecessor(llvm::BasicBlock *BB);
 llvm::BasicBlock *splitBefore(llvm::Instruction *I, rust::Str Name);
 llvm::BasicBlock *splitPredecessors(llvm::BasicBlock *BB, Blocks Preds,
                                     rust::Str Suffix);
@@ -61,7 +85,8 @@ void callToInvoke(llvm::Instruction *Call, llvm::BasicBlock *Pad);
 llvm::CallBase *versionCall(llvm::CallBase *Call, llvm::Value *Callee);
 void dropFunclet(llvm::CallBase *Call);
 void moveBefore(llvm::Instruction *I, llvm::Instruction *Next);
-llvm::Function *extractRegion(Blocks Region, rust::Str Suffix);
+llvm::Function *extractRegion(Blocks Region, rust::Str Suffix,
+                              bool InStructure);
 void removeDeadConstantUsers(llvm::Function *F);
 void eraseContents(llvm::Module *M);
 

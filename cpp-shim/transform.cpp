@@ -26,6 +26,10 @@ BasicBlock *wasmlower::splitPredecessors(BasicBlock *BB, Blocks Preds,
                                 static_cast<DomTreeUpdater *>(nullptr));
 }
 
+void wasmlower::mergeIntoPredecessor(BasicBlock *BB) {
+  MergeBlockIntoPredecessor(BB);
+}
+
 void wasmlower::removeUnreachableBlocks(Function *F) {
   EliminateUnreachableBlocks(*F);
 }
@@ -51,10 +55,11 @@ void wasmlower::moveBefore(Instruction *I, Instruction *Next) {
   I->moveBefore(*Next->getParent(), Next->getIterator());
 }
 
-Function *wasmlower::extractRegion(Blocks Region, rust::Str Suffix) {
+Function *wasmlower::extractRegion(Blocks Region, rust::Str Suffix,
+                                   bool InStructure) {
   CodeExtractorAnalysisCache Cache(*Region.front()->getParent());
-  CodeExtractor Extractor(toArray(Region), /*DT=*/nullptr,
-                          /*AggregateArgs=*/true, /*BFI=*/nullptr,
+  CodeExtractor Extractor(toArray(Region), /*DT=*/nullptr, InStructure,
+                          /*BFI=*/nullptr,
                           /*BPI=*/nullptr, /*AC=*/nullptr,
                           /*AllowVarArgs=*/false, /*AllowAlloca=*/false,
                           /*AllocationBlock=*/nullptr, std::string(Suffix));

@@ -17,6 +17,14 @@ impl Refusal {
         Self { place: None, cause: cause.into(), remedy: remedy.into() }
     }
 
+    pub(crate) fn conflict(one: &str, other: &str) -> Self {
+        Self::new(format!("`{one}` cannot be combined with `{other}`"), "remove one of them")
+    }
+
+    pub(crate) fn unknown_parameter(word: &str, known: &str) -> Self {
+        Self::new(format!("unknown parameter `{word}`"), format!("use {known}, separated by `;`"))
+    }
+
     pub(crate) fn at(self, place: impl Into<Option<Instruction>>) -> Self {
         Self { place: place.into(), ..self }
     }

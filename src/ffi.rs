@@ -12,6 +12,23 @@ unsafe extern "C" {}
 #[allow(clippy::missing_safety_doc, unreachable_pub)]
 #[cxx::bridge(namespace = "wasmlower")]
 mod bridge {
+    /// A debug record. `ir::debug::Record` explains the fields.
+    struct RawRecord {
+        handle: usize,
+        /// A `compat::RecordKind`.
+        kind: u8,
+        variable: *mut Metadata,
+        location: *mut Metadata,
+        operands: Vec<RawOperand>,
+        expression: Vec<u64>,
+        address: *mut Value,
+        address_expression: Vec<u64>,
+    }
+
+    struct RawOperand {
+        value: *mut Value,
+    }
+
     #[namespace = "llvm"]
     unsafe extern "C++" {
         type BasicBlock;
@@ -20,6 +37,7 @@ mod bridge {
         type Function;
         type Instruction;
         type LoopInfo;
+        type Metadata;
         type Module;
         type Value;
     }
@@ -31,6 +49,22 @@ mod bridge {
         /// `-exception-model=wasm` would. Has no effect before LLVM 21.
         #[cxx_name = "enableWasmExceptionModel"]
         fn enable_wasm_exception_model();
+
+        /// Has no effect in another host than clang, or in a build without clang's headers.
+        #[cxx_name = "registerClangAttribute"]
+        fn register_clang_attribute();
+
+        /// The records in front of an instruction. On LLVM 18, the one that it is.
+        #[cxx_name = "recordsAt"]
+        unsafe fn records_at(instruction: *mut Instruction) -> Vec<RawRecord>;
+        /// `record` must be a value or a declare, and have an operand.
+        #[cxx_name = "insertRecord"]
+        unsafe fn insert_record(record: &RawRecord, next: *mut Instruction);
+        #[cxx_name = "eraseRecord"]
+        unsafe fn erase_record(handle: usize);
+        /// How many of `words`, which must not be empty, make up the first DWARF operation.
+        #[cxx_name = "operationLength"]
+        unsafe fn operation_length(words: &[u64]) -> usize;
 
         /// Reports an error that has no better place than the source file.
         #[cxx_name = "reportInModule"]
@@ -50,6 +84,10 @@ mod bridge {
 
         #[cxx_name = "registerOption"]
         fn register_option(name: &'static str, help: &'static str, is_switch: bool);
+        #[cxx_name = "registerList"]
+        fn register_list(name: &'static str, help: &'static str);
+        #[cxx_name = "wasGiven"]
+        fn was_given(name: &str) -> bool;
         /// The next four need `name` to be an option of that kind, or none of the host's.
         #[cxx_name = "readSwitch"]
         unsafe fn read_switch(name: &str) -> bool;
@@ -64,6 +102,16 @@ mod bridge {
         unsafe fn has_exact_definition(function: *mut Function) -> bool;
         #[cxx_name = "writesOnlyThroughArguments"]
         unsafe fn writes_only_through_arguments(call: *mut CallBase) -> bool;
+        /// The bit of the `memory` attribute that allows writing, or else reading, of
+        /// `inaccessiblemem`.
+        #[cxx_name = "hiddenStateEffects"]
+        fn hidden_state_effects(writes: bool) -> u64;
+        #[cxx_name = "stripOffsets"]
+        unsafe fn strip_offsets(
+            module: *mut Module,
+            pointer: *mut Value,
+            offset: &mut i64,
+        ) -> *mut Value;
         /// Equal for two calls exactly when their attributes are.
         #[cxx_name = "attributeListIdentity"]
         unsafe fn attribute_list_identity(call: *mut CallBase) -> usize;
@@ -90,6 +138,26 @@ mod bridge {
         #[cxx_name = "outerHeader"]
         unsafe fn outer_header(loops: &LoopInfo, header: *mut BasicBlock) -> *mut BasicBlock;
 
+        #[cxx_name = "aliasedObject"]
+        unsafe fn aliased_object(alias: *mut Value) -> *mut Value;
+        #[cxx_name = "isInterposable"]
+        unsafe fn is_interposable(function: *mut Function) -> bool;
+        #[cxx_name = "isLibraryFunction"]
+        unsafe fn is_library_function(function: *mut Function) -> bool;
+        /// The demangled name, without a function's parameters.
+        #[cxx_name = "sourceName"]
+        unsafe fn source_name(value: *mut Value) -> String;
+        #[cxx_name = "expandConstantUsers"]
+        unsafe fn expand_constant_users(global: *mut Value);
+        #[cxx_name = "appendToCompilerUsed"]
+        unsafe fn append_to_compiler_used(module: *mut Module, globals: &[*mut Value]);
+        /// Takes a variable off the `used` lists, and erases it if nothing else uses it.
+        #[cxx_name = "eraseVariable"]
+        unsafe fn erase_variable(variable: *mut Value);
+
+        /// Does nothing unless the block and its predecessor have only each other.
+        #[cxx_name = "mergeIntoPredecessor"]
+        unsafe fn merge_into_predecessor(block: *mut BasicBlock);
         #[cxx_name = "splitBefore"]
         unsafe fn split_before(instruction: *mut Instruction, name: &str) -> *mut BasicBlock;
         #[cxx_name = "splitPredecessors"]
@@ -114,7 +182,11 @@ mod bridge {
         unsafe fn move_before(instruction: *mut Instruction, next: *mut Instruction);
         /// `region` must start with its only entry.
         #[cxx_name = "extractRegion"]
-        unsafe fn extract_region(region: &[*mut BasicBlock], suffix: &str) -> *mut Function;
+        unsafe fn extract_region(
+            region: &[*mut BasicBlock],
+            suffix: &str,
+            in_structure: bool,
+        ) -> *mut Function;
         #[cxx_name = "removeDeadConstantUsers"]
         unsafe fn remove_dead_constant_users(function: *mut Function);
         #[cxx_name = "eraseContents"]

@@ -231,7 +231,7 @@ class Body:
         return f"{text}\nif ({test}{result}) {self.block(scope)} {jump}", scope
 
     def setjmp_in_first_pass(self, scope):
-        """Later passes compute `value` anew, though the variable that holds the first is unchanged."""
+        """Later passes compute `value` anew, though the copy of the first is unchanged."""
         text, target, inner = self.target(scope)
         index, value, kept = self.name("i"), self.name("v"), self.name("v")
         body = self.block(replace(inner, readable=(*inner.readable, value), in_loop=True))
@@ -246,7 +246,11 @@ class Body:
     def try_block(self, scope):
         catches_all = self.rng.random() < 0.5
         opening, inner = self.narrowed(scope, ["tries++"] + ["may_throw = 1"] * catches_all)
-        body = self.block(inner, lambda last: f"maybe_throw({last.context});")
+        # It has another value at each call that may throw.
+        stage = self.name("v")
+        scope = replace(scope, readable=(*scope.readable, stage))
+        throw = f"maybe_throw({inner.context});"
+        body = f"{{ {throw} {stage} = 1; {self.block(inner)} {stage} = 2; {throw} }}"
         # A longjmp must not leave a handler.
         closed, handling = self.narrowed(replace(scope, in_handler=True), ["target = 0"])
         clauses = [
@@ -257,7 +261,7 @@ class Body:
         chosen = sorted(self.rng.sample(clauses, self.rng.randint(not catches_all, 2)))
         chosen += [("...", "")] * catches_all
         handlers = [f"catch ({what}) {{ {use} {self.handler(handling)} }}" for what, use in chosen]
-        return "\n".join([opening, closed, f"try {body}", *handlers]), scope
+        return "\n".join([opening, closed, f"unsigned {stage} = 0; try {body}", *handlers]), scope
 
     def handler(self, scope):
         """Left to chance, few handlers would be deep enough to hold a setjmp or a rethrow."""
@@ -294,7 +298,7 @@ def program(seed):
 
 
 def write_programs(seeds, directory):
-    """Several programs share one set of files, because starting the tools takes most of the time."""
+    """Several programs share one set of files, because the tools are slow to start."""
     programs = {seed: program(seed) for seed in seeds}
     definitions = [pair for pairs in programs.values() for pair in pairs]
     header = ['#include "runtime.h"', "#ifdef __cplusplus", 'extern "C" {', "#endif"]

@@ -32,6 +32,23 @@ impl Graph {
         Self::new(self.len(), self.edges().map(|(from, to)| (to, from)))
     }
 
+    /// The nodes that `root` leads to, each before its successors but for edges that close a cycle.
+    pub(crate) fn reverse_post_order(&self, root: usize) -> Vec<usize> {
+        let mut seen = vec![false; self.len()];
+        seen[root] = true;
+        let (mut path, mut order) = (vec![(root, self.successors(root))], Vec::new());
+        while let Some((node, successors)) = path.last_mut() {
+            if let Some(next) = successors.find(|&next| !std::mem::replace(&mut seen[next], true)) {
+                path.push((next, self.successors(next)));
+            } else {
+                order.push(*node);
+                path.pop();
+            }
+        }
+        order.reverse();
+        order
+    }
+
     /// For each node, whether it is a root or a path leads to it from one.
     pub(crate) fn reachable(&self, roots: impl IntoIterator<Item = usize>) -> Vec<bool> {
         let mut reached = vec![false; self.len()];
@@ -54,6 +71,12 @@ mod tests {
         let graph = Graph::new(5, [(0, 1), (1, 2), (2, 1), (2, 3), (4, 3)]);
         assert_eq!(graph.reachable([2]), [false, true, true, true, false]);
         assert_eq!(graph.reversed().reachable([2]), [true, true, true, false, false]);
+    }
+
+    #[test]
+    fn a_join_comes_after_both_its_sources() {
+        let graph = Graph::new(5, [(0, 3), (0, 1), (1, 3), (3, 0), (3, 2)]);
+        assert_eq!(graph.reverse_post_order(0), [0, 1, 3, 2]);
     }
 
     #[test]

@@ -27,7 +27,8 @@ pub(crate) fn object_range(
     spread(flow, roots, |block| !last_markers.contains_key(&block), None)
 }
 
-fn spread(
+/// The nodes that `pending` leads to, going on only from those that it `passes_through`.
+pub(super) fn spread(
     graph: &Graph,
     mut pending: Vec<usize>,
     passes_through: impl Fn(usize) -> bool,

@@ -1,6 +1,9 @@
 //! Questions about the IR that any pass may ask. Nothing here edits it.
 
+pub(crate) mod calls;
+pub(crate) mod crossing;
 pub(crate) mod effects;
 pub(crate) mod flow;
+pub(crate) mod funclets;
 pub(crate) mod graph;
 pub(crate) mod liveness;

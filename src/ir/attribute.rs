@@ -11,7 +11,15 @@ pub(crate) struct Attribute(pub(super) inkwell::attributes::Attribute);
 impl Attribute {
     /// One of LLVM's own attributes that takes no argument, such as `nounwind`.
     pub(crate) fn flag(module: Module, name: &str) -> Self {
-        Self(module.context().create_enum_attribute(kind(name), 0))
+        Self::with_number(module, name, 0)
+    }
+
+    pub(super) fn with_number(module: Module, name: &str, number: u64) -> Self {
+        Self(module.context().create_enum_attribute(kind(name), number))
+    }
+
+    pub(super) fn number(self) -> u64 {
+        self.0.get_enum_value()
     }
 
     pub(crate) fn text(module: Module, key: &str, value: &str) -> Self {

@@ -13,7 +13,7 @@ const UNNAMED: *const c_char = c"".as_ptr();
 
 /// A place in the source. There is none in a function without debug info.
 #[derive(Clone, Copy)]
-pub(crate) struct Location(LLVMMetadataRef);
+pub(crate) struct Location(pub(super) LLVMMetadataRef);
 
 impl Location {
     pub(crate) fn of(instruction: Instruction) -> Self {
@@ -80,6 +80,13 @@ impl Builder {
 
     pub(crate) fn function(&self) -> Function {
         Block(unsafe { api::LLVMGetInsertBlock(self.raw()) }).function()
+    }
+
+    /// Another instruction with the same operands.
+    pub(crate) fn copy(&self, original: Instruction) -> Instruction {
+        let copy = unsafe { api::LLVMInstructionClone(original.raw()) };
+        unsafe { api::LLVMInsertIntoBuilder(self.raw(), copy) };
+        made(copy)
     }
 
     pub(crate) fn alloca(&self, ty: Type, count: Value, name: &str) -> Instruction {

@@ -49,6 +49,11 @@ impl Call {
             .is_some_and(|callee| callee.is_intrinsic() && callee.name().starts_with(name))
     }
 
+    /// The object whose lifetime this call starts or ends, if it does.
+    pub(crate) fn marked_object(self) -> Option<Value> {
+        self.is_intrinsic("llvm.lifetime.").then(|| self.arguments().pop()).flatten()
+    }
+
     /// The type that the call gives its callee, which the callee may not have.
     pub(crate) fn function_type(self) -> Type {
         Type(unsafe { api::LLVMGetCalledFunctionType(self.raw()) })

@@ -1,11 +1,12 @@
 //! Functions.
 
+use std::collections::HashSet;
 use std::iter::successors;
 
 use super::attribute::{self, Attribute, Position};
 use super::bindings::inkwell::GlobalVisibility;
 use super::bindings::inkwell::module::Linkage;
-use super::bindings::inkwell::values::{AsValueRef, FunctionValue};
+use super::bindings::inkwell::values::{AsValueRef, FunctionValue, UnnamedAddress};
 use super::bindings::{LLVMValueRef, api, c_name, non_null};
 use super::{Block, Call, Instruction, Module, Type, Value};
 use crate::ffi;
@@ -53,6 +54,27 @@ impl Function {
     /// Whether the body that we see is the one that will run, whatever else is linked or loaded.
     pub(crate) fn has_exact_definition(self) -> bool {
         unsafe { ffi::has_exact_definition(self.raw().cast()) }
+    }
+
+    /// Whether the linker may choose a body that means something else.
+    pub(crate) fn is_interposable(self) -> bool {
+        unsafe { ffi::is_interposable(self.raw().cast()) }
+    }
+
+    /// Whether LLVM knows its name as one of the C or C++ library's.
+    pub(crate) fn is_library_function(self) -> bool {
+        unsafe { ffi::is_library_function(self.raw().cast()) }
+    }
+
+    /// Whether it has `local_unnamed_addr`, which only the optimiser gives.
+    pub(super) fn has_inferred_address(self) -> bool {
+        self.0.as_global_value().get_unnamed_address() == UnnamedAddress::Local
+    }
+
+    /// Hides this definition from the optimiser until the program is linked.
+    pub(crate) fn make_replaceable(self) {
+        self.0.set_linkage(Linkage::WeakAny);
+        self.0.as_global_value().set_visibility(GlobalVisibility::Hidden);
     }
 
     pub(crate) fn make_internal(self) {
@@ -107,6 +129,21 @@ impl Function {
         self.instructions().filter_map(Instruction::as_call)
     }
 
+    /// The direct calls of this function, in no meaningful order.
+    pub(crate) fn call_sites(self) -> impl Iterator<Item = Call> {
+        let mut seen: HashSet<Value> = HashSet::new();
+        let users = self.value().users().into_iter().filter(move |&user| seen.insert(user));
+        let calls = users.filter_map(|user| user.as_instruction()?.as_call());
+        calls.filter(move |call| call.callee() == self.value())
+    }
+
+    /// Joins each block that is `chosen` to its predecessor, if they have only each other.
+    pub(crate) fn merge_blocks(self, chosen: impl Fn(Block) -> bool) {
+        for block in self.blocks().filter(|&block| chosen(block)).collect::<Vec<Block>>() {
+            unsafe { ffi::merge_into_predecessor(block.0.cast()) }
+        }
+    }
+
     pub(crate) fn append_block(self, name: &str) -> Block {
         let context = self.module().raw_context();
         Block(unsafe {
@@ -128,12 +165,20 @@ impl Function {
         unsafe { self.0.delete() }
     }
 
+    pub(super) fn attribute(self, name: &str) -> Option<Attribute> {
+        self.0.get_enum_attribute(Position::Function, attribute::kind(name)).map(Attribute)
+    }
+
+    pub(super) fn add_attribute(self, attribute: Attribute) {
+        self.0.add_attribute(Position::Function, attribute.0);
+    }
+
     pub(crate) fn has_flag(self, name: &str) -> bool {
-        self.0.get_enum_attribute(Position::Function, attribute::kind(name)).is_some()
+        self.attribute(name).is_some()
     }
 
     pub(crate) fn add_flag(self, name: &str) {
-        self.0.add_attribute(Position::Function, Attribute::flag(self.module(), name).0);
+        self.add_attribute(Attribute::flag(self.module(), name));
     }
 
     pub(crate) fn remove_flag(self, name: &str) {
@@ -146,7 +191,7 @@ impl Function {
     }
 
     pub(crate) fn set_text_attribute(self, key: &str, value: &str) {
-        self.0.add_attribute(Position::Function, Attribute::text(self.module(), key, value).0);
+        self.add_attribute(Attribute::text(self.module(), key, value));
     }
 
     pub(crate) fn remove_text_attribute(self, key: &str) {

@@ -15,6 +15,7 @@ pub(crate) fn llvm_major() -> u32 {
 #[derive(Clone, Copy)]
 pub(crate) enum Switch {
     UnwindPlain,
+    FiberQuiet,
     EmscriptenExceptions,
     EmscriptenSetjmp,
     WasmExceptions,
@@ -24,10 +25,14 @@ pub(crate) enum Switch {
 #[derive(Clone, Copy)]
 pub(crate) enum TextOption {
     Unwind,
+    Fiber,
+    FiberStrategy,
+    FiberCheck,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum ListOption {
+    FiberSuspend,
     EmscriptenExceptionsAllowed,
 }
 
@@ -35,6 +40,7 @@ impl Switch {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::UnwindPlain => "wasmlower-unwind-plain",
+            Self::FiberQuiet => "wasmlower-fiber-quiet",
             Self::EmscriptenExceptions => "enable-emscripten-cxx-exceptions",
             Self::EmscriptenSetjmp => "enable-emscripten-sjlj",
             Self::WasmExceptions => "wasm-enable-eh",
@@ -46,8 +52,14 @@ impl Switch {
         ffi::register_option(self.name(), help, true);
     }
 
+    /// Whether the user turned it on.
     pub(crate) fn is_on(self) -> bool {
-        unsafe { ffi::read_switch(self.name()) }
+        ffi::was_given(self.name()) && unsafe { ffi::read_switch(self.name()) }
+    }
+
+    /// Whether [`Self::turn_on`] did.
+    pub(crate) fn was_turned_on(self) -> bool {
+        !ffi::was_given(self.name()) && unsafe { ffi::read_switch(self.name()) }
     }
 
     pub(crate) fn turn_on(self) {
@@ -59,6 +71,9 @@ impl TextOption {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Unwind => "wasmlower-unwind",
+            Self::Fiber => "wasmlower-fiber",
+            Self::FiberStrategy => "wasmlower-fiber-strategy",
+            Self::FiberCheck => "wasmlower-fiber-check",
         }
     }
 
@@ -73,15 +88,23 @@ impl TextOption {
 }
 
 impl ListOption {
-    pub(crate) fn values(self) -> Vec<String> {
-        let name = match self {
+    fn name(self) -> &'static str {
+        match self {
+            Self::FiberSuspend => "wasmlower-fiber-suspend",
             Self::EmscriptenExceptionsAllowed => "emscripten-cxx-exceptions-allowed",
-        };
-        unsafe { ffi::read_list(name) }
+        }
+    }
+
+    pub(crate) fn register(self, help: &'static str) {
+        ffi::register_list(self.name(), help);
+    }
+
+    pub(crate) fn values(self) -> Vec<String> {
+        unsafe { ffi::read_list(self.name()) }
     }
 }
 
-pub(crate) use ffi::enable_wasm_exception_model;
+pub(crate) use ffi::{enable_wasm_exception_model, register_clang_attribute};
 
 /// Reports an error. opt exits inside this call, while clang carries on and fails at the end.
 pub(crate) fn error(module: Module, place: Option<Instruction>, message: &str) {

@@ -50,6 +50,20 @@ impl Instruction {
         Value(unsafe { api::LLVMGetOperand(self.raw(), index) })
     }
 
+    /// Each operand with its index.
+    pub(crate) fn operands(self) -> impl Iterator<Item = (u32, Value)> {
+        (0..).zip(self.value().operands())
+    }
+
+    /// The instruction before which this operand must be ready: for a phi, one in another block.
+    pub(crate) fn place_of_use(self, operand: u32) -> Instruction {
+        if self.opcode() == Opcode::LLVMPHI {
+            self.incoming_block(operand).terminator()
+        } else {
+            self
+        }
+    }
+
     pub(crate) fn set_operand(self, index: u32, value: Value) {
         assert!(self.operand(index).ty() == value.ty());
         unsafe { api::LLVMSetOperand(self.raw(), index, value.0) }

@@ -7,15 +7,20 @@
 //! that the host lent us for this run. As with inkwell's own handles, which these wrap where
 //! inkwell can represent the object, a handle must not be used after its object is erased.
 
+mod annotation;
+mod assembly;
 mod attribute;
 mod bindings;
 mod block;
 mod builder;
 mod call;
 mod cfg;
+pub(crate) mod debug;
 mod function;
+mod global;
 pub(crate) mod host;
 mod instruction;
+mod memory;
 mod module;
 pub(crate) mod outline;
 mod ty;

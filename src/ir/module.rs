@@ -4,8 +4,8 @@ use std::ffi::CStr;
 use std::iter::successors;
 
 use super::bindings::inkwell::context::ContextRef;
-use super::bindings::sys::target;
-use super::bindings::{LLVMContextRef, ModuleRef, api, c_name, non_null};
+use super::bindings::sys::{LLVMModuleFlagBehavior, target};
+use super::bindings::{LLVMContextRef, LLVMTypeRef, ModuleRef, api, c_name, non_null};
 use super::{Function, Type, Value};
 use crate::ffi;
 
@@ -21,15 +21,69 @@ impl Module {
         Self(raw)
     }
 
-    pub(crate) fn targets_wasm(self) -> bool {
-        let triple = unsafe { CStr::from_ptr(api::LLVMGetTarget(self.0)) }.to_bytes();
-        triple.starts_with(b"wasm32") || triple.starts_with(b"wasm64")
+    pub(crate) fn triple(self) -> String {
+        unsafe { CStr::from_ptr(api::LLVMGetTarget(self.0)) }.to_string_lossy().into_owned()
     }
 
-    /// Whether clang is compiling this module for link-time optimisation, full or thin.
+    pub(crate) fn targets_wasm(self) -> bool {
+        self.triple().starts_with("wasm")
+    }
+
+    /// The module flag called `key`, if it is a number.
+    pub(crate) fn flag(self, key: &str) -> Option<u64> {
+        unsafe {
+            let flag = non_null(api::LLVMGetModuleFlag(self.0, key.as_ptr().cast(), key.len()))?;
+            let wrapped = api::LLVMMetadataAsValue(self.raw_context(), flag);
+            // The C API presents a wrapped constant as a node of one operand.
+            Value(api::LLVMGetOperand(non_null(api::LLVMIsAValueAsMetadata(wrapped))?, 0))
+                .as_number()
+        }
+    }
+
+    /// Adds a flag of 1, which a module that this one is linked into inherits.
+    pub(crate) fn set_flag(self, key: &str) {
+        let behavior = LLVMModuleFlagBehavior::LLVMModuleFlagBehaviorWarning;
+        unsafe {
+            let one = api::LLVMValueAsMetadata(self.int(32).constant(1).0);
+            api::LLVMAddModuleFlag(self.0, behavior, key.as_ptr().cast(), key.len(), one);
+        }
+    }
+
+    /// Whether clang compiled this module for link-time optimisation, full or thin.
     pub(crate) fn is_for_lto(self) -> bool {
-        let key = "EnableSplitLTOUnit";
-        !unsafe { api::LLVMGetModuleFlag(self.0, key.as_ptr().cast(), key.len()) }.is_null()
+        self.flag("EnableSplitLTOUnit").is_some()
+    }
+
+    pub(crate) fn has_been_optimized(self) -> bool {
+        self.functions().any(Function::has_inferred_address)
+    }
+
+    /// The thread-local variables and their aliases.
+    pub(crate) fn thread_locals(self) -> impl Iterator<Item = Value> {
+        let first = non_null(unsafe { api::LLVMGetFirstGlobal(self.0) });
+        let variables =
+            successors(first, |&last| non_null(unsafe { api::LLVMGetNextGlobal(last) }));
+        let first = non_null(unsafe { api::LLVMGetFirstGlobalAlias(self.0) });
+        let aliases =
+            successors(first, |&last| non_null(unsafe { api::LLVMGetNextGlobalAlias(last) }));
+        variables.chain(aliases).map(Value).filter(|symbol| symbol.is_thread_local())
+    }
+
+    /// Has the optimiser assume that code it cannot see uses `symbols`.
+    pub(crate) fn keep_from_optimizer(self, symbols: &[Value]) {
+        let raw: Vec<*mut ffi::Value> =
+            symbols.iter().filter_map(|s| Some(s.as_global()?.cast())).collect();
+        unsafe { ffi::append_to_compiler_used(self.0.cast(), &raw) }
+    }
+
+    /// The declaration of an intrinsic, for the types that it is overloaded on.
+    pub(crate) fn intrinsic(self, name: &str, types: &[Type]) -> Function {
+        let id = unsafe { api::LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()) };
+        assert!(id != 0, "LLVM has no intrinsic `{name}`");
+        let mut raw: Vec<LLVMTypeRef> = types.iter().map(|ty| ty.0).collect();
+        let declared =
+            unsafe { api::LLVMGetIntrinsicDeclaration(self.0, id, raw.as_mut_ptr(), raw.len()) };
+        Function::new(declared).expect("LLVM made a function")
     }
 
     pub(crate) fn functions(self) -> impl Iterator<Item = Function> {
@@ -97,11 +151,10 @@ impl Module {
         Type(unsafe { api::LLVMPointerTypeInContext(self.raw_context(), 0) })
     }
 
-    /// The integer as wide as a pointer.
+    /// The integer as wide as a Wasm pointer.
     pub(crate) fn address_int(self) -> Type {
         // The triple decides: a module that was parsed from text may have no data layout yet.
-        let triple = unsafe { CStr::from_ptr(api::LLVMGetTarget(self.0)) }.to_bytes();
-        self.int(if triple.starts_with(b"wasm64") { 64 } else { 32 })
+        self.int(if self.triple().starts_with("wasm64") { 64 } else { 32 })
     }
 
     pub(crate) fn size_of(self, ty: Type) -> u64 {

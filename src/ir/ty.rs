@@ -47,6 +47,10 @@ impl Type {
         matches!(self.kind(), TypeKind::ExternRef | TypeKind::FuncRef)
     }
 
+    pub(crate) fn is_token(self) -> bool {
+        unsafe { api::LLVMGetTypeKind(self.0) == LLVMTypeKind::LLVMTokenTypeKind }
+    }
+
     /// The type of a function that returns `self`.
     pub(crate) fn function(self, parameters: &[Type], variadic: bool) -> Type {
         let mut raw: Vec<LLVMTypeRef> = parameters.iter().map(|ty| ty.0).collect();

@@ -1,10 +1,11 @@
 //! Any value. inkwell's enums panic on tokens, labels and metadata, so this holds the raw pointer.
 
+use std::collections::HashSet;
 use std::iter::successors;
 
-use super::bindings::sys::{LLVMLinkage, LLVMValueKind};
 use super::bindings::{LLVMValueRef, api, non_null, read_text};
-use super::{Function, Instruction, Type};
+use super::{Function, Instruction, Module, Type, TypeKind};
+use crate::ffi;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Value(pub(super) LLVMValueRef);
@@ -22,6 +23,16 @@ impl Value {
         unsafe { api::LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()) }
     }
 
+    /// Names this value like `other`, whose name may be no text, and then `suffix`.
+    pub(crate) fn name_after(self, other: Value, suffix: &str) {
+        let mut length = 0;
+        // SAFETY: the name has that length, and is copied before it can change.
+        let start = unsafe { api::LLVMGetValueName2(other.0, &mut length) };
+        let name = [unsafe { std::slice::from_raw_parts(start.cast(), length) }, suffix.as_bytes()]
+            .concat();
+        unsafe { api::LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()) }
+    }
+
     pub(crate) fn as_instruction(self) -> Option<Instruction> {
         Instruction::new(unsafe { api::LLVMIsAInstruction(self.0) })
     }
@@ -34,33 +45,19 @@ impl Value {
         unsafe { api::LLVMIsConstant(self.0) != 0 }
     }
 
+    /// The value of an integer constant of at most 64 bits.
+    pub(crate) fn as_number(self) -> Option<u64> {
+        let integer = non_null(unsafe { api::LLVMIsAConstantInt(self.0) })?;
+        let fits = matches!(self.ty().kind(), TypeKind::Integer { bits: ..=64 });
+        fits.then(|| unsafe { api::LLVMConstIntGetZExtValue(integer) })
+    }
+
     pub(crate) fn is_null(self) -> bool {
         unsafe { api::LLVMIsNull(self.0) != 0 }
     }
 
-    pub(crate) fn is_inline_asm(self) -> bool {
-        self.kind() == LLVMValueKind::LLVMInlineAsmValueKind
-    }
-
-    pub(crate) fn is_asm_that_unwinds(self) -> bool {
-        self.is_inline_asm() && unsafe { api::LLVMGetInlineAsmCanUnwind(self.0) != 0 }
-    }
-
     pub(crate) fn is_block_address(self) -> bool {
-        self.kind() == LLVMValueKind::LLVMBlockAddressValueKind
-    }
-
-    /// The type of what a function, variable or alias names. `None` for other values.
-    pub(crate) fn global_type(self) -> Option<Type> {
-        self.as_global().map(|global| Type(unsafe { api::LLVMGlobalGetValueType(global) }))
-    }
-
-    /// Whether this is a global that other files cannot see.
-    pub(crate) fn has_local_linkage(self) -> bool {
-        self.as_global().is_some_and(|global| {
-            let linkage = unsafe { api::LLVMGetLinkage(global) };
-            matches!(linkage, LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage)
-        })
+        !unsafe { api::LLVMIsABlockAddress(self.0) }.is_null()
     }
 
     /// The operands of an instruction or a constant. Other values have none.
@@ -84,6 +81,23 @@ impl Value {
             .collect()
     }
 
+    /// Each instruction that uses this value, with each operand at which it does.
+    pub(crate) fn uses(self) -> Vec<(Instruction, u32)> {
+        let mut seen: HashSet<Instruction> = HashSet::new();
+        let users = self.users().into_iter().filter_map(Value::as_instruction);
+        let operands_of = |user: Instruction| {
+            user.operands().filter(|&(_, value)| value == self).map(move |(index, _)| (user, index))
+        };
+        users.filter(|&user| seen.insert(user)).flat_map(operands_of).collect()
+    }
+
+    /// The pointer that this one is a constant number of bytes past, and that number.
+    pub(crate) fn base_and_offset(self, module: Module) -> (Value, i64) {
+        let mut offset = 0;
+        let base = unsafe { ffi::strip_offsets(module.0.cast(), self.0.cast(), &mut offset) };
+        (Value(base.cast()), offset)
+    }
+
     pub(crate) fn is_used(self) -> bool {
         !unsafe { api::LLVMGetFirstUse(self.0) }.is_null()
     }
@@ -91,13 +105,5 @@ impl Value {
     pub(crate) fn replace_uses_with(self, new: Value) {
         assert!(self.ty() == new.ty(), "a {} cannot replace a {}", new.ty(), self.ty());
         unsafe { api::LLVMReplaceAllUsesWith(self.0, new.0) }
-    }
-
-    fn as_global(self) -> Option<LLVMValueRef> {
-        non_null(unsafe { api::LLVMIsAGlobalValue(self.0) })
-    }
-
-    fn kind(self) -> LLVMValueKind {
-        unsafe { api::LLVMGetValueKind(self.0) }
     }
 }

@@ -1,14 +1,17 @@
 //! The table of passes. No pass imports another.
 
 mod ehsjlj;
+mod fiber;
 
 use crate::diagnostic::{Refusal, Reporter};
 use crate::ir::Module;
-use crate::options::Request;
+use crate::options::{Request, Stage};
 
 pub(crate) struct Pass {
     /// Its name in `-passes=` and in remarks.
     pub(crate) name: &'static str,
+    /// Where it runs when it is not named.
+    pub(crate) stages: &'static [Stage],
     pub(crate) register_options: fn(),
     /// After a refusal the module is discarded.
     pub(crate) run: fn(Module, &Request, &Reporter) -> Result<Changed, Refusal>,
@@ -20,8 +23,24 @@ pub(crate) enum Changed {
     Yes,
 }
 
-pub(crate) static PASSES: [Pass; 1] = [Pass {
-    name: "wasm-lower-em-ehsjlj",
-    register_options: ehsjlj::register_options,
-    run: ehsjlj::run,
-}];
+/// In the order in which they run at one stage.
+pub(crate) static PASSES: [Pass; 2] = [
+    Pass {
+        name: "fiber-suspend-split",
+        stages: &[Stage::Start, Stage::LinkStart],
+        register_options: fiber::register_options,
+        run: fiber::run,
+    },
+    Pass {
+        name: "wasm-lower-em-ehsjlj",
+        stages: &[Stage::OptimizerLast, Stage::CodeGenerator],
+        register_options: ehsjlj::register_options,
+        run: ehsjlj::run,
+    },
+];
+
+/// To be called before a code generator that will run `Stage::CodeGenerator` is put together.
+#[cfg_attr(feature = "llvm18", allow(dead_code))]
+pub(crate) fn prepare_code_generator() {
+    ehsjlj::prepare_code_generator();
+}

@@ -9,9 +9,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use once_cell::sync::Lazy;
 
+#[cfg(feature = "llvm18")]
+use self::through_llvm_plugin as adaptor;
+#[cfg(not(feature = "llvm18"))]
+use self::through_shim as adaptor;
 use crate::diagnostic::{Refusal, Reporter};
 use crate::ir::{Module, ModuleRef, host};
-use crate::options::Request;
+use crate::options::{Request, Stage};
 use crate::passes::{Changed, PASSES, Pass};
 
 /// Registers our options, unless the host is another LLVM than ours, where that would crash.
@@ -24,6 +28,8 @@ static SETUP: Lazy<Result<(), String>> = Lazy::new(|| {
         ));
     }
     PASSES.iter().for_each(|pass| (pass.register_options)());
+    host::register_clang_attribute();
+    adaptor::on_load();
     Ok(())
 });
 
@@ -60,8 +66,9 @@ impl Scheduled {
             .find_map(|pass| Some(Self { pass, request: Request::parse(text, pass.name)? }))
     }
 
-    fn at_optimizer_last(optimizing: bool) -> impl Iterator<Item = Self> {
-        PASSES.iter().map(move |pass| Self { pass, request: Request::Pipeline { optimizing } })
+    fn at(stage: Stage, optimizing: bool) -> impl Iterator<Item = Self> {
+        let passes = PASSES.iter().filter(move |pass| pass.stages.contains(&stage));
+        passes.map(move |pass| Self { pass, request: Request::Pipeline { stage, optimizing } })
     }
 
     /// # Safety

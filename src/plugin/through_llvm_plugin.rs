@@ -1,12 +1,15 @@
 //! Registration with LLVM 18, the newest that llvm-plugin supports.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use llvm_plugin::inkwell::module::Module;
 use llvm_plugin::{
-    LlvmModulePass, ModuleAnalysisManager, OptimizationLevel, PassBuilder, PipelineParsing,
-    PreservedAnalyses,
+    LlvmModulePass, ModuleAnalysisManager, ModulePassManager, OptimizationLevel, PassBuilder,
+    PipelineParsing, PreservedAnalyses,
 };
 
-use super::{Changed, Scheduled};
+use super::{Changed, Scheduled, Stage};
 
 #[llvm_plugin::plugin(name = "wasmlower", version = "0.1.0")]
 fn register(builder: &mut PassBuilder) {
@@ -18,10 +21,29 @@ fn register(builder: &mut PassBuilder) {
         }
         None => PipelineParsing::NotParsed,
     });
-    builder.add_optimizer_last_ep_callback(|passes, level| {
-        let optimizing = !matches!(level, OptimizationLevel::O0);
-        Scheduled::at_optimizer_last(optimizing).for_each(|pass| passes.add_pass(pass));
+    // ThinLTO's link has no point of its own, but is the only pipeline that lacks a start.
+    let has_started = Rc::new(Cell::new(false));
+    let started = Rc::clone(&has_started);
+    builder.add_pipeline_start_ep_callback(move |passes, level| {
+        started.set(true);
+        add(Stage::Start, passes, level);
     });
+    builder.add_pipeline_early_simplification_ep_callback(move |passes, level| {
+        if !has_started.get() {
+            add(Stage::LinkStart, passes, level);
+        }
+    });
+    builder.add_full_lto_early_ep_callback(|passes, level| add(Stage::LinkStart, passes, level));
+    builder
+        .add_optimizer_last_ep_callback(|passes, level| add(Stage::OptimizerLast, passes, level));
+}
+
+/// LLVM 18 has no hook in its code generator.
+pub(super) fn on_load() {}
+
+fn add(stage: Stage, passes: &mut ModulePassManager, level: OptimizationLevel) {
+    let optimizing = !matches!(level, OptimizationLevel::O0);
+    Scheduled::at(stage, optimizing).for_each(|pass| passes.add_pass(pass));
 }
 
 impl LlvmModulePass for Scheduled {

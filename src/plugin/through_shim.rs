@@ -2,12 +2,22 @@
 
 use std::ffi::c_char;
 use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Changed, Scheduled};
+use super::{Changed, Scheduled, Stage};
+
+/// Whether the host has asked for our passes, and so runs them in its pipelines.
+static IS_PASS_PLUGIN: AtomicBool = AtomicBool::new(false);
 
 #[allow(clippy::missing_safety_doc, unreachable_pub)]
 #[cxx::bridge(namespace = "wasmlower")]
 mod bridge {
+    enum Point {
+        Start,
+        LinkStart,
+        OptimizerLast,
+    }
+
     #[namespace = "llvm"]
     unsafe extern "C++" {
         type Module = crate::ffi::Module;
@@ -21,9 +31,13 @@ mod bridge {
 
         #[cxx_name = "pluginApiVersion"]
         fn plugin_api_version() -> u32;
-        /// Has the builder call `add_named` and `add_optimizer_last`.
+        /// Has the builder call `add_named` and `add_at`.
         #[cxx_name = "registerCallbacks"]
         fn register_callbacks(builder: Pin<&mut PassBuilder>);
+        /// Has each code generator for Wasm call `enter_code_generator`, and if that is true,
+        /// `run_in_code_generator`. Has no effect before LLVM 21.
+        #[cxx_name = "hookCodeGenerators"]
+        fn hook_code_generators();
         #[cxx_name = "addPass"]
         fn add_pass(passes: Pin<&mut PassManager>, pass: Box<Scheduled>);
     }
@@ -34,8 +48,12 @@ mod bridge {
         fn spelling(self: &Scheduled) -> String;
         #[cxx_name = "addNamed"]
         fn add_named(text: String, passes: Pin<&mut PassManager>) -> bool;
-        #[cxx_name = "addOptimizerLast"]
-        fn add_optimizer_last(optimizing: bool, passes: Pin<&mut PassManager>);
+        #[cxx_name = "addAt"]
+        fn add_at(point: Point, optimizing: bool, passes: Pin<&mut PassManager>);
+        #[cxx_name = "enterCodeGenerator"]
+        fn enter_code_generator() -> bool;
+        #[cxx_name = "runInCodeGenerator"]
+        unsafe fn run_in_code_generator(optimizing: bool, module: *mut Module) -> bool;
         #[cxx_name = "runScheduled"]
         unsafe fn run_scheduled(pass: &Scheduled, module: *mut Module) -> bool;
     }
@@ -60,6 +78,7 @@ extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     }
 
     super::require_our_llvm();
+    IS_PASS_PLUGIN.store(true, Ordering::Relaxed);
     PluginInfo {
         api_version: bridge::plugin_api_version(),
         name: c"wasmlower".as_ptr(),
@@ -84,10 +103,34 @@ fn add_named(text: String, passes: Pin<&mut bridge::PassManager>) -> bool {
     Scheduled::named(&text).map(|pass| bridge::add_pass(passes, Box::new(pass))).is_some()
 }
 
-fn add_optimizer_last(optimizing: bool, mut passes: Pin<&mut bridge::PassManager>) {
-    for pass in Scheduled::at_optimizer_last(optimizing) {
+fn add_at(point: bridge::Point, optimizing: bool, mut passes: Pin<&mut bridge::PassManager>) {
+    let stage = match point {
+        bridge::Point::Start => Stage::Start,
+        bridge::Point::LinkStart => Stage::LinkStart,
+        _ => Stage::OptimizerLast,
+    };
+    for pass in Scheduled::at(stage, optimizing) {
         bridge::add_pass(passes.as_mut(), Box::new(pass));
     }
+}
+
+/// wasm-ld takes no pass plugin, so its code generator is our only way in.
+pub(super) fn on_load() {
+    bridge::hook_code_generators();
+}
+
+fn enter_code_generator() -> bool {
+    let is_only_chance = !IS_PASS_PLUGIN.load(Ordering::Relaxed);
+    if is_only_chance {
+        crate::passes::prepare_code_generator();
+    }
+    is_only_chance
+}
+
+unsafe fn run_in_code_generator(optimizing: bool, module: *mut bridge::Module) -> bool {
+    let passes = Scheduled::at(Stage::CodeGenerator, optimizing);
+    // SAFETY: the pass manager lends us the module for this call.
+    passes.filter(|pass| unsafe { run_scheduled(pass, module) }).count() > 0
 }
 
 unsafe fn run_scheduled(pass: &Scheduled, module: *mut bridge::Module) -> bool {

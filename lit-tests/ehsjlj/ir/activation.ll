@@ -12,7 +12,8 @@ target triple = "wasm32-unknown-emscripten"
 ; CHECK-LABEL: define void @decode(
 ; CHECK:     call cc99 void @__invoke_void_ptr(ptr @decode.guarded,
 ; CHECK-NOT: @step
-define void @decode(ptr %env) {
+define void @decode() {
+  %env = alloca [39 x i32]
   %result = call i32 @setjmp(ptr %env)
   br label %loop
 loop:

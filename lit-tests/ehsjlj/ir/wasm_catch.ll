@@ -13,6 +13,7 @@ target triple = "wasm32-unknown-emscripten"
 ; CHECK:      call i32 @__wasm_setjmp_test(
 ; CHECK:      call void @__wasm_longjmp(
 define void @protect(ptr %env) {
+  call void @before() nounwind
   %result = call i32 @setjmp(ptr %env)
   call void @work() nounwind
   ret void
@@ -25,6 +26,7 @@ define void @fail(ptr %env) {
   unreachable
 }
 
+declare void @before() nounwind
 declare void @work() nounwind
 declare i32 @setjmp(ptr) returns_twice
 declare void @longjmp(ptr, i32) noreturn

@@ -4,11 +4,13 @@ use std::collections::HashSet;
 
 use super::runtime::OUR_PREFIX;
 use crate::diagnostic::Refusal;
+use crate::ir::Module;
 use crate::ir::host::{ListOption, Switch, TextOption};
-use crate::options::Request;
+use crate::options::{Request, Stage};
 
 pub(crate) fn register_options() {
-    TextOption::Unwind.register("How to lower exceptions and setjmp for Wasm: auto, js, wasm, off");
+    TextOption::Unwind
+        .register("How to lower exceptions and setjmp for Wasm: auto, js, wasm, link, off");
     Switch::UnwindPlain.register("Guard each call by itself, with no optimisation");
 }
 
@@ -30,6 +32,7 @@ pub(super) struct Config {
     pub(super) plain: bool,
     /// Whether one wrapper may serve a whole activation.
     pub(super) outlines: bool,
+    pub(super) is_in_code_generator: bool,
     /// The only functions whose handlers run under `js`, unless it is empty.
     allowed: HashSet<String>,
 }
@@ -59,13 +62,18 @@ impl Flags {
         }
     }
 
+    /// Whether the user has left the choice to LLVM's flags.
+    pub(super) fn is_auto(&self) -> bool {
+        matches!(self.unwind.as_str(), "" | "auto")
+    }
+
     /// The mechanism that LLVM's flags ask for, and whether for exceptions and for setjmp.
     fn implied(&self, is_named: bool) -> Result<Option<(Mechanism, bool, bool)>, Refusal> {
         if self.js_setjmp && self.wasm_setjmp {
-            return Err(conflict("-enable-emscripten-sjlj", "-wasm-enable-sjlj"));
+            return Err(Refusal::conflict("-enable-emscripten-sjlj", "-wasm-enable-sjlj"));
         }
         if self.js_exceptions && self.wasm_exceptions {
-            return Err(conflict("-enable-emscripten-cxx-exceptions", "-wasm-enable-eh"));
+            return Err(Refusal::conflict("-enable-emscripten-cxx-exceptions", "-wasm-enable-eh"));
         }
         Ok(if self.wasm_setjmp {
             Some((Mechanism::Wasm, true, true))
@@ -84,18 +92,20 @@ impl Config {
     pub(super) fn resolve(request: &Request, flags: &Flags) -> Result<Option<Self>, Refusal> {
         let parameters = Parameters::parse(request.parameters())?;
         let is_named = matches!(request, Request::Named(_));
+        let is_in_code_generator = request.stage() == Some(Stage::CodeGenerator);
         let chosen = match parameters.mechanism.unwrap_or(&flags.unwind) {
             "" | "auto" => flags.implied(is_named)?,
             "js" => Some((Mechanism::Js, true, true)),
             "wasm" => Some((Mechanism::Wasm, true, true)),
-            "off" => None,
+            "link" if is_in_code_generator => flags.implied(is_named)?,
+            "link" | "off" => None,
             "portable" => {
                 let cause = "this release does not have the `portable` mechanism";
                 return Err(Refusal::new(cause, "use `js` or `wasm`"));
             }
             other => {
                 let cause = format!("unknown value `{other}` for -wasmlower-unwind");
-                return Err(Refusal::new(cause, "use auto, js, wasm or off"));
+                return Err(Refusal::new(cause, "use auto, js, wasm, link or off"));
             }
         };
         let Some((mechanism, mut exceptions, setjmp)) = chosen else { return Ok(None) };
@@ -118,9 +128,15 @@ impl Config {
             exceptions,
             setjmp: setjmp && !parameters.no_sjlj,
             plain,
-            outlines: !plain && *request != Request::Pipeline { optimizing: false },
+            outlines: !plain && request.is_optimizing(),
+            is_in_code_generator,
             allowed: flags.allowed.iter().cloned().collect(),
         }))
+    }
+
+    /// Whether link-time optimisation will see what we write.
+    pub(super) fn precedes_lto(&self, module: Module) -> bool {
+        module.is_for_lto() && !self.is_in_code_generator
     }
 
     pub(super) fn runs_handlers_of(&self, function: &str) -> bool {
@@ -146,15 +162,19 @@ impl<'a> Parameters<'a> {
         for word in words {
             match word.as_str() {
                 "js" | "wasm" | "portable" => match parameters.mechanism.replace(word) {
-                    Some(earlier) if earlier != word => return Err(conflict(earlier, word)),
+                    Some(earlier) if earlier != word => {
+                        return Err(Refusal::conflict(earlier, word));
+                    }
                     _ => {}
                 },
                 "no-eh" => parameters.no_eh = true,
                 "no-sjlj" => parameters.no_sjlj = true,
                 "plain" => parameters.plain = true,
                 _ => {
-                    let remedy = "use js, wasm, no-eh, no-sjlj or plain, separated by `;`";
-                    return Err(Refusal::new(format!("unknown parameter `{word}`"), remedy));
+                    return Err(Refusal::unknown_parameter(
+                        word,
+                        "js, wasm, no-eh, no-sjlj or plain",
+                    ));
                 }
             }
         }
@@ -162,16 +182,12 @@ impl<'a> Parameters<'a> {
     }
 }
 
-fn conflict(one: &str, other: &str) -> Refusal {
-    Refusal::new(format!("`{one}` cannot be combined with `{other}`"), "remove one of them")
-}
-
 #[cfg(test)]
 mod tests {
     use super::Mechanism::{Js, Wasm};
     use super::*;
 
-    const CLANG: Request = Request::Pipeline { optimizing: true };
+    const CLANG: Request = Request::Pipeline { stage: Stage::OptimizerLast, optimizing: true };
 
     fn named(parameters: &str) -> Request {
         Request::parse(&format!("p<{parameters}>"), "p").unwrap()
@@ -224,7 +240,10 @@ mod tests {
             config(request, Flags { js_setjmp: true, ..Flags::default() }).unwrap().outlines
         };
         assert!(outlines(&CLANG) && outlines(&named("")));
-        assert!(!outlines(&Request::Pipeline { optimizing: false }) && !outlines(&named("plain")));
+        assert!(
+            !outlines(&Request::Pipeline { stage: Stage::OptimizerLast, optimizing: false })
+                && !outlines(&named("plain"))
+        );
     }
 
     #[test]

@@ -1,11 +1,13 @@
 //! One function and its plan: read from the IR, and later handed to a mechanism.
 
+use std::collections::HashSet;
+
 use super::config::Config;
 use super::libc::Libc;
 use super::plan::{Plan, Role, Rules, Site};
 use crate::analysis::effects::{Effects, Unwinds};
 use crate::analysis::flow::Flow;
-use crate::ir::{Block, Call, Function};
+use crate::ir::{Block, Call, Function, Instruction};
 
 pub(super) struct Job {
     pub(super) function: Function,
@@ -57,6 +59,18 @@ impl Job {
     pub(super) fn calls_in(&self, role: Role) -> impl Iterator<Item = Call> {
         let steps = self.calls.iter().zip(&self.plan.steps);
         steps.filter(move |(_, step)| step.role == role).map(|(&call, _)| call)
+    }
+
+    pub(super) fn instructions_after_setjmp(&self) -> Vec<Instruction> {
+        let setjmps: HashSet<Instruction> =
+            self.calls_in(Role::Setjmp).map(Call::instruction).collect();
+        let entered: HashSet<Block> =
+            self.after_setjmp.iter().flat_map(|b| b.successors()).collect();
+        let part = |&block: &Block| {
+            let (is_whole, setjmps) = (entered.contains(&block), &setjmps);
+            block.instructions().skip_while(move |i| !is_whole && !setjmps.contains(i))
+        };
+        self.after_setjmp.iter().flat_map(part).collect()
     }
 
     /// Makes the edits that all mechanisms share. The job's calls are stale afterwards.

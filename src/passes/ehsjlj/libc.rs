@@ -31,7 +31,7 @@ impl Libc {
     pub(super) fn find(module: Module) -> Result<Self, Refusal> {
         let setjmps = used_declarations(module, &SETJMPS)?;
         let longjmps = used_declarations(module, &LONGJMPS)?;
-        let calls = || setjmps.iter().copied().flat_map(calls_of);
+        let calls = || setjmps.iter().copied().flat_map(Function::call_sites);
         if let Some(call) = calls().find(|call| call.is_must_tail()) {
             let cause = "a `musttail` call of setjmp leaves no frame to come back to";
             return Err(Refusal::new(cause, "make it a plain call").at(call.instruction()));
@@ -59,7 +59,7 @@ impl Libc {
     pub(super) fn replace(self, module: Module, raise: &Routine) {
         for &longjmp in &self.longjmps {
             let raise = raise.get(module);
-            for call in calls_of(longjmp) {
+            for call in longjmp.call_sites() {
                 redirect(call, raise);
             }
             // Through a pointer, the two have the same Wasm signature.
@@ -89,7 +89,7 @@ fn used_declarations(module: Module, routines: &[Routine]) -> Result<Vec<Functio
             routine.check(module)?;
         }
         let expected = routine.ty(module);
-        if let Some(call) = calls_of(function).find(|call| call.function_type() != expected) {
+        if let Some(call) = function.call_sites().find(|call| call.function_type() != expected) {
             let refusal = runtime::mismatch(&routine.name, call.function_type(), expected);
             return Err(refusal.at(call.instruction()));
         }
@@ -98,18 +98,8 @@ fn used_declarations(module: Module, routines: &[Routine]) -> Result<Vec<Functio
     Ok(found)
 }
 
-fn as_call_of(user: Value, callee: Function) -> Option<Call> {
-    user.as_instruction()?.as_call().filter(|call| call.callee() == callee.value())
-}
-
-fn calls_of(callee: Function) -> impl Iterator<Item = Call> {
-    let mut seen: HashSet<Value> = HashSet::new();
-    let users = callee.value().users().into_iter().filter(move |&user| seen.insert(user));
-    users.filter_map(move |user| as_call_of(user, callee))
-}
-
 fn has_address_taken(function: Function) -> bool {
-    function.value().users().len() > calls_of(function).count()
+    function.value().users().len() > function.call_sites().count()
 }
 
 fn redirect(call: Call, raise: Function) {

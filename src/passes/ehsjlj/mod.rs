@@ -18,21 +18,27 @@ mod runtime;
 mod setjmp_pointer;
 
 pub(super) use config::register_options;
+pub(super) use mechanism::wasm::prepare_code_generator;
 
 use self::config::{Config, Flags, Mechanism};
 use self::libc::Libc;
 use super::Changed;
 use crate::diagnostic::{Refusal, Reporter};
-use crate::ir::Module;
-use crate::options::Request;
+use crate::ir::{Call, Function, Module};
+use crate::options::{Request, Stage};
 
 pub(super) fn run(
     module: Module,
     request: &Request,
     reporter: &Reporter,
 ) -> Result<Changed, Refusal> {
-    let config = Config::resolve(request, &Flags::of_host())?;
-    let Some(config) = config.filter(|_| module.targets_wasm()) else { return Ok(Changed::No) };
+    let flags = Flags::of_host();
+    let Some(config) = Config::resolve(request, &flags)?.filter(|_| module.targets_wasm()) else {
+        if flags.is_auto() && request.stage() == Some(Stage::OptimizerLast) {
+            warn_if_left_to_linker(module, reporter);
+        }
+        return Ok(Changed::No);
+    };
 
     let libc = if config.setjmp { Libc::find(module)? } else { Libc::default() };
     let changed = match config.mechanism {
@@ -40,4 +46,20 @@ pub(super) fn run(
         Mechanism::Wasm => mechanism::wasm::lower(module, &config, libc, reporter)?,
     };
     Ok(if config.setjmp && libc::hide_namesakes(module) { Changed::Yes } else { changed })
+}
+
+/// With `-flto`, emcc gives LLVM's flags only to the linker, which loads no plugin unasked.
+fn warn_if_left_to_linker(module: Module, reporter: &Reporter) {
+    if !(module.targets_wasm() && module.triple().contains("emscripten") && module.is_for_lto()) {
+        return;
+    }
+    let is_ours = |call: &Call| call.handler().is_some() || call.has_flag("returns_twice");
+    if let Some(call) = module.definitions().flat_map(Function::calls).find(is_ours) {
+        reporter.warn(
+            call.instruction(),
+            "with -flto this is lowered in the linker, and by LLVM's own pass unless we are loaded \
+             there; link with -Wl,-mllvm,-load=libwasmlower.so, and compile with \
+             -mllvm -wasmlower-unwind=link to say so",
+        );
+    }
 }

@@ -53,7 +53,19 @@ impl Routine {
     }
 
     pub(super) fn check(&self, module: Module) -> Result<(), Refusal> {
-        check(module, &self.name, self.ty(module))
+        let symbol = module.symbol(&self.name).filter(|symbol| !symbol.has_local_linkage());
+        check(module, &self.name, self.ty(module))?;
+        match symbol.filter(|symbol| symbol.as_function().is_none()) {
+            None => Ok(()),
+            Some(alias) => Err(Refusal::new(
+                format!(
+                    "`{}` is an alias here, but the runtime has a function of that name",
+                    self.name
+                ),
+                "give your own symbol another name",
+            )
+            .at(some_use(alias))),
+        }
     }
 
     /// The module's declaration, made now if it has none. [`Self::check`] must have passed.

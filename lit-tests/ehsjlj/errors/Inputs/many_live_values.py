@@ -1,6 +1,6 @@
-"""Prints a loop in which 40 values are live across each of 40 setjmps."""
+"""Prints a loop in which 100 values are live across each of 100 setjmps."""
 
-COUNT = 40
+COUNT = 100
 print('target triple = "wasm32-unknown-emscripten"')
 print("declare i32 @setjmp(ptr)\ndeclare i32 @step(i32)")
 print("define void @many(ptr %env) {\nbr label %loop\nloop:")

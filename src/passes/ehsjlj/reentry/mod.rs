@@ -26,13 +26,12 @@ mod stack;
 mod values;
 
 use std::collections::{BTreeMap, HashSet};
-
-pub(super) use phis::demote_phis;
+use std::mem::take;
 
 use super::frame::{Frame, Slot};
 use super::runtime::{CType, Routine};
 use crate::analysis::flow::Flow;
-use crate::diagnostic::{Refusal, Reporter};
+use crate::diagnostic::Refusal;
 use crate::ir::{
     Block, Builder, Call, Function, Instruction, Loops, Module, Opcode, Value, outline,
 };
@@ -50,7 +49,8 @@ pub(super) fn check_runtime(module: Module) -> Result<(), Refusal> {
     REGISTER.check(module).and_then(|()| TEST.check(module))
 }
 
-/// The points of one gate. A function has one, for the setjmps outside its funclets.
+/// The gate of one function, with its points. A mechanism makes it, adds guards and handlers,
+/// connects it, and may then outline it.
 pub(super) struct Reentry {
     function: Function,
     /// Its address is also what tells this activation from others in a `jmp_buf`.
@@ -62,6 +62,7 @@ pub(super) struct Reentry {
     gate: Block,
     /// A point's label is its index plus 1.
     points: Vec<Point>,
+    held: Vec<values::Held>,
 }
 
 struct Point {
@@ -102,11 +103,16 @@ impl Reentry {
         };
         let mut points: Vec<Point> = setjmps.iter().enumerate().rev().map(lower).collect();
         points.reverse();
-        Self { function, frame, label, result, gate, points }
+        Self { function, frame, label, result, gate, points, held: Vec::new() }
     }
 
     pub(super) fn frame(&mut self) -> &mut Frame {
         &mut self.frame
+    }
+
+    /// Frees `blocks`, which only unwind edges may enter, of their phis.
+    pub(super) fn demote_phis(&mut self, blocks: &[Block]) {
+        self.held.extend(phis::demote_phis(blocks, &mut self.frame));
     }
 
     /// Makes `handler`, which must no longer be a pad, a point. Its `invokes` will become calls
@@ -114,7 +120,7 @@ impl Reentry {
     pub(super) fn add_handler(&mut self, handler: Block, invokes: Vec<Call>) {
         let blocks: Vec<Block> = invokes.iter().map(|invoke| invoke.block()).collect();
         let target = handler.split_predecessors(&blocks, ".reenter");
-        demote_phis(&[target], &mut self.frame);
+        self.demote_phis(&[target]);
         self.points.push(Point { target, origin: Origin::Handler(invokes) });
     }
 
@@ -157,7 +163,7 @@ impl Reentry {
 
     /// Connects the gate, once the guards are in place. With `whole`, the region is the whole
     /// function, as it must be if a call before the first setjmp is guarded too.
-    pub(super) fn connect(&mut self, whole: bool, reporter: &Reporter) {
+    pub(super) fn connect(&mut self, whole: bool) -> Result<(), Refusal> {
         if whole || !self.add_entries() {
             self.add_function_entry();
         }
@@ -181,10 +187,11 @@ impl Reentry {
             })
             .collect();
         stack::restore_on_arrival(self.function, &setjmps, &mut self.frame);
-        values::carry(self.function, &flow, &setjmps, &mut self.frame, reporter);
+        values::carry(self.function, &flow, &setjmps, &mut self.frame, take(&mut self.held))?;
 
         let nests = self.targets().map(|target| loops.around(target).collect());
         dispatch::through_loops(self.gate, self.label, arrivals.into_iter().zip(nests));
+        Ok(())
     }
 
     /// Moves the connected region to a function of its own, and returns the call to it, which is
@@ -193,7 +200,7 @@ impl Reentry {
         let flow = Flow::of(self.function);
         let mut region = flow.select(&flow.reachable([self.gate]));
         region.sort_by_key(|&block| block != self.gate);
-        let call = outline::extract(&region, "guarded");
+        let call = outline::extract(&region, "guarded", outline::Passing::Structure);
         self.gate = call.block();
         call
     }

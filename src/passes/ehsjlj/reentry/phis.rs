@@ -2,14 +2,15 @@
 
 use std::collections::HashSet;
 
-use super::values::load_for_use;
+use super::values::{Held, load_for_use};
 use crate::ir::{Block, Builder, Instruction, Opcode, Value};
 use crate::passes::ehsjlj::frame::{Frame, Slot};
 
 /// Replaces the phis of `blocks`, which only unwind edges may enter, by slots in `frame`.
 ///
-/// LLVM's `DemotePHIToStack` cannot store in a predecessor that is a `catchswitch`.
-pub(crate) fn demote_phis(blocks: &[Block], frame: &mut Frame) {
+/// LLVM's `DemotePHIToStack` cannot store in a predecessor that is a `catchswitch`. Nor has such a
+/// block room for a load, so its own phis stay in memory up to their uses, and are returned.
+pub(super) fn demote_phis(blocks: &[Block], frame: &mut Frame) -> Vec<Held> {
     let phis = blocks.iter().flat_map(|block| block.phis());
     let slots: Vec<(Instruction, Slot)> = phis.map(|phi| (phi, frame.slot(phi.ty()))).collect();
     for &(phi, slot) in &slots {
@@ -19,19 +20,24 @@ pub(crate) fn demote_phis(blocks: &[Block], frame: &mut Frame) {
     for &(phi, _) in &slots {
         (0..phi.incoming().count() as u32).for_each(|i| phi.set_operand(i, phi.ty().poison()));
     }
+    let mut held: Vec<Held> = Vec::new();
     for (phi, slot) in slots {
         if let Some(first) = phi.block().first_insertion_point() {
             phi.replace_with(slot.load(&Builder::before(first), &phi.value().name()));
             continue;
         }
-        for user in phi.value().users().into_iter().filter_map(Value::as_instruction) {
-            let operands = (0..).zip(user.value().operands());
-            let uses: Vec<u32> =
-                operands.filter(|&(_, v)| v == phi.value()).map(|(i, _)| i).collect();
-            load_for_use(slot, user, &uses);
+        let mut loads: Vec<Instruction> = Vec::new();
+        for (user, operand) in phi.value().uses() {
+            // A phi must have one value for all the edges from one block.
+            if user.operand(operand) == phi.value() {
+                let same = user.operands().filter(|&(_, value)| value == phi.value());
+                loads.extend(load_for_use(slot, user, &same.map(|(i, _)| i).collect::<Vec<u32>>()));
+            }
         }
+        held.push(Held { slot, definition: phi.block(), loads });
         phi.erase();
     }
+    held
 }
 
 fn store_incoming(phi: Instruction, slot: Slot) {

@@ -11,12 +11,13 @@ use std::collections::HashMap;
 
 use crate::analysis::flow::Flow;
 use crate::analysis::liveness;
-use crate::diagnostic::Reporter;
-use crate::ir::{Block, Builder, Call, Dominators, Function, Instruction, Location, Opcode};
+use crate::diagnostic::Refusal;
+use crate::ir::{Block, Builder, Call, Dominators, Function, Instruction, Location, Opcode, Value};
 use crate::passes::ehsjlj::frame::{Frame, Slot};
 
-/// Saved copies grow as setjmps times values, and take stack.
-const MOST_SAVED_COPIES: usize = 1024;
+/// Saved copies grow as setjmps times values, and take stack. A function may have this many, and
+/// one more for each instruction.
+const SAVED_COPIES: usize = 4096;
 
 pub(super) struct Setjmp {
     pub(super) call: Call,
@@ -33,31 +34,35 @@ struct Stranded {
     uses: Vec<(Instruction, Vec<u32>)>,
 }
 
+/// A value that is in memory from its definition to its uses.
+pub(super) struct Held {
+    pub(super) slot: Slot,
+    pub(super) definition: Block,
+    pub(super) loads: Vec<Instruction>,
+}
+
 /// `flow` is the function without the gate's edges.
 pub(super) fn carry(
     function: Function,
     flow: &Flow,
     setjmps: &[Setjmp],
     frame: &mut Frame,
-    reporter: &Reporter,
-) {
+    mut held: Vec<Held>,
+) -> Result<(), Refusal> {
     let stranded = find_stranded(function);
-    let copies = find_copies(&stranded, flow, setjmps).unwrap_or_else(|| {
-        let message = format!(
-            "this function would need more than {MOST_SAVED_COPIES} copies of values for its \
-             setjmps, so after a longjmp a local may hold a value computed since the setjmp; \
-             make the locals that are read after a longjmp `volatile`, or split the function"
-        );
-        reporter.warn(setjmps[0].call.instruction(), &message);
-        Vec::new()
-    });
-
     let slots: Vec<Slot> = stranded.iter().map(|value| frame.slot(value.definition.ty())).collect();
     for (value, &slot) in stranded.iter().zip(&slots) {
-        value.uses.iter().for_each(|(user, operands)| load_for_use(slot, *user, operands));
+        let loads =
+            value.uses.iter().flat_map(|(user, operands)| load_for_use(slot, *user, operands));
+        held.push(Held { slot, definition: value.definition.block(), loads: loads.collect() });
     }
-    for (value, setjmp) in copies {
-        let (current, saved) = (slots[value], frame.slot(slots[value].ty()));
+    let limit = SAVED_COPIES + function.instructions().count();
+    let copies = find_copies(&held, flow, setjmps, limit).ok_or_else(|| {
+        let cause = format!("the setjmps in this loop would have to save more than {limit} values");
+        Refusal::new(cause, "split the function").at(setjmps[0].call.instruction())
+    })?;
+    for (current, setjmp) in copies {
+        let saved = frame.slot(current.ty());
         let builder = Builder::before(setjmp.call.instruction());
         saved.store(&builder, current.load(&builder, "save"));
         let builder = Builder::at_start(setjmp.arrival);
@@ -67,21 +72,20 @@ pub(super) fn carry(
     for (value, slot) in stranded.iter().zip(slots) {
         slot.store(&after(value.definition), value.definition.value());
     }
+    Ok(())
 }
 
-/// Has `user` take these operands from `slot`.
-pub(super) fn load_for_use(slot: Slot, user: Instruction, operands: &[u32]) {
+/// Has `user` take these operands from `slot`, and returns the loads.
+pub(super) fn load_for_use(slot: Slot, user: Instruction, operands: &[u32]) -> Vec<Instruction> {
     // A phi must have one value for all the edges from one block.
-    let mut loads = HashMap::new();
-    for &operand in operands {
-        let place = place_of_use(user, operand);
+    let mut loads: HashMap<Instruction, Value> = HashMap::new();
+    let mut redirect = |&operand: &u32| {
+        let place = user.place_of_use(operand);
         let load = loads.entry(place).or_insert_with(|| slot.load(&Builder::before(place), "kept"));
         user.set_operand(operand, *load);
-    }
-}
-
-fn place_of_use(user: Instruction, operand: u32) -> Instruction {
-    if user.opcode() == Opcode::LLVMPHI { user.incoming_block(operand).terminator() } else { user }
+        load.as_instruction()
+    };
+    operands.iter().filter_map(&mut redirect).collect()
 }
 
 fn find_stranded(function: Function) -> Vec<Stranded> {
@@ -89,7 +93,7 @@ fn find_stranded(function: Function) -> Vec<Stranded> {
     let mut stranded: Vec<Stranded> = Vec::new();
     let mut index_of: HashMap<Instruction, usize> = HashMap::new();
     for user in function.instructions() {
-        for (operand, value) in (0..).zip(user.value().operands()) {
+        for (operand, value) in user.operands() {
             let Some(definition) = value.as_instruction() else { continue };
             if dominators.is_available(user, operand) {
                 continue;
@@ -107,12 +111,13 @@ fn find_stranded(function: Function) -> Vec<Stranded> {
     stranded
 }
 
-/// Which setjmp must save which value, by its index. `None` if that is too many.
+/// Which slots each setjmp must save. `None` if that is more than `limit`.
 fn find_copies<'a>(
-    stranded: &[Stranded],
+    held: &[Held],
     flow: &Flow,
     setjmps: &'a [Setjmp],
-) -> Option<Vec<(usize, &'a Setjmp)>> {
+    limit: usize,
+) -> Option<Vec<(Slot, &'a Setjmp)>> {
     let after_setjmp = flow.reachable(setjmps.iter().map(|setjmp| setjmp.target));
     let predecessors = flow.graph.reversed();
     let returning_to: HashMap<usize, &Setjmp> =
@@ -122,17 +127,15 @@ fn find_copies<'a>(
     }
 
     let mut copies = Vec::new();
-    for (index, value) in stranded.iter().enumerate() {
-        let definition = flow.node(value.definition.block());
+    for value in held {
+        let definition = flow.node(value.definition);
         if !after_setjmp[definition] {
             continue;
         }
-        let uses = value.uses.iter().flat_map(|(user, operands)| {
-            operands.iter().map(|&operand| flow.node(place_of_use(*user, operand).block()))
-        });
+        let uses = value.loads.iter().map(|load| flow.node(load.block()));
         let range = liveness::value_range(&predecessors, definition, uses);
-        copies.extend(range.filter_map(|block| Some((index, *returning_to.get(&block)?))));
-        if copies.len() > MOST_SAVED_COPIES {
+        copies.extend(range.filter_map(|block| Some((value.slot, *returning_to.get(&block)?))));
+        if copies.len() > limit {
             return None;
         }
     }

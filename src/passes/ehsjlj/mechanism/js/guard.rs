@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use super::abi::{self, THREW, THREW_VALUE};
 use super::wrapper::Wrappers;
-use crate::diagnostic::Reporter;
+use crate::diagnostic::Refusal;
 use crate::ir::{Block, Builder, Call, Function, Instruction, Module, Value};
 use crate::passes::ehsjlj::config::Config;
 use crate::passes::ehsjlj::frame::Frame;
@@ -49,20 +49,18 @@ impl<'a> Guards<'a> {
         function: Function,
         work: Work,
         strategy: Strategy,
-        reporter: &Reporter,
-    ) {
+    ) -> Result<(), Refusal> {
         if work.guarded.is_empty() {
-            return;
+            return Ok(());
         }
         // It writes `__THREW__` now.
         function.remove_flag("memory");
-        if self.module.is_for_lto() {
-            // LLVM's pass would take over our checks if they were inlined beside a setjmp.
-            function.forbid_inlining();
-        }
+        // LLVM's pass would take over our checks if a later optimiser inlined them beside a setjmp.
+        function.forbid_inlining();
         let mut shared = Shared::default();
         if work.setjmps.is_empty() {
-            return self.wrap_each(&work.guarded, None, &mut shared);
+            self.wrap_each(&work.guarded, None, &mut shared);
+            return Ok(());
         }
 
         let mut reentry = Reentry::new(function, &work.setjmps);
@@ -73,10 +71,11 @@ impl<'a> Guards<'a> {
         for (handler, invokes) in group(invokes) {
             reentry.add_handler(handler, invokes);
         }
-        reentry.connect(self.config.plain, reporter);
+        reentry.connect(self.config.plain)?;
         if strategy == Strategy::Activation {
             self.wrap_activation(function, reentry, &mut shared);
         }
+        Ok(())
     }
 
     fn wrap_each(

@@ -72,7 +72,7 @@ pub(in crate::passes::ehsjlj) fn lower(
         let strategy = choose_strategy(job, config, reporter);
         let work = job.start();
         landing_pad::lower(job.function, &enforcers);
-        guards.install(job.function, work, strategy, reporter);
+        guards.install(job.function, work, strategy)?;
     }
     libc.replace(module, &abi::LONGJMP);
     Ok(Changed::Yes)
@@ -109,7 +109,7 @@ fn choose_strategy(job: &Job, config: &Config, reporter: &Reporter) -> Strategy 
     let (for_handlers, for_setjmps) =
         (job.plan.count(Role::GuardsHandler), job.plan.count(Role::GuardsSetjmp));
     if config.outlines && job.plan.repeats && !job.function.has_flag("optnone") {
-        match outline::obstacle(job.function, &job.after_setjmp) {
+        match outline::obstacle(job.function, &job.instructions_after_setjmp()) {
             None => {
                 reporter.passed(place, "Outlined", || {
                     format!("one wrapper per activation guards {for_setjmps} call(s) after setjmp")

@@ -7,6 +7,7 @@
 use crate::diagnostic::Refusal;
 use crate::ir::host::{self, Switch};
 use crate::ir::{Builder, Call, Function, Module};
+use crate::passes::ehsjlj::config::Config;
 use crate::passes::ehsjlj::job::Job;
 use crate::passes::ehsjlj::mechanism::first_place;
 
@@ -14,15 +15,15 @@ const SENTINEL: &str = "wasmlower.keep_catch";
 const PERSONALITY: &str = "__gxx_wasm_personality_v0";
 const FEATURE: &str = "+exception-handling";
 
-pub(super) fn check(job: &Job) -> Result<(), Refusal> {
-    if !job.function.module().is_for_lto() {
+pub(super) fn check(job: &Job, config: &Config) -> Result<(), Refusal> {
+    if !config.precedes_lto(job.function.module()) {
         return Ok(());
     }
     // Other files say `nounwind` of functions that longjmp, and the linker would believe them.
     Err(Refusal::new(
         "Wasm setjmp cannot be lowered before link-time optimisation, which would delete its catch",
-        "compile this file with -fno-lto, or with -mllvm -wasmlower-unwind=off to leave it to \
-         the linker",
+        "compile this file with -fno-lto, or with -mllvm -wasmlower-unwind=link and link with \
+         -Wl,-mllvm,-load=libwasmlower.so",
     )
     .at(first_place(job)))
 }
@@ -45,14 +46,37 @@ pub(super) fn prepare(function: Function) {
 }
 
 pub(super) fn keep_catches_of(module: Module) {
-    if module.symbol(SENTINEL).is_some() {
+    if module.definitions().any(is_sentinel) {
         Switch::WasmExceptions.turn_on();
         host::enable_wasm_exception_model();
     }
 }
 
+pub(super) fn has_our_catch(function: Function) -> bool {
+    function.calls().filter_map(Call::called_function).any(is_sentinel)
+}
+
+fn is_sentinel(function: Function) -> bool {
+    function.name().starts_with(SENTINEL)
+}
+
+/// In the linker the backend reads its flag before we see the module.
+pub(crate) fn prepare_code_generator() {
+    if Switch::WasmSetjmp.is_on() {
+        Switch::WasmExceptions.turn_on();
+    }
+}
+
+/// Whether the backend will keep catches that the user's own flags would have it drop.
+pub(super) fn keeps_catches_for_us() -> bool {
+    Switch::WasmExceptions.was_turned_on()
+}
+
 /// An empty function that may be invoked but not called. As it is not `nounwind`, an invoke of it
 /// also holds open an unwind edge that the backend would otherwise lose sight of.
+///
+/// Link-time optimisation deletes catches too. It is the only one to learn that this weak function
+/// cannot throw, and so makes the invoke a call.
 #[derive(Clone, Copy)]
 pub(super) struct Sentinel(Function);
 
@@ -60,17 +84,19 @@ impl Sentinel {
     pub(super) fn define(job: &Job) -> Self {
         // FastISel leaves a variadic call to SelectionDAG, which alone reports `dontcall-error`.
         let ty = job.function.module().void().function(&[], true);
-        let function = job.function.add_helper(SENTINEL, ty);
+        let function = job.function.add_helper(&format!("{SENTINEL}.{}", job.function.name()), ty);
+        function.make_replaceable();
         function.add_flag("noinline");
-        function.add_flag("optnone");
         let message = format!(
-            "wasmlower: the backend has deleted the catch that setjmp needs in `{}`; give it \
-             -wasm-enable-eh -exception-model=wasm -mattr={FEATURE}, or compile the source with \
-             -mllvm -wasm-enable-sjlj",
+            "wasmlower: the catch that setjmp needs in `{}` has been deleted; link objects and not \
+             bitcode, and give the backend -wasm-enable-eh -exception-model=wasm -mattr={FEATURE}, \
+             or compile the source with -mllvm -wasm-enable-sjlj",
             job.function.name()
         );
         function.set_text_attribute("dontcall-error", &message);
-        Builder::at_end(function.append_block("")).ret(None);
+        let builder = Builder::at_end(function.append_block(""));
+        builder.call(function.module().intrinsic("llvm.sideeffect", &[]), &[]);
+        builder.ret(None);
         Self(function)
     }
 

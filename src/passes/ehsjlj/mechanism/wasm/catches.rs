@@ -13,7 +13,7 @@ use super::{CATCH, LONGJMP};
 use crate::ir::{Block, Builder, Call, Function, Instruction, Opcode, Value};
 use crate::passes::ehsjlj::frame::Slot;
 use crate::passes::ehsjlj::job::{Job, Work};
-use crate::passes::ehsjlj::reentry::{Reentry, demote_phis};
+use crate::passes::ehsjlj::reentry::Reentry;
 
 /// What is thrown with this tag is the address of `struct { void *env; int value; }`.
 const LONGJMP_TAG: i64 = 1;
@@ -32,8 +32,8 @@ pub(super) fn install(job: &Job, work: Work, sentinel: Sentinel) -> Reentry {
         .collect();
 
     let mut reentry = Reentry::new(function, &work.setjmps);
-    let pads: Vec<Block> = job.after_setjmp.iter().copied().filter(|b| b.pad().is_some()).collect();
-    demote_phis(&pads, reentry.frame());
+    let pads: Vec<Block> = function.blocks().filter(|block| block.pad().is_some()).collect();
+    reentry.demote_phis(&pads);
     let thrown = reentry.frame().slot(function.module().pointer());
 
     let mut catches = Catches {

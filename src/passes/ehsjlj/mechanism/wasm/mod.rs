@@ -9,6 +9,8 @@ mod passage;
 
 use once_cell::unsync::Lazy;
 
+pub(crate) use self::backend::prepare_code_generator;
+
 use self::backend::Sentinel;
 use super::{check_is_split, first_place, pads};
 use crate::analysis::effects::Effects;
@@ -38,16 +40,18 @@ pub(in crate::passes::ehsjlj) fn lower(
         .filter(|&f| pads(f).any(Instruction::is_funclet_pad) || libc.is_setjmp_caller(f))
         .collect();
     // Link-time optimisation would infer `nounwind` again.
-    let opens = config.setjmp && config.exceptions && !module.is_for_lto();
+    let opens = config.setjmp && config.exceptions && !config.precedes_lto(module);
     let opened = opens && !with_catches.is_empty() && passage::open(&with_catches, &effects);
 
-    let is_used = libc.is_used();
+    let is_used = libc.is_used() || (backend::keeps_catches_for_us() && !config.exceptions);
     if is_used {
         lower_setjmps(module, config, &libc, &effects, reporter)?;
         libc.replace(module, &LONGJMP);
     }
     // Even if it was lowered by an earlier process.
-    backend::keep_catches_of(module);
+    if !config.is_in_code_generator {
+        backend::keep_catches_of(module);
+    }
     Ok(if opened || is_used { Changed::Yes } else { Changed::No })
 }
 
@@ -68,15 +72,16 @@ fn lower_setjmps(
 
     let first_catch = jobs.iter().find(|job| job.reenters());
     if let Some(job) = first_catch {
-        backend::check(job)?;
+        backend::check(job, config)?;
         if config.exceptions {
             module.definitions().try_for_each(check_uses_funclets)?;
         }
     }
     let sentinel = first_catch.map(Sentinel::define);
-    if sentinel.is_some() && !config.exceptions {
+    if (sentinel.is_some() || backend::keeps_catches_for_us()) && !config.exceptions {
         // The backend would have dropped these handlers, but will now keep what it finds.
-        let with_handlers = others.into_iter().filter(|&f| pads(f).next().is_some()).collect();
+        let has_handlers = |&f: &Function| pads(f).next().is_some() && !backend::has_our_catch(f);
+        let with_handlers = others.into_iter().filter(has_handlers).collect();
         jobs.extend(super::plan(with_handlers, config, libc, effects));
     }
 
@@ -91,7 +96,7 @@ fn lower_setjmps(
         let work = job.start();
         if let Some(sentinel) = sentinel.filter(|_| job.reenters()) {
             backend::prepare(job.function);
-            catches::install(job, work, sentinel).connect(config.plain, reporter);
+            catches::install(job, work, sentinel).connect(config.plain)?;
         }
     }
     Ok(())

@@ -1,0 +1,82 @@
+// Teaches clang `__attribute__((user_fiber_suspendpoint))`, as an annotation
+// that src/passes/fiber/marks.rs reads. build.rs makes this file's references
+// to clang weak, so that opt and lld can load the library too.
+#include "attribute.h"
+
+#if __has_include("clang/Sema/Sema.h")
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/Attr.h"
+#include "clang/Sema/ParsedAttr.h"
+#include "clang/Sema/Sema.h"
+
+#include <dlfcn.h>
+
+using namespace clang;
+
+// The host's list, and not a copy of ours.
+extern template class llvm::Registry<ParsedAttrInfo>;
+
+namespace {
+
+constexpr char Name[] = "user_fiber_suspendpoint";
+
+struct SuspendPoint : ParsedAttrInfo {
+  SuspendPoint() {
+    static constexpr Spelling Known[] = {{ParsedAttr::AS_GNU, Name}};
+    Spellings = Known;
+  }
+
+  bool diagAppertainsToDecl(Sema &S, const ParsedAttr &A,
+                            const Decl *D) const override {
+    return isa<FunctionDecl>(D) || reject(S, A);
+  }
+
+  bool diagAppertainsToStmt(Sema &S, const ParsedAttr &A,
+                            const Stmt *) const override {
+    return reject(S, A);
+  }
+
+  AttrHandling handleDeclAttribute(Sema &S, Decl *D,
+                                   const ParsedAttr &A) const override {
+    annotate(S, D, A);
+    // A virtual call does not name its callee, so the file itself gets a mark.
+    auto *Method = dyn_cast<CXXMethodDecl>(D);
+    if (Method &&
+        (Method->isVirtualAsWritten() || Method->getParent()->getNumBases())) {
+      ASTContext &Context = S.getASTContext();
+      auto *Mark = VarDecl::Create(
+          Context, Context.getTranslationUnitDecl(), A.getLoc(), A.getLoc(),
+          &Context.Idents.get(Name), Context.CharTy, nullptr, SC_Static);
+      Mark->addAttr(UsedAttr::CreateImplicit(Context));
+      annotate(S, Mark, A);
+      S.WeakTopLevelDecls().push_back(Mark);
+    }
+    return AttributeApplied;
+  }
+
+  static void annotate(Sema &S, Decl *D, const ParsedAttr &A) {
+    D->addAttr(AnnotateAttr::Create(S.getASTContext(), Name, nullptr, 0,
+                                    A.getRange()));
+  }
+
+  static bool reject(Sema &S, const ParsedAttr &A) {
+    DiagnosticsEngine &Engine = S.getDiagnostics();
+    Engine.Report(A.getLoc(),
+                  Engine.getCustomDiagID(
+                      DiagnosticsEngine::Error,
+                      "'user_fiber_suspendpoint' applies only to functions; "
+                      "put it on the function that suspends"));
+    return false;
+  }
+};
+
+} // namespace
+
+void wasmlower::registerClangAttribute() {
+  // clang::getAttributePluginInstances()
+  if (dlsym(RTLD_DEFAULT, "_ZN5clang27getAttributePluginInstancesEv"))
+    static ParsedAttrInfoRegistry::Add<SuspendPoint> Entry(Name, "");
+}
+#else
+void wasmlower::registerClangAttribute() {}
+#endif

@@ -1,0 +1,93 @@
+//! Values that are symbols: functions, variables and aliases.
+
+use std::collections::HashSet;
+
+use super::bindings::sys::{LLVMLinkage, LLVMThreadLocalMode};
+use super::bindings::{LLVMValueRef, api, non_null};
+use super::{Instruction, Type, Value};
+use crate::ffi;
+
+impl Value {
+    /// The type of what a symbol names. `None` for other values.
+    pub(crate) fn global_type(self) -> Option<Type> {
+        self.as_global().map(|global| Type(unsafe { api::LLVMGlobalGetValueType(global) }))
+    }
+
+    /// Whether this is a symbol that other files cannot see.
+    pub(crate) fn has_local_linkage(self) -> bool {
+        matches!(
+            self.linkage(),
+            Some(LLVMLinkage::LLVMInternalLinkage | LLVMLinkage::LLVMPrivateLinkage)
+        )
+    }
+
+    /// Whether a program links without a definition of this symbol.
+    pub(crate) fn may_be_absent(self) -> bool {
+        self.linkage() == Some(LLVMLinkage::LLVMExternalWeakLinkage)
+    }
+
+    pub(crate) fn is_thread_local(self) -> bool {
+        self.tls_model().is_some_and(|model| model != LLVMThreadLocalMode::LLVMNotThreadLocal)
+    }
+
+    /// Whether this thread-local has asked for the initial-exec or the local-exec model.
+    pub(crate) fn has_static_tls_model(self) -> bool {
+        use LLVMThreadLocalMode::{LLVMInitialExecTLSModel, LLVMLocalExecTLSModel};
+        matches!(self.tls_model(), Some(LLVMInitialExecTLSModel | LLVMLocalExecTLSModel))
+    }
+
+    /// The name that a user would know a symbol by.
+    pub(crate) fn source_name(self) -> String {
+        unsafe { ffi::source_name(self.0.cast()) }
+    }
+
+    /// The instructions that use a symbol, directly or inside a constant.
+    pub(crate) fn instruction_users(self) -> Vec<Instruction> {
+        let (mut pending, mut seen) = (self.users(), HashSet::new());
+        let mut users: Vec<Instruction> = Vec::new();
+        while let Some(user) = pending.pop() {
+            match user.as_instruction() {
+                Some(instruction) => users.push(instruction),
+                None if user.as_global().is_none() && seen.insert(user) => {
+                    pending.extend(user.users())
+                }
+                None => {}
+            }
+        }
+        users
+    }
+
+    /// Turns each constant through which an instruction uses this symbol into instructions.
+    pub(crate) fn expand_constant_users(self) {
+        assert!(self.as_global().is_some());
+        unsafe { ffi::expand_constant_users(self.0.cast()) }
+    }
+
+    /// `None` unless this is a variable with a definition.
+    pub(super) fn initializer(self) -> Option<Value> {
+        let variable = non_null(unsafe { api::LLVMIsAGlobalVariable(self.0) })?;
+        non_null(unsafe { api::LLVMGetInitializer(variable) }).map(Value)
+    }
+
+    pub(super) fn as_global(self) -> Option<LLVMValueRef> {
+        non_null(unsafe { api::LLVMIsAGlobalValue(self.0) })
+    }
+
+    fn linkage(self) -> Option<LLVMLinkage> {
+        self.as_global().map(|global| unsafe { api::LLVMGetLinkage(global) })
+    }
+
+    fn tls_model(self) -> Option<LLVMThreadLocalMode> {
+        let object = if self.is_alias() {
+            Value(unsafe { ffi::aliased_object(self.0.cast()) }.cast())
+        } else {
+            self
+        };
+        let variable = non_null(unsafe { api::LLVMIsAGlobalVariable(object.0) })?;
+        Some(unsafe { api::LLVMGetThreadLocalMode(variable) })
+    }
+
+    fn is_alias(self) -> bool {
+        !unsafe { api::LLVMIsAGlobalAlias(self.0) }.is_null()
+    }
+}

@@ -1,0 +1,90 @@
+//! `fiber-suspend-split`: thread-locals stay right when a fiber resumes on another thread.
+//!
+//! LLVM takes the running thread for a constant of each function, so it computes a thread-local's
+//! address once and keeps it across calls. We run before it has done so. `recompute` gives each
+//! access an address with no call in between, and a strategy keeps LLVM from merging them again:
+//! `reload` hides them in a form that any call may change, and `split` puts those on either side
+//! of a call in different functions.
+//!
+//! All accesses in the module are treated, and any opaque call is taken to suspend, because
+//! inlining brings together code that knows nothing of fibers. Marks decide only whether the module
+//! is treated at all, and what is reported.
+
+mod config;
+mod constants;
+mod marks;
+mod recompute;
+mod reload;
+mod report;
+mod split;
+mod suspends;
+mod thread;
+
+pub(super) use config::register_options;
+
+use once_cell::unsync::Lazy;
+
+use self::config::{Config, Flags, Strategy};
+use self::marks::Marks;
+use self::reload::Reloader;
+use self::suspends::{Doubt, Suspends};
+use self::thread::Sources;
+use super::Changed;
+use crate::diagnostic::{Refusal, Reporter};
+use crate::ir::{Function, Module};
+use crate::options::Request;
+
+/// The module flag of code that has been through the pass. In the linker it stands for `all`.
+const TREATED: &str = "wasmlower.fibers";
+
+pub(super) fn run(
+    module: Module,
+    request: &Request,
+    reporter: &Reporter,
+) -> Result<Changed, Refusal> {
+    let Some(config) = Config::resolve(request, &Flags::of_host())? else { return Ok(Changed::No) };
+    let marks = Marks::find(module, &config.suspend_names);
+    let was_treated = module.flag(TREATED).is_some();
+    if marks.is_empty() && !config.all && !was_treated {
+        return Ok(Changed::No);
+    }
+
+    let sources = Sources::find(module);
+    let report = report::Report { module, config: &config, marks: &marks, sources: &sources };
+    if let Some(severity) = config.check {
+        return report.check(severity, reporter).map(|()| Changed::No);
+    }
+    report.warn(was_treated, reporter);
+
+    let marked = marks.record(module);
+    let weakened = constants::weaken(module, &marks);
+    let functions: Vec<Function> = sources.functions_to_rewrite(module);
+    rewrite(module, &functions, config.strategy, &marks, reporter);
+
+    let changed = marked || weakened || !functions.is_empty() || module.is_for_lto();
+    if changed && !was_treated {
+        module.set_flag(TREATED);
+    }
+    Ok(if changed { Changed::Yes } else { Changed::No })
+}
+
+fn rewrite(
+    module: Module,
+    functions: &[Function],
+    strategy: Strategy,
+    marks: &Marks,
+    reporter: &Reporter,
+) {
+    thread::expose_variables(module, functions);
+    let suspends = Lazy::new(|| Suspends::infer(module, marks, Doubt::Opaque));
+    let mut reloader = Reloader::new(module, strategy);
+    for &function in functions {
+        if strategy == Strategy::Reload || !split::run(function, &suspends, reporter) {
+            recompute::run(function, suspends::is_opaque);
+            reloader.run(function, reporter);
+        }
+    }
+    if strategy == Strategy::Split && !functions.is_empty() {
+        split::hide_private_variables(module);
+    }
+}

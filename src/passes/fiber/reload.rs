@@ -1,0 +1,125 @@
+//! The `reload` strategy: each address in a form that reads hidden state.
+//!
+//! LLVM still shares such an address between calls and hoists it out of a loop that has none, but
+//! never keeps it across a call that may suspend. The backend ignores attributes, so the form is
+//! also volatile assembly, or a call of an *accessor* that it cannot see into.
+
+use std::collections::HashMap;
+
+use super::config::Strategy;
+use super::thread;
+use crate::analysis::funclets;
+use crate::diagnostic::Reporter;
+use crate::ir::{Builder, Call, Function, Module, Value};
+
+/// Assembly with its constraints.
+type Sequence = (&'static str, &'static str);
+
+struct Target {
+    architecture: &'static str,
+    thread_pointer: Sequence,
+    /// The initial-exec sequence. The linker turns it into local-exec where it can.
+    address: Sequence,
+}
+
+static TARGETS: [Target; 2] = [
+    Target {
+        architecture: "x86_64-",
+        thread_pointer: ("movq %fs:0, $0", "=r"),
+        address: ("movq %fs:0, $0\n\taddq ${1:p}@GOTTPOFF(%rip), $0", "=r,^Ws,~{flags}"),
+    },
+    Target {
+        architecture: "aarch64-",
+        thread_pointer: ("mrs $0, TPIDR_EL0", "=r"),
+        address: (
+            "adrp x16, :gottprel:$1\n\tldr x16, [x16, :gottprel_lo12:$1]\n\t\
+             mrs $0, TPIDR_EL0\n\tadd $0, $0, x16",
+            "=r,S,~{x16}",
+        ),
+    },
+];
+
+pub(super) struct Reloader {
+    /// `None` if every address goes through an accessor.
+    target: Option<&'static Target>,
+    is_shared_library: bool,
+    /// By the variable that they return, or by the thread pointer's intrinsic.
+    accessors: HashMap<Value, Function>,
+}
+
+impl Reloader {
+    pub(super) fn new(module: Module, strategy: Strategy) -> Self {
+        let triple = module.triple();
+        let has_plain_tls = triple.contains("-linux")
+            && !["android", "ohos", "x32", "ilp32"].iter().any(|word| triple.contains(word))
+            && module.flag("Code Model").is_none();
+        let target = TARGETS.iter().find(|target| triple.starts_with(target.architecture));
+        let is_set = |flag: &str| module.flag(flag).is_some_and(|level| level != 0);
+        Self {
+            target: target.filter(|_| has_plain_tls && strategy == Strategy::Reload),
+            is_shared_library: is_set("PIC Level") && !is_set("PIE Level"),
+            accessors: HashMap::new(),
+        }
+    }
+
+    pub(super) fn run(&mut self, function: Function, reporter: &Reporter) {
+        let reads: Vec<Call> =
+            function.calls().filter(|call| thread::is_plain_read(call.instruction())).collect();
+        if let Some(first) = reads.first() {
+            reporter.passed(first.instruction(), "Reloaded", || {
+                format!("{} thread-local address(es) are computed again after a call", reads.len())
+            });
+        }
+        // `-mtp=` moves the thread pointer to another register.
+        let features = function.text_attribute("target-features").unwrap_or_default();
+        let target = self.target.filter(|_| !features.contains("+tpidr"));
+        let funclets = funclets::of_blocks(function);
+        for read in reads {
+            let builder = Builder::before(read.instruction());
+            let variable = thread::variable_of(read);
+            let call = match (target, variable) {
+                (Some(target), None) => assemble(&builder, read, target.thread_pointer, &[]),
+                (Some(target), Some(variable)) if self.has_fixed_offset(variable) => {
+                    assemble(&builder, read, target.address, &[variable])
+                }
+                _ => {
+                    let builder = builder.within(funclets.get(&read.block()).copied());
+                    builder.call(self.accessor(read), &[])
+                }
+            };
+            read.instruction().replace_with(call.value());
+        }
+    }
+
+    /// Whether every thread has the variable at the same distance from its thread pointer.
+    fn has_fixed_offset(&self, variable: Value) -> bool {
+        (!self.is_shared_library || variable.has_static_tls_model()) && !variable.may_be_absent()
+    }
+
+    fn accessor(&mut self, read: Call) -> Function {
+        let subject = thread::variable_of(read).unwrap_or(read.callee());
+        *self.accessors.entry(subject).or_insert_with(|| {
+            let (user, ty) = (read.instruction().function(), read.value().ty());
+            let accessor = user.add_helper("wasmlower.thread_local", ty.function(&[], false));
+            accessor.only_read_hidden_state();
+            thread::seal(accessor);
+            let builder = Builder::at_end(accessor.append_block(""));
+            let address = builder.call_as(read.function_type(), read.callee(), &read.arguments());
+            builder.ret(Some(pin(&builder, address.value())));
+            accessor
+        })
+    }
+}
+
+/// The same address, but settled here: LLVM can neither share it across a call nor compute it later.
+pub(super) fn pin(builder: &Builder, address: Value) -> Value {
+    let call = builder.volatile_asm(address.ty(), "", "=r,0", &[address]);
+    call.only_read_hidden_state();
+    call.value()
+}
+
+fn assemble(builder: &Builder, read: Call, sequence: Sequence, operands: &[Value]) -> Call {
+    let call = builder.volatile_asm(read.value().ty(), sequence.0, sequence.1, operands);
+    call.only_read_hidden_state();
+    call
+}

@@ -1,0 +1,107 @@
+//! The instructions whose result depends on which thread runs them.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::ir::{Call, Function, Instruction, Module, Opcode, Value};
+
+pub(super) const ADDRESS: &str = "llvm.threadlocal.address";
+const THREAD_POINTER: &str = "llvm.thread.pointer";
+/// The attribute of a function whose plain accesses are safe as long as it is not inlined.
+const SEALED: &str = "wasmlower-fiber-sealed";
+
+/// Each such instruction outside sealed functions, with the variable or function that it names.
+pub(super) struct Sources {
+    named: HashMap<Instruction, Value>,
+    /// The functions with one that is more than a call of a `const` function.
+    to_rewrite: HashSet<Function>,
+}
+
+impl Sources {
+    pub(super) fn find(module: Module) -> Self {
+        let mut named: HashMap<Instruction, Value> = HashMap::new();
+        for variable in module.thread_locals() {
+            let users = variable.instruction_users().into_iter();
+            named.extend(users.filter(|&user| !is_asm(user)).map(|user| (user, variable)));
+        }
+        for callee in module.functions().filter(|f| f.name().starts_with(THREAD_POINTER)) {
+            named.extend(callee.call_sites().map(|call| (call.instruction(), callee.value())));
+        }
+        named.retain(|source, _| source.function().text_attribute(SEALED).is_none());
+        let to_rewrite = named.keys().map(|source| source.function()).collect();
+
+        for callee in module.functions().filter(|&function| is_thread_constant(function)) {
+            named.extend(callee.call_sites().map(|call| (call.instruction(), callee.value())));
+        }
+        Self { named, to_rewrite }
+    }
+
+    pub(super) fn named_by(&self, instruction: Instruction) -> Option<Value> {
+        self.named.get(&instruction).copied()
+    }
+
+    /// In module order.
+    pub(super) fn list(&self, module: Module) -> Vec<(Instruction, Value)> {
+        let functions: HashSet<Function> = self.named.keys().map(|i| i.function()).collect();
+        let functions = module.definitions().filter(|function| functions.contains(function));
+        let instructions = functions.flat_map(Function::instructions);
+        instructions.filter_map(|source| Some((source, self.named_by(source)?))).collect()
+    }
+
+    pub(super) fn functions_to_rewrite(&self, module: Module) -> Vec<Function> {
+        module.definitions().filter(|function| self.to_rewrite.contains(function)).collect()
+    }
+}
+
+/// A `const` function without parameters has nothing else to depend on, like `pthread_self`.
+fn is_thread_constant(function: Function) -> bool {
+    function.is_declaration()
+        && !function.is_intrinsic()
+        && function.is_const()
+        && function.ty().parameters().is_empty()
+}
+
+/// Assembly that has a thread-local as an operand wants its symbol, as ours does.
+pub(super) fn is_asm(instruction: Instruction) -> bool {
+    instruction.as_call().is_some_and(|call| call.callee().is_inline_asm())
+}
+
+/// Has `functions` use each thread-local directly, and not inside a constant expression.
+pub(super) fn expose_variables(module: Module, functions: &[Function]) {
+    if !functions.is_empty() {
+        module.thread_locals().for_each(Value::expand_constant_users);
+    }
+}
+
+/// The variable whose address `call` computes, if it does that.
+pub(super) fn variable_of(call: Call) -> Option<Value> {
+    call.is_intrinsic(ADDRESS).then(|| call.arguments()[0])
+}
+
+/// Whether this is LLVM's own way to compute an address from the running thread.
+pub(super) fn is_plain_read(instruction: Instruction) -> bool {
+    let is_one = |call: Call| call.is_intrinsic(ADDRESS) || call.is_intrinsic(THREAD_POINTER);
+    instruction.as_call().is_some_and(is_one)
+}
+
+/// Whether the result is the address in operand 0, moved or cast.
+pub(super) fn is_offset(instruction: Instruction) -> bool {
+    use Opcode::{LLVMAddrSpaceCast, LLVMBitCast, LLVMGetElementPtr};
+    matches!(instruction.opcode(), LLVMGetElementPtr | LLVMBitCast | LLVMAddrSpaceCast)
+}
+
+/// Whether `user` only reads or writes memory at this operand, and does not keep it.
+pub(super) fn is_dereference(user: Instruction, operand: u32) -> bool {
+    match user.opcode() {
+        Opcode::LLVMLoad | Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg => operand == 0,
+        Opcode::LLVMStore => operand == 1,
+        _ => user.as_call().is_some_and(|call| call.is_intrinsic("llvm.mem")),
+    }
+}
+
+/// Keeps the plain accesses of `function` apart from those of any other activation.
+pub(super) fn seal(function: Function) {
+    function.forbid_inlining();
+    // A tail call of itself would become a loop, and the address be hoisted out of it.
+    function.set_text_attribute("disable-tail-calls", "true");
+    function.set_text_attribute(SEALED, "");
+}
