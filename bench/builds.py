@@ -30,6 +30,15 @@ def with_plugin() -> str:
     return f"-fpass-plugin={os.environ['PLUGIN']}"
 
 
+def clang(*arguments: Word) -> None:
+    """Compiles for this machine."""
+    call([os.environ["NATIVE_CLANG"], "-O2", *arguments])
+
+
+def with_native_plugin() -> str:
+    return f"-fpass-plugin={os.environ['NATIVE_PLUGIN']}"
+
+
 @dataclass(frozen=True)
 class Workload:
     name: str
@@ -70,7 +79,9 @@ def all_workloads() -> list[Workload]:
         lua("lua"),
         lua("lua-wasm", wasm),
         lua("lua-c++", "-xc++", "-fexceptions"),
-        Workload("json", [DRIVERS / "json.cpp"], json_cases, ["-fexceptions", f"-isystem{include}"]),
+        Workload(
+            "json", [DRIVERS / "json.cpp"], json_cases, ["-fexceptions", f"-isystem{include}"]
+        ),
         Workload("stl", [DRIVERS / "stl.cpp"], stl_cases, ["-fexceptions"]),
     ]
 

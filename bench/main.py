@@ -1,15 +1,22 @@
-"""Measures the plugin beside LLVM's own lowering. With no names it measures everything."""
+"""Measures the plugin beside stock LLVM. With no names it measures everything."""
 
 import argparse
 
 import compile_time
+import fibers
 from builds import all_workloads
 from run_time import Report
+
+OTHERS = {
+    "compile": compile_time.compare_with_stock,
+    "growth": compile_time.show_growth,
+    "fibers": fibers.show,
+}
 
 
 def main() -> None:
     workloads = all_workloads()
-    names = [workload.name for workload in workloads] + ["compile", "growth"]
+    names = [workload.name for workload in workloads] + list(OTHERS)
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(names))
     chosen = parser.parse_args().names or names
@@ -21,10 +28,9 @@ def main() -> None:
         for workload in workloads:
             report.add(workload)
         report.show()
-    if "compile" in chosen:
-        compile_time.compare_with_stock()
-    if "growth" in chosen:
-        compile_time.show_growth()
+    for name, show in OTHERS.items():
+        if name in chosen:
+            show()
 
 
 if __name__ == "__main__":

@@ -73,8 +73,8 @@ struct SuspendPoint : ParsedAttrInfo {
 } // namespace
 
 void wasmlower::registerClangAttribute() {
-  // clang::getAttributePluginInstances()
-  if (dlsym(RTLD_DEFAULT, "_ZN5clang27getAttributePluginInstancesEv"))
+  // clang::Decl::addAttr
+  if (dlsym(RTLD_DEFAULT, "_ZN5clang4Decl7addAttrEPNS_4AttrE"))
     static ParsedAttrInfoRegistry::Add<SuspendPoint> Entry(Name, "");
 }
 #else

@@ -58,3 +58,12 @@ void wasmlower::eraseRecord(size_t Handle) {
 size_t wasmlower::operationLength(rust::Slice<const uint64_t> Words) {
   return DIExpression::ExprOperand(Words.data()).getSize();
 }
+
+void wasmlower::renameSubprogram(Function *F) {
+  constexpr unsigned NameOperand = 2;
+  if (DISubprogram *Subprogram = F->getSubprogram()) {
+    MDString *Name = MDString::get(F->getContext(), F->getName());
+    Subprogram->replaceOperandWith(NameOperand, Name);
+    Subprogram->replaceLinkageName(Name);
+  }
+}

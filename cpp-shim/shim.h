@@ -28,6 +28,7 @@ void enableWasmExceptionModel();
 rust::Vec<RawRecord> recordsAt(llvm::Instruction *I);
 void insertRecord(const RawRecord &Raw, llvm::Instruction *Next);
 void eraseRecord(size_t Handle);
+void renameSubprogram(llvm::Function *F);
 size_t operationLength(rust::Slice<const uint64_t> Words);
 
 // diagnostic.cpp

@@ -44,8 +44,12 @@ if all(name in os.environ for name in runner):
         for name, value in os.environ.items()
         if name in runner or name.startswith("EM_")
     }
+if "LUA_DIR" in os.environ:
+    config.available_features.add("lua")
 if shutil.which("csmith"):
     config.available_features.add("csmith")
+if shutil.which("qemu-aarch64") and Path("/usr/include/boost/fiber").exists():
+    config.available_features.add("fiber-runtimes")
 if other_opt := lit_config.params.get("other_opt"):
     config.available_features.add("other-llvm")
     config.substitutions.append(("%other-opt", shlex.quote(other_opt)))
@@ -62,12 +66,16 @@ def utility(name):
 # emcc compiles with the clang under test, but links with its own tools and libraries.
 emcc = [os.environ.get("EMCC", "emcc"), "-Wno-version-check"]
 under_test = [f"EM_LLVM_ROOT={llvm / 'bin'}", "EMCC_SKIP_SANITY_CHECK=1"]
+include = here.parent / "include"
 config.substitutions += [
     ("%agree", utility("agree.py") + ' --directory "%t"'),
     ("%fuzz", utility("fuzz.py") + ' --directory "%t"'),
+    ("%migrate", utility("migrate.py") + ' --directory "%t"'),
     ("%stress", utility("stress.py") + ' --directory "%t"'),
     ("%opt", command("opt", f"-load-pass-plugin={plugin}")),
     ("%clang", command("clang", "--target=wasm32-unknown-emscripten", f"-fpass-plugin={plugin}")),
+    ("%native", command("clang", f"-fplugin={plugin}", f"-fpass-plugin={plugin}", f"-I{include}")),
+    ("%include", command(include)),
     ("%plugin", command(plugin)),
     ("%python", command(sys.executable)),
     ("%lua", command(os.environ.get("LUA_DIR", ""))),

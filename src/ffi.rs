@@ -62,6 +62,9 @@ mod bridge {
         unsafe fn insert_record(record: &RawRecord, next: *mut Instruction);
         #[cxx_name = "eraseRecord"]
         unsafe fn erase_record(handle: usize);
+        /// Gives the function's debug info, if it has any, the function's name.
+        #[cxx_name = "renameSubprogram"]
+        unsafe fn rename_subprogram(function: *mut Function);
         /// How many of `words`, which must not be empty, make up the first DWARF operation.
         #[cxx_name = "operationLength"]
         unsafe fn operation_length(words: &[u64]) -> usize;

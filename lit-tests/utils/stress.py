@@ -13,18 +13,28 @@ from pathlib import Path
 from toolchain import Failure, call
 
 WASM = "wasm32-unknown-emscripten"
+NATIVE = "x86_64-unknown-linux-gnu"
 # Each pipeline, its target, and what shows that it had work to do.
 PIPELINES = [
     ("wasm-lower-em-ehsjlj<js>", WASM, ".guarded"),
     ("wasm-lower-em-ehsjlj<js;plain>", WASM, "__invoke_"),
     ("wasm-lower-em-ehsjlj<wasm>", WASM, "catchswitch"),
+    ("fiber-suspend-split<split>", NATIVE, "_resume("),
+    ("fiber-suspend-split<reload>", NATIVE, "GOTTPOFF"),
+    ("fiber-suspend-split<check>", NATIVE, "warning"),
 ]
 DECLARATIONS = """
 @env = external global ptr
 declare i32 @setjmp(ptr) returns_twice
-declare void @unknown()
+@local = thread_local global i32 0
+declare void @unknown(ptr) "user_fiber_suspendpoint"
 """
-SEEDS = ["call i32 @setjmp(ptr @env)", "call void @unknown()", "call void @unknown()"]
+SEEDS = [
+    "call i32 @setjmp(ptr @env)",
+    "call void @unknown(ptr @env)",
+    "call void @unknown(ptr @local)",
+    "store volatile i8 1, ptr getelementptr (i8, ptr @local, i32 1)",
+]
 
 
 def from_llvm_stress(seed, directory):
@@ -44,7 +54,7 @@ def sow(module, rng):
     names = (f"%sown{number}" for number in range(len(module)))
 
     def before(terminator):
-        lines = [seed.format(next(names)) for seed in rng.sample(SEEDS, rng.randint(0, 2))]
+        lines = rng.sample(SEEDS, rng.randint(0, 3))
         named = [f"{next(names)} = {line}" if " i32 @" in line else line for line in lines]
         return "".join(f"  {line}\n" for line in named) + terminator[0]
 
@@ -66,7 +76,7 @@ def main():
             for passes, triple, sign in PIPELINES:
                 command = ["opt", f"-load-pass-plugin={os.environ['PLUGIN']}", "-verify-each"]
                 done = call([*command, f"-mtriple={triple}", f"-passes={passes}", "-S", path])
-                changed[passes] += sign in done.stdout
+                changed[passes] += sign in done.stdout + done.stderr
     for passes, count in changed.items():
         print(f"{passes} changed {count} of {2 * options.count} modules")
     sys.exit(0 in changed.values())

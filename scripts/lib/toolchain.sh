@@ -41,10 +41,12 @@ is_packaged_by_debian() { [[ $1 == 19 || $1 == 22 ]] && have apt-get; }
 
 # want_llvm MAJOR: enough to build the plugin.
 want_llvm() {
-  if llvm_prefix "$1" >/dev/null; then
-    return
+  local prefix
+  if prefix=$(llvm_prefix "$1"); then
+    # clang's headers, for the fiber attribute.
+    [[ $prefix != "/usr/lib/llvm-$1" ]] || ! have apt-get || want_debian "libclang-$1-dev"
   elif is_packaged_by_debian "$1"; then
-    want_debian "llvm-$1-dev"
+    want_debian "llvm-$1-dev" "libclang-$1-dev"
   else
     want_llvm_tools "$1"
   fi
@@ -53,9 +55,9 @@ want_llvm() {
 # want_llvm_tools MAJOR: enough to test the plugin.
 want_llvm_tools() {
   if is_packaged_by_debian "$1"; then
-    want_debian "llvm-$1-dev" "llvm-$1-tools" "clang-$1" "lld-$1"
+    want_debian "llvm-$1-dev" "libclang-$1-dev" "llvm-$1-tools" "clang-$1" "lld-$1"
   else
-    want_conda "llvm-$1" "llvmdev=$1" "clang=$1" "lld=$1"
+    want_conda "llvm-$1" "llvmdev=$1" "clangdev=$1" "clang=$1" "lld=$1"
   fi
 }
 
@@ -89,6 +91,7 @@ build_plugin() {
   say "Building the plugin for LLVM $1"
   cargo_for "$1" build --release --quiet --target-dir "$directory"
   install -D "$directory/release/libwasmlower.so" "$(plugin_for "$1")"
+  cp -r "$root/include" "$root/target/dist/$1/"
 }
 
 # Lua's sources come in a crate, whose version Cargo.lock pins.

@@ -13,6 +13,10 @@ impl Value {
         self.is_inline_asm() && unsafe { api::LLVMGetInlineAsmCanUnwind(self.0) != 0 }
     }
 
+    pub(crate) fn is_volatile_asm(self) -> bool {
+        self.is_inline_asm() && unsafe { api::LLVMGetInlineAsmHasSideEffects(self.0) != 0 }
+    }
+
     pub(crate) fn asm_text(self) -> Option<String> {
         let get = |length| unsafe { api::LLVMGetInlineAsmAsmString(self.0, length) };
         self.is_inline_asm().then(|| unsafe { read_text(get) })
@@ -20,8 +24,7 @@ impl Value {
 }
 
 impl Call {
-    /// Tells whether the assembly that this calls was not volatile yet.
-    pub(crate) fn make_asm_volatile(self) -> bool {
+    pub(crate) fn make_asm_volatile(self) {
         assert!(self.callee().is_inline_asm());
         let old = self.callee().0;
         let (mut text_length, mut constraints_length) = (0, 0);
@@ -41,7 +44,6 @@ impl Call {
             )
         };
         self.set_callee(Value(new));
-        new != old
     }
 }
 

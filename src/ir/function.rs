@@ -35,6 +35,20 @@ impl Function {
         self.value().name()
     }
 
+    /// Names this function like `other`, whose name may be no text, and then `suffix`. Debug info
+    /// gets the new name too.
+    pub(crate) fn name_after(self, other: Function, suffix: &str) {
+        let mut length = 0;
+        // SAFETY: the name has that length, and is copied before it can change.
+        let start = unsafe { api::LLVMGetValueName2(other.raw(), &mut length) };
+        let name = [unsafe { std::slice::from_raw_parts(start.cast(), length) }, suffix.as_bytes()]
+            .concat();
+        unsafe {
+            api::LLVMSetValueName2(self.raw(), name.as_ptr().cast(), name.len());
+            ffi::rename_subprogram(self.raw().cast());
+        }
+    }
+
     pub(crate) fn ty(self) -> Type {
         self.value().global_type().expect("a function is a global")
     }

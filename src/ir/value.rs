@@ -23,16 +23,6 @@ impl Value {
         unsafe { api::LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()) }
     }
 
-    /// Names this value like `other`, whose name may be no text, and then `suffix`.
-    pub(crate) fn name_after(self, other: Value, suffix: &str) {
-        let mut length = 0;
-        // SAFETY: the name has that length, and is copied before it can change.
-        let start = unsafe { api::LLVMGetValueName2(other.0, &mut length) };
-        let name = [unsafe { std::slice::from_raw_parts(start.cast(), length) }, suffix.as_bytes()]
-            .concat();
-        unsafe { api::LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()) }
-    }
-
     pub(crate) fn as_instruction(self) -> Option<Instruction> {
         Instruction::new(unsafe { api::LLVMIsAInstruction(self.0) })
     }

@@ -11,7 +11,10 @@
 #define emscripten_cancel_main_loop()
 #endif
 jmp_buf env;
-__attribute__((noinline, weak)) void fill(int *values, int count, int value) { while (count--) values[count] = value; }
+__attribute__((noinline, weak)) void fill(int *values, int count, int value) {
+  while (count--)
+    values[count] = value;
+}
 __attribute__((noinline, weak)) void tick(void *state) {
   int scratch[64];
   fill(scratch, 64, -1);
@@ -19,7 +22,8 @@ __attribute__((noinline, weak)) void tick(void *state) {
   emscripten_cancel_main_loop();
 }
 int main(void) {
-  if (setjmp(env)) return 1;
+  if (setjmp(env))
+    return 1;
   int state[16];
   fill(state, 16, 42);
   emscripten_set_main_loop_arg(tick, state, 100, 1);

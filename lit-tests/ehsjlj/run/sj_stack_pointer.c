@@ -1,7 +1,7 @@
 // A callee sees the same stack after a longjmp as after its setjmp, whatever
 // was allocated before or since.
 // RUN: %agree %s | FileCheck %s
-// CHECK: same same
+// CHECK: same same 3
 
 #include <alloca.h>
 #include <setjmp.h>
@@ -36,4 +36,15 @@ __attribute__((noinline, weak)) const char *after_array(int size) {
   }
   longjmp(env, 1);
 }
-int main(void) { printf("%s %s\n", after_alloca(100), after_array(100)); }
+__attribute__((noinline, weak)) int array_before(int size) {
+  char array[size];
+  volatile int passes = 0;
+  setjmp(env);
+  use(array);
+  if (++passes < 3)
+    longjmp(env, 1);
+  return passes;
+}
+int main(void) {
+  printf("%s %s %d\n", after_alloca(100), after_array(100), array_before(100));
+}

@@ -5,10 +5,8 @@
 
 use super::marks::Marks;
 use super::suspends::{Doubt, Suspends};
+use super::thread;
 use crate::ir::{Call, Function, Module};
-
-/// How inline assembly reads the thread pointer on x86 and Arm.
-const THREAD_REGISTERS: [&str; 3] = ["fs:", "gs:", "tpidr"];
 
 /// Tells whether anything changed.
 pub(super) fn weaken(module: Module, marks: &Marks) -> bool {
@@ -24,20 +22,20 @@ pub(super) fn weaken(module: Module, marks: &Marks) -> bool {
             // What LLVM inferred from a body is as false as the `const` on `__errno_location`.
             changed |= function.allow_hidden_reads();
         }
-        for call in function.calls().filter(|&call| may_name_thread(call)) {
-            changed |= call.allow_hidden_reads();
-            if call.callee().is_inline_asm() {
+        for call in function.calls() {
+            if thread::is_loose_asm(call) {
                 // The backend merges and hoists any other, whatever its attributes.
-                changed |= call.make_asm_volatile();
+                call.make_asm_volatile();
+                call.allow_hidden_reads();
+                changed = true;
+            } else if !is_builtin(call) {
+                changed |= call.allow_hidden_reads();
             }
         }
     }
     changed
 }
 
-fn may_name_thread(call: Call) -> bool {
-    match call.callee().asm_text() {
-        Some(text) => THREAD_REGISTERS.iter().any(|name| text.to_lowercase().contains(name)),
-        None => !call.called_function().is_some_and(Function::is_intrinsic),
-    }
+fn is_builtin(call: Call) -> bool {
+    call.callee().is_inline_asm() || call.called_function().is_some_and(Function::is_intrinsic)
 }

@@ -79,7 +79,7 @@ fn rewrite(
     let suspends = Lazy::new(|| Suspends::infer(module, marks, Doubt::Opaque));
     let mut reloader = Reloader::new(module, strategy);
     for &function in functions {
-        if strategy == Strategy::Reload || !split::run(function, &suspends, reporter) {
+        if strategy != Strategy::Split || !split::run(function, &suspends, reporter) {
             recompute::run(function, suspends::is_opaque);
             reloader.run(function, reporter);
         }

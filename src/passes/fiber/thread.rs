@@ -6,13 +6,15 @@ use crate::ir::{Call, Function, Instruction, Module, Opcode, Value};
 
 pub(super) const ADDRESS: &str = "llvm.threadlocal.address";
 const THREAD_POINTER: &str = "llvm.thread.pointer";
+/// How assembly names the thread pointer on x86 and Arm.
+const THREAD_REGISTERS: [&str; 3] = ["fs:", "gs:", "tpidr"];
 /// The attribute of a function whose plain accesses are safe as long as it is not inlined.
 const SEALED: &str = "wasmlower-fiber-sealed";
 
 /// Each such instruction outside sealed functions, with the variable or function that it names.
 pub(super) struct Sources {
     named: HashMap<Instruction, Value>,
-    /// The functions with one that is more than a call of a `const` function.
+    /// The functions that use a thread-local or the thread pointer's intrinsic.
     to_rewrite: HashSet<Function>,
 }
 
@@ -32,6 +34,9 @@ impl Sources {
         for callee in module.functions().filter(|&function| is_thread_constant(function)) {
             named.extend(callee.call_sites().map(|call| (call.instruction(), callee.value())));
         }
+        let assembly =
+            module.definitions().flat_map(Function::calls).filter(|&call| is_loose_asm(call));
+        named.extend(assembly.map(|call| (call.instruction(), call.callee())));
         Self { named, to_rewrite }
     }
 
@@ -58,6 +63,24 @@ fn is_thread_constant(function: Function) -> bool {
         && !function.is_intrinsic()
         && function.is_const()
         && function.ty().parameters().is_empty()
+}
+
+/// Whether this is assembly that reads the thread pointer, and that LLVM is free to move.
+pub(super) fn is_loose_asm(call: Call) -> bool {
+    let names_register =
+        |text: String| THREAD_REGISTERS.iter().any(|name| text.to_lowercase().contains(name));
+    call.callee().asm_text().is_some_and(names_register) && !call.callee().is_volatile_asm()
+}
+
+/// What a source names, for a message.
+pub(super) fn describe(subject: Value) -> String {
+    if subject.is_thread_local() {
+        format!("thread-local `{}`", subject.source_name())
+    } else if subject.is_inline_asm() || subject.name().starts_with(THREAD_POINTER) {
+        "the thread pointer".to_owned()
+    } else {
+        format!("what `{}` returns", subject.source_name())
+    }
 }
 
 /// Assembly that has a thread-local as an operand wants its symbol, as ours does.

@@ -28,6 +28,7 @@ mod values;
 use std::collections::{BTreeMap, HashSet};
 use std::mem::take;
 
+use super::config::Config;
 use super::frame::{Frame, Slot};
 use super::runtime::{CType, Routine};
 use crate::analysis::flow::Flow;
@@ -63,6 +64,21 @@ pub(super) struct Reentry {
     /// A point's label is its index plus 1.
     points: Vec<Point>,
     held: Vec<values::Held>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Region {
+    /// The whole function, as it must be if a call before the first setjmp is guarded too.
+    Whole,
+    AfterSetjmp,
+    /// What follows a setjmp, which is to be outlined and so allocates nothing.
+    Outlined,
+}
+
+impl Region {
+    pub(super) fn in_place(config: &Config) -> Self {
+        if config.plain { Self::Whole } else { Self::AfterSetjmp }
+    }
 }
 
 struct Point {
@@ -161,10 +177,9 @@ impl Reentry {
         }
     }
 
-    /// Connects the gate, once the guards are in place. With `whole`, the region is the whole
-    /// function, as it must be if a call before the first setjmp is guarded too.
-    pub(super) fn connect(&mut self, whole: bool) -> Result<(), Refusal> {
-        if whole || !self.add_entries() {
+    /// Connects the gate, once the guards are in place.
+    pub(super) fn connect(&mut self, extent: Region) -> Result<(), Refusal> {
+        if extent == Region::Whole || !self.add_entries() {
             self.add_function_entry();
         }
         // These see ordinary control flow, without the gate's edges.
@@ -186,7 +201,9 @@ impl Reentry {
                 _ => None,
             })
             .collect();
-        stack::restore_on_arrival(self.function, &setjmps, &mut self.frame);
+        if extent != Region::Outlined {
+            stack::restore_on_arrival(self.function, &setjmps, &mut self.frame);
+        }
         values::carry(self.function, &flow, &setjmps, &mut self.frame, take(&mut self.held))?;
 
         let nests = self.targets().map(|target| loops.around(target).collect());

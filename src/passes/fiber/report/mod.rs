@@ -7,7 +7,7 @@ mod stale_accesses;
 use super::config::{Config, Severity};
 use super::marks::Marks;
 use super::suspends::{Doubt, Suspends};
-use super::thread::Sources;
+use super::thread::{Sources, describe};
 use crate::diagnostic::{Refusal, Reporter};
 use crate::ir::{Function, Instruction, Module, Value};
 
@@ -60,8 +60,8 @@ impl Report<'_> {
         let uses = saved_pointers::find(self.module, self.sources, suspends);
         for &(place, subject) in &uses {
             let message = format!(
-                "this pointer to {} was saved before a suspend, so it still names the old thread's \
-                 copy; take the address again after the suspend",
+                "this pointer was derived from {} before a suspend, so it still points into the \
+                 old thread's memory; take the address again after the suspend",
                 describe(subject)
             );
             reporter.warn(place, &message);
@@ -90,14 +90,5 @@ impl Report<'_> {
             );
             reporter.warn(first, &message);
         }
-    }
-}
-
-fn describe(subject: Value) -> String {
-    let name = subject.source_name();
-    if subject.is_thread_local() {
-        format!("thread-local `{name}`")
-    } else {
-        format!("what `{name}` returns")
     }
 }

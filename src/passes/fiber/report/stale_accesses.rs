@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Finding;
 use crate::analysis::flow::Flow;
-use crate::ir::{Function, Instruction, Module, Value};
+use crate::ir::{Block, Call, Function, Instruction, Module, Value};
 use crate::passes::fiber::suspends::{self, Suspends};
 use crate::passes::fiber::thread::{self, Sources};
 
@@ -15,7 +15,7 @@ pub(super) fn find(module: Module, sources: &Sources, suspends: &Suspends) -> Ve
     for function in module.definitions().filter(|&function| suspends.within(function)) {
         let flow = Flow::of(function);
         let suspending = function.instructions().filter(|&i| suspends.at(i));
-        let blocks: HashSet<_> = suspending.map(Instruction::block).collect();
+        let blocks: HashSet<Block> = suspending.map(Instruction::block).collect();
         let is_stale = flow.reachable(blocks.into_iter().flat_map(|block| block.successors()));
         for (block, mut has_suspended) in flow.blocks.iter().zip(is_stale) {
             for instruction in block.instructions() {
@@ -45,8 +45,12 @@ fn accesses(module: Module, sources: &Sources) -> HashMap<Instruction, Value> {
         }
         accesses.insert(instruction, subject);
         let function = instruction.function();
-        if exposed.insert(function) && is_transparent(function) {
-            pending.extend(function.call_sites().map(|call| (call.instruction(), subject, false)));
+        if exposed.insert(function) {
+            // Even a function that is never inlined may have its recursion turned into a loop.
+            let is_transparent = is_transparent(function);
+            let calls = function.call_sites().map(Call::instruction);
+            let merged = calls.filter(|call| is_transparent || call.function() == function);
+            pending.extend(merged.map(|call| (call, subject, false)));
         }
     }
     accesses

@@ -69,7 +69,7 @@ fn cut(block: Block, suspends: &Suspends) {
         was_anchored = is_anchored;
     }
     for first in cuts.into_iter().rev() {
-        first.split_before("resumed");
+        first.split_before("");
     }
 }
 

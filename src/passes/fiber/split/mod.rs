@@ -47,7 +47,7 @@ pub(super) fn run(function: Function, suspends: &Suspends, reporter: &Reporter) 
     for region in &regions {
         let call = outline::extract(region, "resume", outline::Passing::Arguments);
         let resume = call.called_function().expect("the region is called directly");
-        resume.value().name_after(function.value(), "_resume");
+        resume.name_after(function, "_resume");
         marks::unmark(resume);
         thread::seal(resume);
         resume.merge_blocks(|block| !original.contains(&block));

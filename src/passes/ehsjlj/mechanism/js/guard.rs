@@ -11,7 +11,7 @@ use crate::passes::ehsjlj::config::Config;
 use crate::passes::ehsjlj::frame::Frame;
 use crate::passes::ehsjlj::job::Work;
 use crate::passes::ehsjlj::plan::Role;
-use crate::passes::ehsjlj::reentry::Reentry;
+use crate::passes::ehsjlj::reentry::{Reentry, Region};
 use crate::passes::ehsjlj::runtime::ThreadLocal;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,10 +71,11 @@ impl<'a> Guards<'a> {
         for (handler, invokes) in group(invokes) {
             reentry.add_handler(handler, invokes);
         }
-        reentry.connect(self.config.plain)?;
-        if strategy == Strategy::Activation {
-            self.wrap_activation(function, reentry, &mut shared);
+        if strategy == Strategy::EachCall {
+            return reentry.connect(Region::in_place(self.config));
         }
+        reentry.connect(Region::Outlined)?;
+        self.wrap_activation(function, reentry, &mut shared);
         Ok(())
     }
 

@@ -96,7 +96,7 @@ fn lower_setjmps(
         let work = job.start();
         if let Some(sentinel) = sentinel.filter(|_| job.reenters()) {
             backend::prepare(job.function);
-            catches::install(job, work, sentinel).connect(config.plain)?;
+            catches::install(job, work, sentinel).connect(reentry::Region::in_place(config))?;
         }
     }
     Ok(())

@@ -1,0 +1,5 @@
+#include <wasmlower/fiber.h>
+struct Waiter {
+  WASMLOWER_SUSPENDPOINT virtual void wait();
+};
+Waiter &waiter();
