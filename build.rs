@@ -25,8 +25,16 @@ fn build_shim() -> Result<(), String> {
     };
 
     let mut bridges = vec!["src/ffi.rs"];
-    let mut sources =
-        vec!["backend", "debug_info", "diagnostic", "options", "query", "symbols", "transform"];
+    let mut sources = vec![
+        "backend",
+        "debug_info",
+        "diagnostic",
+        "options",
+        "query",
+        "splitter_hooks",
+        "symbols",
+        "transform",
+    ];
     if major > 18 {
         bridges.push("src/plugin/through_shim.rs");
         sources.push("plugin");

@@ -1,8 +1,9 @@
 // What differs between LLVM releases. No other C++ file tests the version.
 #pragma once
 
+#include "llvm/Analysis/CaptureTracking.h"
 #include "llvm/Config/llvm-config.h"
-#include "llvm/IR/DIBuilder.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PassManager.h"
 #include "llvm/Target/TargetMachine.h"
@@ -33,6 +34,17 @@ beforeCodeGen([[maybe_unused]] void (*Hook)(llvm::TargetMachine &,
 #endif
 }
 
+/// Whether ThinLTO leaves coroutines whole until the link.
+constexpr bool SplitsInThinLink = LLVM_VERSION_MAJOR >= 20;
+
+inline bool mayBeCaptured(const llvm::Value *Pointer, unsigned MostUses) {
+#if LLVM_VERSION_MAJOR >= 21
+  return llvm::PointerMayBeCaptured(Pointer, /*ReturnCaptures=*/true, MostUses);
+#else
+  return llvm::PointerMayBeCaptured(Pointer, /*ReturnCaptures=*/true, /*StoreCaptures=*/true, MostUses);
+#endif
+}
+
 enum class RecordKind : uint8_t { Value, Declare, Assign, DeclareValue };
 
 // Before LLVM 19 a debug record is a call of an intrinsic.
@@ -52,7 +64,7 @@ inline RecordKind kindOf(Record &R) {
   return R.isDbgDeclare() ? RecordKind::Declare : RecordKind::DeclareValue;
 }
 
-inline Record &asAssign(Record &R) { return R; }
+inline Record *asAssign(Record &R) { return &R; }
 
 inline void insertRecord(bool IsDeclare, llvm::Metadata *Operands,
                          llvm::DILocalVariable *Variable,
@@ -80,8 +92,8 @@ inline RecordKind kindOf(Record &R) {
                                           : RecordKind::Declare;
 }
 
-inline auto &asAssign(Record &R) {
-  return llvm::cast<llvm::DbgAssignIntrinsic>(R);
+inline auto *asAssign(Record &R) {
+  return llvm::cast<llvm::DbgAssignIntrinsic>(&R);
 }
 
 inline void insertRecord(bool IsDeclare, llvm::Metadata *Operands,

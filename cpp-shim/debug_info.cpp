@@ -3,8 +3,14 @@
 #include "shim.h"
 #include "wasmlower/src/ffi.rs.h"
 
+#include "llvm/BinaryFormat/Dwarf.h"
+#include "llvm/IR/InstIterator.h"
+
 using namespace llvm;
 using namespace wasmlower;
+
+// LLVM has no setters for these.
+constexpr unsigned NameOperand = 2, BaseTypeOperand = 3;
 
 static void append(rust::Vec<uint64_t> &Words, const DIExpression *Expression) {
   copy(Expression->getElements(), std::back_inserter(Words));
@@ -23,13 +29,39 @@ rust::Vec<RawRecord> wasmlower::recordsAt(Instruction *I) {
       for (Value *Operand : R.location_ops())
         Raw.operands.push_back({Operand});
     if (compat::kindOf(R) == compat::RecordKind::Assign) {
-      auto &Assign = compat::asAssign(R);
-      Raw.address = Assign.isKillAddress() ? nullptr : Assign.getAddress();
-      append(Raw.address_expression, Assign.getAddressExpression());
+      auto *Assign = compat::asAssign(R);
+      Raw.address = Assign->isKillAddress() ? nullptr : Assign->getAddress();
+      Raw.is_stored = !at::getAssignmentInsts(Assign).empty();
+      append(Raw.address_expression, Assign->getAddressExpression());
     }
     Records.push_back(std::move(Raw));
   });
   return Records;
+}
+
+bool wasmlower::hasDeclaredValues(Function *F) {
+  bool Found = false;
+  for (Instruction &I : instructions(F))
+    compat::visitRecords(I, [&](compat::Record &R) { Found |= compat::kindOf(R) == compat::RecordKind::DeclareValue; });
+  return Found;
+}
+
+RawRecord wasmlower::readMarker(CallBase *Call) {
+  auto Argument = [&](unsigned Index) -> Metadata * {
+    auto *Wrapper = dyn_cast<MetadataAsValue>(Call->getArgOperand(Index));
+    return Wrapper ? Wrapper->getMetadata() : nullptr;
+  };
+  RawRecord Raw{};
+  if (auto *Operand = dyn_cast_or_null<ValueAsMetadata>(Argument(0)))
+    Raw.operands.push_back({Operand->getValue()});
+  Raw.variable = dyn_cast_or_null<DILocalVariable>(Argument(1));
+  Raw.location = Call->getDebugLoc().get();
+  auto *Expression = dyn_cast_or_null<DIExpression>(Argument(2));
+  if (Expression && Expression->isValid()) {
+    append(Raw.expression, Expression);
+    Raw.handle = reinterpret_cast<size_t>(Call);
+  }
+  return Raw;
 }
 
 void wasmlower::insertRecord(const RawRecord &Raw, Instruction *Next) {
@@ -60,10 +92,51 @@ size_t wasmlower::operationLength(rust::Slice<const uint64_t> Words) {
 }
 
 void wasmlower::renameSubprogram(Function *F) {
-  constexpr unsigned NameOperand = 2;
   if (DISubprogram *Subprogram = F->getSubprogram()) {
     MDString *Name = MDString::get(F->getContext(), F->getName());
     Subprogram->replaceOperandWith(NameOperand, Name);
     Subprogram->replaceLinkageName(Name);
   }
+}
+
+rust::String wasmlower::debugName(Metadata *Node) {
+  auto *Variable = dyn_cast<DIVariable>(Node);
+  return rust::String::lossy((Variable ? Variable->getName() : cast<DIType>(Node)->getName()).str());
+}
+
+uint64_t wasmlower::variableBits(Metadata *Variable) {
+  return cast<DIVariable>(Variable)->getSizeInBits().value_or(0);
+}
+
+Metadata *wasmlower::parentScope(Metadata *Scope) {
+  auto *Block = dyn_cast<DILexicalBlockBase>(Scope);
+  return Block ? Block->getScope() : nullptr;
+}
+
+Metadata *wasmlower::asLocal(Metadata *Variable) {
+  auto *Old = cast<DILocalVariable>(Variable);
+  auto *New = DILocalVariable::get(Old->getContext(), Old->getScope(), Old->getName(), Old->getFile(),
+                                   Old->getLine(), Old->getType(), /*Arg=*/0, Old->getFlags(),
+                                   Old->getAlignInBits(), Old->getAnnotations());
+  DISubprogram *Subprogram = Old->getScope()->getSubprogram();
+  if (New != Old) {
+    SmallVector<Metadata *> Retained(Subprogram->getRetainedNodes().begin(), Subprogram->getRetainedNodes().end());
+    std::replace(Retained.begin(), Retained.end(), Variable, static_cast<Metadata *>(New));
+    Subprogram->replaceRetainedNodes(MDTuple::get(Old->getContext(), Retained));
+  }
+  return New;
+}
+
+Metadata *wasmlower::fieldOf(Metadata *Variable, size_t Index) {
+  auto *Type = dyn_cast_or_null<DICompositeType>(cast<DIVariable>(Variable)->getType());
+  if (!Type || Index >= Type->getElements().size())
+    return nullptr;
+  return dyn_cast<DIDerivedType>(Type->getElements()[Index]);
+}
+
+void wasmlower::renameField(Metadata *Field, rust::Str Name, Metadata *Model) {
+  auto *Member = cast<DIDerivedType>(Field);
+  if (Model)
+    Member->replaceOperandWith(BaseTypeOperand, cast<DIVariable>(Model)->getType());
+  Member->replaceOperandWith(NameOperand, MDString::get(Member->getContext(), toRef(Name)));
 }

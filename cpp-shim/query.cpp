@@ -1,6 +1,8 @@
 // Facts about the IR that the C API does not offer.
+#include "compat.h"
 #include "shim.h"
 
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
 
 using namespace llvm;
@@ -56,6 +58,14 @@ bool wasmlower::dominatesOperand(const DominatorTree &DT, Instruction *User,
                                  uint32_t Index) {
   const Use &Operand = User->getOperandUse(Index);
   return DT.dominates(Operand.get(), Operand);
+}
+
+bool wasmlower::dominates(const DominatorTree &DT, Instruction *Definition, Instruction *Place) {
+  return DT.dominates(Definition, Place);
+}
+
+bool wasmlower::isUncapturedObject(Instruction *I) {
+  return (isa<AllocaInst>(I) || isNoAliasCall(I)) && !compat::mayBeCaptured(I, /*MostUses=*/10000);
 }
 
 std::unique_ptr<LoopInfo> wasmlower::computeLoops(const DominatorTree &DT) {

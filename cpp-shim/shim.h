@@ -11,6 +11,10 @@
 
 #include <memory>
 
+namespace llvm {
+class PassBuilder;
+} // namespace llvm
+
 namespace wasmlower {
 
 using Blocks = rust::Slice<llvm::BasicBlock *const>;
@@ -26,10 +30,18 @@ void enableWasmExceptionModel();
 
 // debug_info.cpp
 rust::Vec<RawRecord> recordsAt(llvm::Instruction *I);
+bool hasDeclaredValues(llvm::Function *F);
+RawRecord readMarker(llvm::CallBase *Call);
 void insertRecord(const RawRecord &Raw, llvm::Instruction *Next);
 void eraseRecord(size_t Handle);
 void renameSubprogram(llvm::Function *F);
 size_t operationLength(rust::Slice<const uint64_t> Words);
+rust::String debugName(llvm::Metadata *Node);
+uint64_t variableBits(llvm::Metadata *Variable);
+llvm::Metadata *parentScope(llvm::Metadata *Scope);
+llvm::Metadata *asLocal(llvm::Metadata *Variable);
+llvm::Metadata *fieldOf(llvm::Metadata *Variable, size_t Index);
+void renameField(llvm::Metadata *Field, rust::Str Name, llvm::Metadata *Model);
 
 // diagnostic.cpp
 void reportInModule(llvm::Module *M, rust::Str Message);
@@ -60,13 +72,21 @@ llvm::Instruction *firstInsertionPoint(llvm::BasicBlock *BB);
 std::unique_ptr<llvm::DominatorTree> computeDominators(llvm::Function *F);
 bool dominatesOperand(const llvm::DominatorTree &DT, llvm::Instruction *User,
                       uint32_t Index);
+bool dominates(const llvm::DominatorTree &DT, llvm::Instruction *Definition, llvm::Instruction *Place);
+bool isUncapturedObject(llvm::Instruction *I);
 std::unique_ptr<llvm::LoopInfo> computeLoops(const llvm::DominatorTree &DT);
 llvm::BasicBlock *innermostHeader(const llvm::LoopInfo &LI,
                                   llvm::BasicBlock *BB);
 llvm::BasicBlock *outerHeader(const llvm::LoopInfo &LI,
                               llvm::BasicBlock *Header);
 
+// splitter_hooks.cpp
+using SplitterHook = rust::Fn<void(llvm::Function *, bool, bool)>;
+void hookCoroutineSplitter(llvm::PassBuilder *Builder, SplitterHook Hook);
+bool splitsInThinLink();
+
 // symbols.cpp
+void setModuleNote(llvm::Module *M, rust::Str Name, bool IsSet);
 llvm::Value *aliasedObject(llvm::Value *Alias);
 bool isInterposable(llvm::Function *F);
 bool isLibraryFunction(llvm::Function *F);

@@ -49,3 +49,9 @@ void wasmlower::eraseVariable(Value *V) {
   if (Variable->use_empty())
     Variable->eraseFromParent();
 }
+
+void wasmlower::setModuleNote(Module *M, rust::Str Name, bool IsSet) {
+  NamedMDNode *Note = M->getOrInsertNamedMetadata(toRef(Name));
+  if (!IsSet)
+    Note->eraseFromParent();
+}

@@ -23,6 +23,7 @@ mod bridge {
         expression: Vec<u64>,
         address: *mut Value,
         address_expression: Vec<u64>,
+        is_stored: bool,
     }
 
     struct RawOperand {
@@ -39,6 +40,7 @@ mod bridge {
         type LoopInfo;
         type Metadata;
         type Module;
+        type PassBuilder;
         type Value;
     }
 
@@ -57,6 +59,12 @@ mod bridge {
         /// The records in front of an instruction. On LLVM 18, the one that it is.
         #[cxx_name = "recordsAt"]
         unsafe fn records_at(instruction: *mut Instruction) -> Vec<RawRecord>;
+        #[cxx_name = "hasDeclaredValues"]
+        unsafe fn has_declared_values(function: *mut Function) -> bool;
+        /// Reads a call of three arguments as a record. What is of the wrong kind is left out, and
+        /// the handle is 0 if the expression is.
+        #[cxx_name = "readMarker"]
+        unsafe fn read_marker(call: *mut CallBase) -> RawRecord;
         /// `record` must be a value or a declare, and have an operand.
         #[cxx_name = "insertRecord"]
         unsafe fn insert_record(record: &RawRecord, next: *mut Instruction);
@@ -68,6 +76,34 @@ mod bridge {
         /// How many of `words`, which must not be empty, make up the first DWARF operation.
         #[cxx_name = "operationLength"]
         unsafe fn operation_length(words: &[u64]) -> usize;
+
+        /// The name of a variable or a field.
+        #[cxx_name = "debugName"]
+        unsafe fn debug_name(node: *mut Metadata) -> String;
+        /// 0 if its size is unknown.
+        #[cxx_name = "variableBits"]
+        unsafe fn variable_bits(variable: *mut Metadata) -> u64;
+        /// Null for a subprogram.
+        #[cxx_name = "parentScope"]
+        unsafe fn parent_scope(scope: *mut Metadata) -> *mut Metadata;
+        /// Replaces a parameter in its subprogram by a local variable that is otherwise the same.
+        #[cxx_name = "asLocal"]
+        unsafe fn as_local(variable: *mut Metadata) -> *mut Metadata;
+        #[cxx_name = "fieldOf"]
+        unsafe fn field_of(variable: *mut Metadata, index: usize) -> *mut Metadata;
+        /// Also gives the field the type of the variable `model`, unless that is null.
+        #[cxx_name = "renameField"]
+        unsafe fn rename_field(field: *mut Metadata, name: &str, model: *mut Metadata);
+
+        /// Has optimising pipelines call `hook(function, is_after, is_linking)` at the places that
+        /// `passes::Split` describes.
+        #[cxx_name = "hookCoroutineSplitter"]
+        unsafe fn hook_coroutine_splitter(
+            builder: *mut PassBuilder,
+            hook: unsafe fn(*mut Function, bool, bool),
+        );
+        #[cxx_name = "splitsInThinLink"]
+        fn splits_in_thin_link() -> bool;
 
         /// Reports an error that has no better place than the source file.
         #[cxx_name = "reportInModule"]
@@ -133,6 +169,13 @@ mod bridge {
             user: *mut Instruction,
             index: u32,
         ) -> bool;
+        unsafe fn dominates(
+            tree: &DominatorTree,
+            definition: *mut Instruction,
+            place: *mut Instruction,
+        ) -> bool;
+        #[cxx_name = "isUncapturedObject"]
+        unsafe fn is_uncaptured_object(instruction: *mut Instruction) -> bool;
         #[cxx_name = "computeLoops"]
         fn compute_loops(tree: &DominatorTree) -> UniquePtr<LoopInfo>;
         #[cxx_name = "innermostHeader"]
@@ -141,6 +184,8 @@ mod bridge {
         #[cxx_name = "outerHeader"]
         unsafe fn outer_header(loops: &LoopInfo, header: *mut BasicBlock) -> *mut BasicBlock;
 
+        #[cxx_name = "setModuleNote"]
+        unsafe fn set_module_note(module: *mut Module, name: &str, is_set: bool);
         #[cxx_name = "aliasedObject"]
         unsafe fn aliased_object(alias: *mut Value) -> *mut Value;
         #[cxx_name = "isInterposable"]

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::crossing::Point;
 use super::graph::Graph;
-use crate::ir::{Block, Function};
+use crate::ir::{Block, Function, Instruction};
 
 /// The function as it was when this was made. Nodes are blocks in order, so 0 is the entry.
 pub(crate) struct Flow {
@@ -31,6 +32,13 @@ impl Flow {
 
     pub(crate) fn node(&self, block: Block) -> usize {
         self.nodes[&block]
+    }
+
+    pub(crate) fn points(&self) -> HashMap<Instruction, Point> {
+        let number = |(block, node): (&Block, usize)| {
+            block.instructions().zip(1..).map(move |(i, index)| (i, Point { block: node, index }))
+        };
+        self.blocks.iter().zip(0..).flat_map(number).collect()
     }
 
     /// For each node, whether it is one of `roots` or follows one.

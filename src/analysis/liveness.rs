@@ -28,7 +28,7 @@ pub(crate) fn object_range(
 }
 
 /// The nodes that `pending` leads to, going on only from those that it `passes_through`.
-pub(super) fn spread(
+pub(crate) fn spread(
     graph: &Graph,
     mut pending: Vec<usize>,
     passes_through: impl Fn(usize) -> bool,

@@ -7,9 +7,9 @@ pub(super) use ::inkwell;
 #[cfg(feature = "llvm18")]
 pub(super) use llvm_plugin::inkwell;
 
-pub(crate) use self::inkwell::llvm_sys::LLVMOpcode as Opcode;
 pub(crate) use self::inkwell::llvm_sys::prelude::LLVMModuleRef as ModuleRef;
 pub(super) use self::inkwell::llvm_sys::{self as sys, core as api, prelude::*};
+pub(crate) use self::inkwell::llvm_sys::{LLVMIntPredicate as Predicate, LLVMOpcode as Opcode};
 
 /// For names that we choose. Users' names may hold any byte, and never pass through here.
 pub(super) fn c_name(name: &str) -> CString {

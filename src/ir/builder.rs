@@ -21,6 +21,11 @@ impl Location {
             .map_or_else(|| Self::nowhere_in(instruction.function()), Self)
     }
 
+    /// 0 if it has none.
+    pub(crate) fn line(self) -> u32 {
+        non_null(self.0).map_or(0, |location| unsafe { debuginfo::LLVMDILocationGetLine(location) })
+    }
+
     /// Line 0, for code that serves several lines.
     pub(crate) fn nowhere_in(function: Function) -> Self {
         let context = function.module().raw_context();
@@ -111,7 +116,8 @@ impl Builder {
             return base;
         }
         let byte = self.module.int(8);
-        let mut index = self.module.address_int().constant(bytes as i64).0;
+        let mut index =
+            self.module.int(8 * self.module.size_of(base.ty()) as u32).constant(bytes as i64).0;
         Value(unsafe {
             api::LLVMBuildInBoundsGEP2(self.raw(), byte.0, base.0, &mut index, 1, UNNAMED)
         })

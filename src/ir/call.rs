@@ -133,6 +133,10 @@ impl Call {
             || self.called_function().is_some_and(|callee| callee.has_flag(name))
     }
 
+    pub(crate) fn add_flag(self, name: &str) {
+        self.add_attribute(Position::Function, Attribute::flag(self.0.function().module(), name));
+    }
+
     /// Removes the attribute from the call, though not from its callee.
     pub(crate) fn remove_flag(self, name: &str) {
         let (index, kind) = (attribute::index(Position::Function), attribute::kind(name));

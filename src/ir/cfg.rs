@@ -13,6 +13,11 @@ impl Dominators {
         Self(unsafe { ffi::compute_dominators(function.raw().cast()) })
     }
 
+    /// Whether `definition` has run on every path to `place`.
+    pub(crate) fn dominates(&self, definition: Instruction, place: Instruction) -> bool {
+        unsafe { ffi::dominates(&self.0, definition.raw().cast(), place.raw().cast()) }
+    }
+
     /// Whether the operand is defined on every path to this use of it.
     pub(crate) fn is_available(&self, user: Instruction, operand: u32) -> bool {
         user.operand(operand).as_instruction().is_none()

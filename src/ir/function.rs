@@ -19,6 +19,13 @@ impl Function {
         unsafe { FunctionValue::new(raw) }.map(Self)
     }
 
+    /// # Safety
+    ///
+    /// As for [`Module::new`].
+    pub(crate) unsafe fn from_host(raw: *mut ffi::Function) -> Self {
+        Self::new(raw.cast()).expect("the host passed a function")
+    }
+
     pub(super) fn raw(self) -> LLVMValueRef {
         self.0.as_value_ref()
     }

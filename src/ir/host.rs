@@ -25,6 +25,7 @@ pub(crate) enum Switch {
 #[derive(Clone, Copy)]
 pub(crate) enum TextOption {
     Unwind,
+    Coro,
     Fiber,
     FiberStrategy,
     FiberCheck,
@@ -71,6 +72,7 @@ impl TextOption {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Unwind => "wasmlower-unwind",
+            Self::Coro => "wasmlower-coro",
             Self::Fiber => "wasmlower-fiber",
             Self::FiberStrategy => "wasmlower-fiber-strategy",
             Self::FiberCheck => "wasmlower-fiber-check",
@@ -104,7 +106,7 @@ impl ListOption {
     }
 }
 
-pub(crate) use ffi::{enable_wasm_exception_model, register_clang_attribute};
+pub(crate) use ffi::{enable_wasm_exception_model, register_clang_attribute, splits_in_thin_link};
 
 /// Reports an error. opt exits inside this call, while clang carries on and fails at the end.
 pub(crate) fn error(module: Module, place: Option<Instruction>, message: &str) {

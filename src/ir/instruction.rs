@@ -2,7 +2,7 @@
 
 use super::bindings::inkwell::values::{AsValueRef, InstructionValue};
 use super::bindings::{LLVMValueRef, api, non_null};
-use super::{Block, Call, Function, Opcode, Type, Value};
+use super::{Block, Call, Function, Opcode, Predicate, Type, Value};
 use crate::ffi;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,6 +39,17 @@ impl Instruction {
 
     pub(crate) fn next(self) -> Option<Self> {
         self.0.get_next_instruction().map(Self)
+    }
+
+    /// The next instruction that is no debug record. This one must not be a terminator.
+    pub(crate) fn next_real(self) -> Self {
+        let mut rest = std::iter::successors(self.next(), |instruction| instruction.next());
+        rest.find(|next| !next.is_debug_record()).expect("a block has a terminator")
+    }
+
+    /// On LLVM 18, whether it is the call that stands for one.
+    pub(super) fn is_debug_record(self) -> bool {
+        !unsafe { api::LLVMIsADbgInfoIntrinsic(self.raw()) }.is_null()
     }
 
     pub(crate) fn as_call(self) -> Option<Call> {
@@ -94,6 +105,30 @@ impl Instruction {
         self.opcode() == Opcode::LLVMAlloca
             && self.block() == self.function().entry()
             && !unsafe { api::LLVMIsAConstantInt(self.operand(0).0) }.is_null()
+    }
+
+    /// Whether this allocates memory whose address never leaves the optimiser's sight.
+    pub(crate) fn is_uncaptured_object(self) -> bool {
+        unsafe { ffi::is_uncaptured_object(self.raw().cast()) }
+    }
+
+    pub(crate) fn predicate(self) -> Predicate {
+        unsafe { api::LLVMGetICmpPredicate(self.expect(Opcode::LLVMICmp)) }
+    }
+
+    /// Whether this is a `getelementptr` into a structure.
+    pub(crate) fn is_field_address(self) -> bool {
+        self.opcode() == Opcode::LLVMGetElementPtr && !self.indexed_type().fields().is_empty()
+    }
+
+    /// The only index of a `getelementptr` that has one, and the bytes that it counts in.
+    pub(crate) fn scaled_index(self) -> Option<(Value, u64)> {
+        let stride = || self.function().module().size_of(self.indexed_type());
+        (self.0.get_num_operands() == 2).then(|| (self.operand(1), stride()))
+    }
+
+    fn indexed_type(self) -> Type {
+        Type(unsafe { api::LLVMGetGEPSourceElementType(self.expect(Opcode::LLVMGetElementPtr)) })
     }
 
     pub(crate) fn set_alignment(self, bytes: u32) {

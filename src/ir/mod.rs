@@ -22,12 +22,13 @@ pub(crate) mod host;
 mod instruction;
 mod memory;
 mod module;
+mod note;
 pub(crate) mod outline;
 mod ty;
 mod value;
 
 pub(crate) use attribute::{Attribute, Position};
-pub(crate) use bindings::{ModuleRef, Opcode};
+pub(crate) use bindings::{ModuleRef, Opcode, Predicate};
 pub(crate) use block::Block;
 pub(crate) use builder::{Builder, Location};
 pub(crate) use call::{Call, convention};

@@ -54,6 +54,14 @@ impl Module {
         self.flag("EnableSplitLTOUnit").is_some()
     }
 
+    pub(crate) fn is_for_thin_lto(self) -> bool {
+        self.is_for_lto() && self.flag("ThinLTO") != Some(0)
+    }
+
+    pub(crate) fn has_debug_info(self) -> bool {
+        self.has_note("llvm.dbg.cu")
+    }
+
     pub(crate) fn has_been_optimized(self) -> bool {
         self.functions().any(Function::has_inferred_address)
     }
@@ -159,6 +167,11 @@ impl Module {
 
     pub(crate) fn size_of(self, ty: Type) -> u64 {
         unsafe { target::LLVMABISizeOfType(target::LLVMGetModuleDataLayout(self.0), ty.0) }
+    }
+
+    /// Without the padding that [`Self::size_of`] includes.
+    pub(crate) fn stored_size_of(self, ty: Type) -> u64 {
+        unsafe { target::LLVMStoreSizeOfType(target::LLVMGetModuleDataLayout(self.0), ty.0) }
     }
 
     pub(crate) fn align_of(self, ty: Type) -> u32 {

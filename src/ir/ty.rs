@@ -47,6 +47,12 @@ impl Type {
         matches!(self.kind(), TypeKind::ExternRef | TypeKind::FuncRef)
     }
 
+    /// Whether this is `float` or `double`.
+    pub(crate) fn is_float(self) -> bool {
+        let kind = unsafe { api::LLVMGetTypeKind(self.0) };
+        matches!(kind, LLVMTypeKind::LLVMFloatTypeKind | LLVMTypeKind::LLVMDoubleTypeKind)
+    }
+
     pub(crate) fn is_token(self) -> bool {
         unsafe { api::LLVMGetTypeKind(self.0) == LLVMTypeKind::LLVMTokenTypeKind }
     }

@@ -83,6 +83,9 @@ impl Value {
 
     /// The pointer that this one is a constant number of bytes past, and that number.
     pub(crate) fn base_and_offset(self, module: Module) -> (Value, i64) {
+        if self.ty().kind() != TypeKind::Pointer {
+            return (self, 0);
+        }
         let mut offset = 0;
         let base = unsafe { ffi::strip_offsets(module.0.cast(), self.0.cast(), &mut offset) };
         (Value(base.cast()), offset)

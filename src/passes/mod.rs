@@ -1,10 +1,11 @@
 //! The table of passes. No pass imports another.
 
+mod coro;
 mod ehsjlj;
 mod fiber;
 
 use crate::diagnostic::{Refusal, Reporter};
-use crate::ir::Module;
+use crate::ir::{Function, Module};
 use crate::options::{Request, Stage};
 
 pub(crate) struct Pass {
@@ -23,8 +24,31 @@ pub(crate) enum Changed {
     Yes,
 }
 
+impl From<bool> for Changed {
+    fn from(changed: bool) -> Self {
+        if changed { Self::Yes } else { Self::No }
+    }
+}
+
+/// Where a function is in an optimising pipeline, which splits coroutines as it inlines.
+#[derive(Clone, Copy)]
+pub(crate) enum Split {
+    /// The splitter is next.
+    Before { is_linking: bool },
+    /// The inliner has just run, and nothing has simplified what it or the splitter made.
+    After,
+}
+
+const CORO: &str = "coro-frame-entry-fixup";
+
 /// In the order in which they run at one stage.
-pub(crate) static PASSES: [Pass; 2] = [
+pub(crate) static PASSES: [Pass; 3] = [
+    Pass {
+        name: CORO,
+        stages: &[Stage::Start, Stage::LinkStart, Stage::OptimizerLast],
+        register_options: coro::register_options,
+        run: coro::run,
+    },
     Pass {
         name: "fiber-suspend-split",
         stages: &[Stage::Start, Stage::LinkStart],
@@ -44,3 +68,7 @@ pub(crate) static PASSES: [Pass; 2] = [
 pub(crate) fn prepare_code_generator() {
     ehsjlj::prepare_code_generator();
 }
+
+/// The name of the pass that works on single functions around the splitter, and that work.
+pub(crate) static AROUND_SPLIT: (&str, AroundSplit) = (CORO, coro::around_split);
+type AroundSplit = fn(Function, Split) -> Result<(), Refusal>;

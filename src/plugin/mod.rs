@@ -14,9 +14,10 @@ use self::through_llvm_plugin as adaptor;
 #[cfg(not(feature = "llvm18"))]
 use self::through_shim as adaptor;
 use crate::diagnostic::{Refusal, Reporter};
-use crate::ir::{Module, ModuleRef, host};
+use crate::ffi;
+use crate::ir::{Function, Module, ModuleRef, host};
 use crate::options::{Request, Stage};
-use crate::passes::{Changed, PASSES, Pass};
+use crate::passes::{AROUND_SPLIT, Changed, PASSES, Pass, Split};
 
 /// Registers our options, unless the host is another LLVM than ours, where that would crash.
 static SETUP: Lazy<Result<(), String>> = Lazy::new(|| {
@@ -79,10 +80,7 @@ impl Scheduled {
         let module = unsafe { Module::new(raw) };
         let reporter = Reporter::new(module, self.pass.name);
         let run = || (self.pass.run)(module, &self.request, &reporter);
-        let outcome = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
-            Err(Refusal::new("internal error, described above", "please report it with this file"))
-        });
-        outcome.unwrap_or_else(|refusal| {
+        without_panic(run).unwrap_or_else(|refusal| {
             refusal.report(module, self.pass.name);
             // clang goes on to generate code that it will discard, and its backend crashes on
             // much of what we refuse.
@@ -90,4 +88,33 @@ impl Scheduled {
             Changed::Yes
         })
     }
+}
+
+/// Adds the hooks that llvm-plugin has no extension point for, on every LLVM alike.
+///
+/// # Safety
+///
+/// `builder` must be the host's live `PassBuilder`.
+unsafe fn hook_coroutine_splitter(builder: *mut ffi::PassBuilder) {
+    unsafe fn run(raw: *mut ffi::Function, is_after: bool, is_linking: bool) {
+        // SAFETY: the pass manager lends us the function for this call.
+        let function = unsafe { Function::from_host(raw) };
+        let split = if is_after { Split::After } else { Split::Before { is_linking } };
+        let (name, run) = AROUND_SPLIT;
+        if let Err(refusal) = without_panic(|| run(function, split)) {
+            refusal.report(function.module(), name);
+        }
+    }
+    // SAFETY: `run` accepts any live function.
+    unsafe {
+        ffi::hook_coroutine_splitter(builder, |raw, is_after, is_linking| {
+            run(raw, is_after, is_linking)
+        })
+    }
+}
+
+fn without_panic<T>(run: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
+        Err(Refusal::new("internal error, described above", "please report it with this file"))
+    })
 }

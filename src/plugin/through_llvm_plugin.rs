@@ -1,19 +1,39 @@
 //! Registration with LLVM 18, the newest that llvm-plugin supports.
 
 use std::cell::Cell;
+use std::ffi::c_void;
 use std::rc::Rc;
 
 use llvm_plugin::inkwell::module::Module;
 use llvm_plugin::{
     LlvmModulePass, ModuleAnalysisManager, ModulePassManager, OptimizationLevel, PassBuilder,
-    PipelineParsing, PreservedAnalyses,
+    PassPluginLibraryInfo, PipelineParsing, PreservedAnalyses,
 };
 
 use super::{Changed, Scheduled, Stage};
 
-#[llvm_plugin::plugin(name = "wasmlower", version = "0.1.0")]
-fn register(builder: &mut PassBuilder) {
+// llvm-plugin's macro would write this, but keeps the builder's address to itself.
+// SAFETY: the host looks this name up in our library alone.
+#[unsafe(no_mangle)]
+extern "C" fn llvmGetPassPluginInfo() -> PassPluginLibraryInfo {
+    unsafe extern "C" fn registrar(builder: *mut c_void) {
+        // SAFETY: the host passes its live builder.
+        unsafe {
+            register(&mut PassBuilder::from_raw(builder));
+            super::hook_coroutine_splitter(builder.cast());
+        }
+    }
+
     super::require_our_llvm();
+    PassPluginLibraryInfo {
+        api_version: llvm_plugin::get_llvm_plugin_api_version__(),
+        plugin_name: c"wasmlower".as_ptr().cast(),
+        plugin_version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr(),
+        plugin_registrar: registrar,
+    }
+}
+
+fn register(builder: &mut PassBuilder) {
     builder.add_module_pipeline_parsing_callback(|text, passes| match Scheduled::named(text) {
         Some(pass) => {
             passes.add_pass(pass);

@@ -21,7 +21,7 @@ mod bridge {
     #[namespace = "llvm"]
     unsafe extern "C++" {
         type Module = crate::ffi::Module;
-        type PassBuilder;
+        type PassBuilder = crate::ffi::PassBuilder;
     }
 
     unsafe extern "C++" {
@@ -73,8 +73,10 @@ struct PluginInfo {
 // SAFETY: the host looks this name up in our library alone.
 #[unsafe(no_mangle)]
 extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
-    extern "C" fn register(builder: Pin<&mut bridge::PassBuilder>) {
-        bridge::register_callbacks(builder);
+    extern "C" fn register(mut builder: Pin<&mut bridge::PassBuilder>) {
+        bridge::register_callbacks(builder.as_mut());
+        // SAFETY: the builder is the host's, and is not moved.
+        unsafe { super::hook_coroutine_splitter(builder.get_unchecked_mut()) }
     }
 
     super::require_our_llvm();

@@ -18,7 +18,7 @@ pub(super) fn share(region: &[Block]) {
             continue;
         }
         let (outer, inner): (Vec<Placed>, Vec<Placed>) =
-            records.into_iter().partition(|placed| is_outside(placed.next));
+            records.into_iter().partition(|placed| is_outside(placed.position()));
         let start = region[0].first_insertion_point().expect("a region starts with no pad");
         if home.kind == Kind::Declare {
             let object =

@@ -65,7 +65,7 @@ pub(super) fn run(
     if changed && !was_treated {
         module.set_flag(TREATED);
     }
-    Ok(if changed { Changed::Yes } else { Changed::No })
+    Ok(changed.into())
 }
 
 fn rewrite(

@@ -28,6 +28,8 @@ mod values;
 use std::collections::{BTreeMap, HashSet};
 use std::mem::take;
 
+pub(super) use phis::demote_phis;
+
 use super::config::Config;
 use super::frame::{Frame, Slot};
 use super::runtime::{CType, Routine};
@@ -128,7 +130,7 @@ impl Reentry {
 
     /// Frees `blocks`, which only unwind edges may enter, of their phis.
     pub(super) fn demote_phis(&mut self, blocks: &[Block]) {
-        self.held.extend(phis::demote_phis(blocks, &mut self.frame));
+        self.held.extend(demote_phis(blocks, &mut self.frame));
     }
 
     /// Makes `handler`, which must no longer be a pad, a point. Its `invokes` will become calls

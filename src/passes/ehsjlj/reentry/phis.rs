@@ -10,7 +10,7 @@ use crate::passes::ehsjlj::frame::{Frame, Slot};
 ///
 /// LLVM's `DemotePHIToStack` cannot store in a predecessor that is a `catchswitch`. Nor has such a
 /// block room for a load, so its own phis stay in memory up to their uses, and are returned.
-pub(super) fn demote_phis(blocks: &[Block], frame: &mut Frame) -> Vec<Held> {
+pub(in crate::passes::ehsjlj) fn demote_phis(blocks: &[Block], frame: &mut Frame) -> Vec<Held> {
     let phis = blocks.iter().flat_map(|block| block.phis());
     let slots: Vec<(Instruction, Slot)> = phis.map(|phi| (phi, frame.slot(phi.ty()))).collect();
     for &(phi, slot) in &slots {

@@ -35,7 +35,7 @@ struct Stranded {
 }
 
 /// A value that is in memory from its definition to its uses.
-pub(super) struct Held {
+pub(in crate::passes::ehsjlj) struct Held {
     pub(super) slot: Slot,
     pub(super) definition: Block,
     pub(super) loads: Vec<Instruction>,

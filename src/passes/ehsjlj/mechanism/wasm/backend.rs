@@ -6,10 +6,12 @@
 
 use crate::diagnostic::Refusal;
 use crate::ir::host::{self, Switch};
-use crate::ir::{Builder, Call, Function, Module};
+use crate::ir::{Block, Builder, Call, Function, Instruction, Module, Opcode};
 use crate::passes::ehsjlj::config::Config;
+use crate::passes::ehsjlj::frame::Frame;
 use crate::passes::ehsjlj::job::Job;
 use crate::passes::ehsjlj::mechanism::first_place;
+use crate::passes::ehsjlj::reentry::demote_phis;
 
 const SENTINEL: &str = "wasmlower.keep_catch";
 const PERSONALITY: &str = "__gxx_wasm_personality_v0";
@@ -43,6 +45,24 @@ pub(super) fn prepare(function: Function) {
             function.set_text_attribute("target-features", &format!("{features},{FEATURE}"));
         }
     }
+}
+
+/// The backend moves the phis of each `catchswitch` to memory, and stores poison for one that feeds
+/// another. Where that would happen we do it first. Tells whether it would.
+pub(super) fn demote_chained_phis(function: Function) -> bool {
+    let pads: Vec<Block> = function.blocks().filter(|block| block.pad().is_some()).collect();
+    let is_switch = |block: Block| block.terminator().opcode() == Opcode::LLVMCatchSwitch;
+    let mut operands = pads
+        .iter()
+        .filter(|&&pad| is_switch(pad))
+        .flat_map(|pad| pad.phis())
+        .flat_map(Instruction::incoming);
+    let is_chained =
+        operands.any(|(value, _)| value.as_instruction().is_some_and(|phi| is_switch(phi.block())));
+    if is_chained {
+        demote_phis(&pads, &mut Frame::new(function, "handler.values"));
+    }
+    is_chained
 }
 
 pub(super) fn keep_catches_of(module: Module) {

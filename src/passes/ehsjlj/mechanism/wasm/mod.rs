@@ -48,11 +48,12 @@ pub(in crate::passes::ehsjlj) fn lower(
         lower_setjmps(module, config, &libc, &effects, reporter)?;
         libc.replace(module, &LONGJMP);
     }
+    let mended = with_catches.into_iter().filter(|&f| backend::demote_chained_phis(f)).count() > 0;
     // Even if it was lowered by an earlier process.
     if !config.is_in_code_generator {
         backend::keep_catches_of(module);
     }
-    Ok(if opened || is_used { Changed::Yes } else { Changed::No })
+    Ok((opened || is_used || mended).into())
 }
 
 fn lower_setjmps(

@@ -1,17 +1,17 @@
 //! Debug records: where a source variable is, from some point of a function on.
 
+pub(crate) mod op;
+mod variable;
+
 use std::ptr::null_mut;
+
+pub(crate) use op::operations;
+pub(crate) use variable::Variable;
 
 use super::bindings::sys::debuginfo;
 use super::bindings::{LLVMMetadataRef, non_null};
-use super::{Function, Instruction, Location, Value};
+use super::{Call, Function, Instruction, Location, Value};
 use crate::ffi;
-
-/// DWARF operations, and LLVM's additions to them.
-pub(crate) mod op {
-    pub(crate) const DEREF: u64 = 0x06;
-    pub(crate) const FRAGMENT: u64 = 0x1000;
-}
 
 /// In the order of `compat::RecordKind`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -24,13 +24,6 @@ pub(crate) enum Kind {
     Assign,
     /// A `Declare` whose operand is the value, in a coroutine that is yet to be split.
     DeclareValue,
-}
-
-/// A source variable in one inlined copy of its function.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Variable {
-    description: LLVMMetadataRef,
-    inlined_at: LLVMMetadataRef,
 }
 
 /// The bits of a variable that a record speaks of.
@@ -53,27 +46,68 @@ pub(crate) struct Record {
     pub(crate) variable: Variable,
     /// `None` for the whole variable.
     pub(crate) fragment: Option<Fragment>,
+    /// The size of the fragment or the variable, if it is known.
+    pub(crate) bits: Option<u64>,
     pub(crate) location: Location,
     pub(crate) expression: Expression,
     /// The address that an `Assign` gives.
     pub(crate) memory: Expression,
+    /// Whether the store that an `Assign` speaks of is still there.
+    pub(crate) is_stored: bool,
 }
 
 /// A record that is in a function.
 pub(crate) struct Placed {
     pub(crate) record: Record,
     /// The instruction that it comes before. On LLVM 18, the call that it is.
-    pub(crate) next: Instruction,
+    next: Instruction,
     handle: usize,
 }
 
 impl Function {
     /// In order.
     pub(crate) fn debug_records(self) -> Vec<Placed> {
-        if unsafe { debuginfo::LLVMGetSubprogram(self.raw()) }.is_null() {
-            return Vec::new();
+        let instructions = self.instructions().take_while(move |_| self.subprogram().is_some());
+        instructions.flat_map(Instruction::debug_records).collect()
+    }
+
+    /// The records of the kind `DeclareValue`, which is quick to tell of a function that has none.
+    pub(crate) fn declared_values(self) -> Vec<Placed> {
+        let has_any =
+            self.subprogram().is_some() && unsafe { ffi::has_declared_values(self.raw().cast()) };
+        let mut records = if has_any { self.debug_records() } else { Vec::new() };
+        records.retain(|placed| placed.record.kind == Kind::DeclareValue);
+        records
+    }
+
+    fn subprogram(self) -> Option<LLVMMetadataRef> {
+        non_null(unsafe { debuginfo::LLVMGetSubprogram(self.raw()) })
+    }
+}
+
+impl Call {
+    /// Reads a call with the arguments of a record, or says what is wrong with them. In a function
+    /// without debug info there is nothing to read.
+    pub(crate) fn as_debug_marker(self) -> Result<Option<Record>, &'static str> {
+        if self.arguments().len() != 3 {
+            return Err("it does not have three arguments");
         }
-        self.instructions().flat_map(Instruction::debug_records).collect()
+        let raw = unsafe { ffi::read_marker(self.instruction().raw().cast()) };
+        if raw.operands.is_empty() {
+            Err("its first argument is not a value in metadata")
+        } else if raw.variable.is_null() {
+            Err("its second argument is not a DILocalVariable")
+        } else if raw.handle == 0 {
+            Err("its third argument is not a valid DIExpression")
+        } else if self.instruction().function().subprogram().is_none() {
+            Ok(None)
+        } else if raw.location.is_null() {
+            Err("it has no location")
+        } else {
+            let record = Record::new(raw);
+            let is_at_home = record.variable.is_of_function_at(record.location);
+            is_at_home.then_some(Some(record)).ok_or("its variable belongs to another function")
+        }
     }
 }
 
@@ -89,6 +123,18 @@ impl Instruction {
 }
 
 impl Placed {
+    /// The instruction that it comes before.
+    pub(crate) fn position(&self) -> Instruction {
+        if self.next.is_debug_record() { self.next.next_real() } else { self.next }
+    }
+
+    /// Erases this record, and lets `restate` say something else before the same instruction.
+    pub(crate) fn replace(self, restate: impl FnOnce(&Record, Instruction)) {
+        let (record, next) = (self.record.clone(), self.position());
+        self.erase();
+        restate(&record, next);
+    }
+
     pub(crate) fn erase(self) {
         unsafe { ffi::erase_record(self.handle) }
     }
@@ -98,6 +144,7 @@ impl Record {
     fn new(raw: ffi::RawRecord) -> Self {
         let location = raw.location.cast();
         let inlined_at = unsafe { debuginfo::LLVMDILocationGetInlinedAt(location) };
+        let variable = Variable { description: raw.variable.cast(), inlined_at };
         let mut words = raw.expression;
         let fragment = match operations(&words).last() {
             Some(&[op::FRAGMENT, offset, size]) => Some(Fragment { offset, size }),
@@ -108,8 +155,10 @@ impl Record {
         let address = non_null(raw.address).map(|address| Value(address.cast()));
         Self {
             kind: [Kind::Value, Kind::Declare, Kind::Assign, Kind::DeclareValue][raw.kind as usize],
-            variable: Variable { description: raw.variable.cast(), inlined_at },
+            variable,
             fragment,
+            bits: fragment.map(|part| part.size).or_else(|| variable.bits()),
+            is_stored: raw.is_stored,
             location: Location(location),
             expression: Expression { operands, words },
             memory: Expression { operands: Vec::from_iter(address), words: raw.address_expression },
@@ -140,16 +189,8 @@ impl Record {
                 .collect(),
             address: null_mut(),
             address_expression: Vec::new(),
+            is_stored: false,
         };
         unsafe { ffi::insert_record(&raw, next.raw().cast()) }
     }
-}
-
-/// Each operation of an expression, with its arguments.
-pub(crate) fn operations(mut words: &[u64]) -> impl Iterator<Item = &[u64]> {
-    std::iter::from_fn(move || {
-        words.first()?;
-        let length = unsafe { ffi::operation_length(words) };
-        words.split_off(..length.min(words.len()))
-    })
 }

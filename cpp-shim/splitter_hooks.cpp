@@ -1,0 +1,54 @@
+// Places on either side of LLVM's coroutine splitter in an optimising pipeline.
+#include "compat.h"
+#include "shim.h"
+
+#include "llvm/Analysis/MemorySSA.h"
+#include "llvm/Passes/PassBuilder.h"
+
+using namespace llvm;
+
+namespace {
+
+struct HookPass : PassInfoMixin<HookPass> {
+  wasmlower::SplitterHook Hook;
+  bool IsAfter, IsLinking;
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    Hook(&F, IsAfter, IsLinking);
+    // Only records and unused loads change. Claiming more would have LLVM simplify the
+    // function again, and so change its code.
+    auto Preserved = PreservedAnalyses::all();
+    if (IsAfter)
+      Preserved.abandon<MemorySSAAnalysis>();
+    return Preserved;
+  }
+
+  // A printed pipeline must parse, and these hooks have no name of their own.
+  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) { OS << "no-op-function"; }
+
+  static StringRef name() { return "wasmlower"; }
+  static bool isRequired() { return true; }
+};
+
+struct Progress {
+  bool HasStarted = false, IsLate = false;
+};
+
+} // namespace
+
+void wasmlower::hookCoroutineSplitter(PassBuilder *Builder, SplitterHook Hook) {
+  auto Seen = std::make_shared<Progress>();
+  Builder->registerPipelineStartEPCallback([Seen](auto &, auto) { Seen->HasStarted = true; });
+  Builder->registerScalarOptimizerLateEPCallback([Seen](auto &, auto) { Seen->IsLate = true; });
+  // The peephole point after that one ends the simplification, and the splitter follows.
+  Builder->registerPeepholeEPCallback([=](FunctionPassManager &Passes, auto) {
+    if (std::exchange(Seen->IsLate, false))
+      Passes.addPass(HookPass{{}, Hook, false, !Seen->HasStarted});
+  });
+  Builder->registerCGSCCOptimizerLateEPCallback([=](CGSCCPassManager &Passes, OptimizationLevel Level) {
+    if (Level != OptimizationLevel::O0)
+      Passes.addPass(createCGSCCToFunctionPassAdaptor(HookPass{{}, Hook, true, !Seen->HasStarted}));
+  });
+}
+
+bool wasmlower::splitsInThinLink() { return compat::SplitsInThinLink; }

@@ -1,0 +1,166 @@
+//! The half after the split: turning each pending record into one that holds in its new function.
+
+mod fields;
+
+use std::collections::{HashMap, HashSet};
+
+use once_cell::unsync::Lazy;
+
+use self::fields::Fields;
+use super::formula::Formula;
+use super::markers;
+use super::transit::{self, Pending};
+use crate::ir::debug::{Kind, Placed, Record, Variable, op};
+use crate::ir::{Dominators, Function, Instruction, Module, Opcode, Value};
+
+/// Tells whether there was anything to resolve. Nothing may have simplified the function yet.
+pub(super) fn run(function: Function) -> bool {
+    let (pending, others): (Vec<Placed>, Vec<Placed>) = function
+        .debug_records()
+        .into_iter()
+        .partition(|placed| Pending::read(&placed.record).is_some());
+    let has_entered = transit::has_entered(function);
+    if pending.is_empty() && !has_entered {
+        return false;
+    }
+
+    let dominators = Lazy::new(|| Dominators::of(function));
+    let mut resolver = Resolver {
+        module: function.module(),
+        is_resume: transit::is_resume(function),
+        dominates: &|definition, place| dominators.dominates(definition, place),
+        reloads: Vec::new(),
+        locals: HashMap::new(),
+    };
+    let mut fields = Fields::default();
+    for placed in pending {
+        placed.replace(|record, next| {
+            let pending = Pending::read(record).expect("it is pending");
+            let formula = resolver.resolve(&pending, next);
+            fields.note(record, &formula, &pending, function.module());
+            resolver.state(&formula, pending.frame, record, next);
+            if markers::had_markers(function) {
+                resolver.state_spill(&formula, pending.frame, record);
+            }
+        });
+    }
+    for placed in others.into_iter().filter(|_| has_entered) {
+        if fields.name_if_frame(&placed.record, function) && !function.has_flag("optnone") {
+            placed.replace(|record, next| resolver.state_frame(record, next));
+        } else if resolver.is_resume && placed.record.expression.operands.is_empty() {
+            placed.replace(|record, next| {
+                resolver.state(&Formula::default(), function.value(), record, next)
+            });
+        }
+    }
+    erase_unused(resolver.reloads);
+    transit::leave(function);
+    true
+}
+
+struct Resolver<'a> {
+    module: Module,
+    is_resume: bool,
+    dominates: &'a dyn Fn(Instruction, Instruction) -> bool,
+    /// What the splitter may have made for debug records alone, each after its users.
+    reloads: Vec<Instruction>,
+    locals: HashMap<Variable, Variable>,
+}
+
+impl Resolver<'_> {
+    fn resolve(&mut self, pending: &Pending, next: Instruction) -> Formula {
+        let (frame, _) = pending.frame.base_and_offset(self.module);
+        let module = self.module;
+        let in_frame = |pointer: Value| {
+            let (base, offset) =
+                Some(pointer).filter(|p| p.ty() == frame.ty())?.base_and_offset(module);
+            (base == frame).then(|| Formula::of(frame).plus(offset))
+        };
+        pending.formula.substitute(|value| {
+            let Some(definition) = value.as_instruction() else { return Formula::of(value) };
+            let crosses = pending.crossing.contains(&value);
+            if crosses
+                && definition.opcode() == Opcode::LLVMLoad
+                && definition.block() == next.block()
+                && let Some(slot) = in_frame(definition.operand(0))
+            {
+                self.reloads.push(definition);
+                return slot.then(&[op::DEREF_SIZE, module.stored_size_of(value.ty())]);
+            }
+            // An object that stayed on the stack has lost what it held before the suspend.
+            let is_lost = crosses && self.is_resume && definition.opcode() == Opcode::LLVMAlloca;
+            if is_lost || !(self.dominates)(definition, next) {
+                return Formula::default();
+            }
+            in_frame(value).unwrap_or_else(|| Formula::of(value))
+        })
+    }
+
+    fn state(&mut self, formula: &Formula, frame: Value, record: &Record, next: Instruction) {
+        let mut record = record.clone();
+        // The backend expects a parameter to arrive in the function that describes it.
+        if self.is_resume && !record.variable.is_inlined() {
+            record.variable =
+                *self.locals.entry(record.variable).or_insert_with(|| record.variable.as_local());
+        }
+        let (frame, _) = frame.base_and_offset(self.module);
+        if formula.values().any(|value| value == frame) {
+            transit::write_resolved(formula, &record, self.module).insert_before(next);
+        } else {
+            formula.to_record(&record).insert_before(next);
+        }
+    }
+
+    /// Moves a variable to its slot as soon as its value has been spilled.
+    fn state_spill(&mut self, formula: &Formula, frame: Value, record: &Record) {
+        let Some(value) = formula.lone_value().filter(|value| !value.is_constant()) else { return };
+        let is_spill = |&(store, operand): &(Instruction, u32)| {
+            let address = || store.operand(1).as_instruction();
+            // The program's own objects in the frame have their addresses computed once, at the top.
+            (store.opcode(), operand) == (Opcode::LLVMStore, 0)
+                && address().is_some_and(|address| {
+                    address.next() == Some(store)
+                        && address.is_field_address()
+                        && address.operand(0) == frame
+                })
+        };
+        if let Some((store, _)) = value.uses().into_iter().find(is_spill) {
+            let (base, offset) = store.operand(1).base_and_offset(self.module);
+            let size = self.module.stored_size_of(value.ty());
+            let slot = Formula::of(base).plus(offset).then(&[op::DEREF_SIZE, size]);
+            self.state(&slot, frame, record, store.next_real());
+        }
+    }
+
+    /// The splitter declares the frame through a stack copy of its address, or else on a pointer that
+    /// is no `alloca`, which the backend drops from optimised code.
+    fn state_frame(&mut self, record: &Record, next: Instruction) {
+        let mut address = record.expression.clone();
+        let copy = address.operands.first().and_then(|value| value.as_instruction());
+        let mut next = next;
+        if let Some(copy) = copy.filter(|copy| copy.opcode() == Opcode::LLVMAlloca)
+            && let [(store, 1)] = copy.value().uses()[..]
+            && address.words.first() == Some(&op::DEREF)
+        {
+            (address.operands[0], address.words) = (store.operand(0), address.words[1..].to_vec());
+            next = copy.block().terminator();
+            self.reloads.extend([store, copy]);
+        }
+        if let (Kind::Declare, Some(&frame)) = (record.kind, address.operands.first()) {
+            self.state(&Formula::at(&address).unwrap_or_default(), frame, record, next);
+        }
+    }
+}
+
+/// Leaves the optimiser the code that it would see without debug info.
+fn erase_unused(candidates: Vec<Instruction>) {
+    let mut seen: HashSet<Instruction> = HashSet::new();
+    for candidate in candidates.into_iter().filter(|&candidate| seen.insert(candidate)) {
+        if !candidate.value().is_used() {
+            let is_load = candidate.opcode() == Opcode::LLVMLoad;
+            let address = candidate.operand(0).as_instruction().filter(|_| is_load);
+            candidate.erase();
+            address.filter(|a| a.is_field_address() && !a.value().is_used()).inspect(|a| a.erase());
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Formulas for the values that the splitter computes again after a resume, and gives no slot.
+//!
+//! LLVM's own salvaging ignores the width of an integer. Here each step leaves its result
+//! zero-extended on DWARF's stack, whose entries are as wide as a pointer.
+
+use crate::ir::debug::op;
+use crate::ir::{Instruction, Module, Opcode, Predicate, TypeKind, Value};
+use crate::passes::coro::formula::Formula;
+
+/// The most instructions in one formula.
+const MOST_STEPS: usize = 12;
+
+/// `value` in terms of values that the splitter would spill, as far as DWARF can say it.
+pub(super) fn expand(value: Value, module: Module) -> Formula {
+    let machine = Machine { module, width: 8 * module.size_of(module.pointer()) };
+    let mut formula = Formula::of(value);
+    let mut steps = 0;
+    loop {
+        let before = steps;
+        formula = formula.substitute(|value| {
+            let step =
+                value.as_instruction().filter(|_| steps < MOST_STEPS).and_then(|i| machine.step(i));
+            steps += usize::from(step.is_some());
+            step.unwrap_or_else(|| Formula::of(value))
+        });
+        if steps == before {
+            return formula;
+        }
+    }
+}
+
+struct Machine {
+    module: Module,
+    width: u64,
+}
+
+impl Machine {
+    fn step(&self, instruction: Instruction) -> Option<Formula> {
+        use Opcode::*;
+        let bits = self.bits(instruction.value())?;
+        let operand = |index: u32| self.unsigned(instruction.operand(index));
+        let signed = |index: u32| self.signed(instruction.operand(index));
+        let binary = |code: u64| Some(apply(operand(0)?, operand(1)?, code));
+        // DWARF divides and compares as signed, which is right for any narrower unsigned value.
+        let is_narrow = bits < self.width;
+        let result = match instruction.opcode() {
+            LLVMZExt | LLVMBitCast => return operand(0),
+            LLVMAnd => return binary(op::AND),
+            LLVMOr => return binary(op::OR),
+            LLVMXor => return binary(op::XOR),
+            LLVMLShr => return binary(op::SHR),
+            LLVMUDiv if is_narrow => return binary(op::DIV),
+            LLVMURem if is_narrow => return binary(op::MOD),
+            LLVMICmp => return self.compare(instruction),
+            LLVMSelect => {
+                let otherwise = operand(0)?.then(&[op::CONSTU, 1, op::XOR]);
+                let chosen = [
+                    apply(operand(0)?, operand(1)?, op::MUL),
+                    apply(otherwise, operand(2)?, op::MUL),
+                ];
+                return chosen.into_iter().reduce(|one, other| apply(one, other, op::OR));
+            }
+            LLVMGetElementPtr => return self.address(instruction),
+            LLVMTrunc | LLVMPtrToInt | LLVMIntToPtr => operand(0)?,
+            LLVMSExt => signed(0)?,
+            LLVMAdd => binary(op::PLUS)?,
+            LLVMSub => binary(op::MINUS)?,
+            LLVMMul => binary(op::MUL)?,
+            LLVMShl => binary(op::SHL)?,
+            LLVMAShr => apply(signed(0)?, operand(1)?, op::SHRA),
+            LLVMSDiv => apply(signed(0)?, signed(1)?, op::DIV),
+            LLVMSRem => {
+                let quotient = apply(signed(0)?, signed(1)?, op::DIV);
+                apply(signed(0)?, apply(quotient, signed(1)?, op::MUL), op::MINUS)
+            }
+            _ => return None,
+        };
+        Some(if is_narrow { result.then(&[op::CONSTU, (1 << bits) - 1, op::AND]) } else { result })
+    }
+
+    fn compare(&self, comparison: Instruction) -> Option<Formula> {
+        use Predicate::*;
+        let (code, is_signed) = match comparison.predicate() {
+            LLVMIntEQ => (op::EQ, None),
+            LLVMIntNE => (op::NE, None),
+            LLVMIntUGT => (op::GT, Some(false)),
+            LLVMIntUGE => (op::GE, Some(false)),
+            LLVMIntULT => (op::LT, Some(false)),
+            LLVMIntULE => (op::LE, Some(false)),
+            LLVMIntSGT => (op::GT, Some(true)),
+            LLVMIntSGE => (op::GE, Some(true)),
+            LLVMIntSLT => (op::LT, Some(true)),
+            LLVMIntSLE => (op::LE, Some(true)),
+        };
+        let side = |value: Value| match is_signed {
+            Some(true) => self.signed(value),
+            Some(false) if self.bits(value)? == self.width => {
+                Some(self.unsigned(value)?.then(&[op::CONSTU, 1 << (self.width - 1), op::XOR]))
+            }
+            _ => self.unsigned(value),
+        };
+        Some(apply(side(comparison.operand(0))?, side(comparison.operand(1))?, code))
+    }
+
+    fn address(&self, offset: Instruction) -> Option<Formula> {
+        let (base, bytes) = offset.value().base_and_offset(self.module);
+        if base != offset.value() {
+            return Some(self.unsigned(base)?.plus(bytes));
+        }
+        let (index, stride) = offset.scaled_index()?;
+        let scaled = self.signed(index)?.then(&[op::CONSTU, stride, op::MUL]);
+        Some(apply(self.unsigned(offset.operand(0))?, scaled, op::PLUS))
+    }
+
+    /// A float is moved as its bits.
+    fn bits(&self, value: Value) -> Option<u64> {
+        let bits = match value.ty().kind() {
+            TypeKind::Integer { bits } => bits.into(),
+            TypeKind::Pointer => self.width,
+            _ if value.ty().is_float() => 8 * self.module.size_of(value.ty()),
+            _ => return None,
+        };
+        (bits <= self.width).then_some(bits)
+    }
+
+    fn unsigned(&self, value: Value) -> Option<Formula> {
+        self.bits(value)?;
+        if !value.is_constant() {
+            return Some(Formula::of(value));
+        }
+        // The backend would extend a constant operand by the variable's sign.
+        let number = value.as_number().or(value.is_null().then_some(0))?;
+        Some(Formula::constant(number))
+    }
+
+    fn signed(&self, value: Value) -> Option<Formula> {
+        let spare = self.width - self.bits(value)?;
+        let formula = self.unsigned(value)?;
+        Some(if spare == 0 {
+            formula
+        } else {
+            formula.then(&[op::CONSTU, spare, op::SHL, op::CONSTU, spare, op::SHRA])
+        })
+    }
+}
+
+fn apply(mut left: Formula, right: Formula, code: u64) -> Formula {
+    left.0.extend(right.0);
+    left.then(&[code])
+}

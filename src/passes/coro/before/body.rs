@@ -1,0 +1,159 @@
+//! A coroutine's suspends, and the places where its variables must be stated again.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::iter::successors;
+
+use super::reaching::Order;
+use crate::analysis::crossing::{Crossings, Point};
+use crate::analysis::flow::Flow;
+use crate::ir::debug::Variable;
+use crate::ir::{Block, Function, Instruction, Location, Opcode, Value};
+use crate::passes::coro::formula::Formula;
+
+/// Why variables are stated again. Each reason covers the variables of those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reason {
+    /// Stack objects may have moved to the frame, which has just been made.
+    Frame,
+    /// One value may be in a register on one path, and in the frame on another.
+    Join,
+    /// The records so far will be in another function.
+    Resume,
+}
+
+pub(super) struct Body {
+    pub(super) order: Order,
+    flow: Flow,
+    points: HashMap<Instruction, Point>,
+    crossings: Crossings,
+    /// By block.
+    suspends: Vec<Vec<Instruction>>,
+    restatements: Vec<Vec<(Instruction, Reason)>>,
+}
+
+impl Body {
+    /// With `to_the_end`, variables are described even where the frame is only freed.
+    pub(super) fn of(coroutine: Function, to_the_end: bool) -> Self {
+        let flow = Flow::of(coroutine);
+        let points = flow.points();
+        let suspends_in = |block: &Block| {
+            block.instructions().filter(|&i| is_call(i, "llvm.coro.suspend")).collect()
+        };
+        let suspends: Vec<Vec<Instruction>> = flow.blocks.iter().map(suspends_in).collect();
+        let marked: Vec<Point> = suspends.iter().flatten().map(|suspend| points[suspend]).collect();
+
+        let resumed = flow
+            .graph
+            .reachable(marked.iter().flat_map(|point| flow.graph.successors(point.block)));
+        let joins =
+            flow.select(&resumed).into_iter().filter(|block| block.predecessors().len() > 1);
+        let starts = (suspends.iter().flatten().filter_map(|&s| Some((s.next()?, Reason::Resume))))
+            .chain(joins.filter_map(|block| Some((block.instructions().next()?, Reason::Join))))
+            .chain(
+                super::frame_of(coroutine).and_then(|begin| Some((begin.next()?, Reason::Frame))),
+            );
+        let mut places: BTreeMap<Point, (Instruction, Reason)> = BTreeMap::new();
+        let mut seen: HashSet<Block> = HashSet::new();
+        for (start, reason) in starts {
+            for place in first_solid(start, to_the_end, &mut seen) {
+                places.entry(points[&place]).or_insert((place, reason));
+            }
+        }
+        let mut restatements = vec![Vec::new(); flow.blocks.len()];
+        places.into_iter().for_each(|(point, place)| restatements[point.block].push(place));
+
+        let (order, crossings) =
+            (Order::of(&flow.graph), Crossings::new(flow.graph.clone(), marked));
+        Self { order, flow, points, crossings, suspends, restatements }
+    }
+
+    pub(super) fn point(&self, instruction: Instruction) -> Point {
+        self.points[&instruction]
+    }
+
+    pub(super) fn restatements(&self, block: usize) -> &[(Instruction, Reason)] {
+        &self.restatements[block]
+    }
+
+    /// The suspends of `block` that lie outside the variable's scope. Forgetting it there keeps
+    /// debug info from growing as variables times suspends.
+    pub(super) fn ends_of_scope(
+        &self,
+        block: usize,
+        variable: Variable,
+    ) -> impl Iterator<Item = usize> {
+        let outside = self.suspends[block]
+            .iter()
+            .filter(move |&&s| !variable.is_in_scope_at(Location::of(s)));
+        outside.map(|suspend| self.points[suspend].index)
+    }
+
+    pub(super) fn crosses_suspend(
+        &self,
+        value: Value,
+        uses: &[Point],
+    ) -> impl Iterator<Item = bool> {
+        let definition = value.as_instruction().map_or(Point::ENTRY, |i| self.point(i));
+        self.crossings
+            .reach(definition, &[definition], uses)
+            .into_iter()
+            .map(|fate| fate == Some(true))
+    }
+
+    /// The phi of `block` that has these values from these predecessors, or else nowhere.
+    pub(super) fn phi_of(&self, block: usize, incoming: &[(usize, &Formula)]) -> Formula {
+        let values: HashMap<usize, Option<Value>> =
+            incoming.iter().map(|&(from, f)| (from, f.lone_value())).collect();
+        let matches = |phi: &Instruction| {
+            phi.incoming().all(|(value, from)| {
+                values.get(&self.flow.node(from)).is_none_or(|&v| v == Some(value))
+            })
+        };
+        self.flow.blocks[block]
+            .phis()
+            .find(matches)
+            .map(|phi| Formula::of(phi.value()))
+            .unwrap_or_default()
+    }
+}
+
+/// The first instruction on each path from `start` that is sure to stay where it is. Records in
+/// front of any other are lost when SimplifyCFG hoists it, or folds a block that has nothing else.
+fn first_solid(
+    start: Instruction,
+    to_the_end: bool,
+    seen: &mut HashSet<Block>,
+) -> Vec<Instruction> {
+    let is_solid = |instruction: &Instruction| {
+        use Opcode::{LLVMBr, LLVMICmp, LLVMLandingPad, LLVMPHI, LLVMSwitch};
+        let is_branching = match instruction.opcode() {
+            LLVMPHI | LLVMBr | LLVMSwitch | LLVMLandingPad => true,
+            LLVMICmp => instruction
+                .operand(0)
+                .as_instruction()
+                .is_some_and(|i| is_call(i, "llvm.coro.suspend")),
+            _ => instruction.is_funclet_pad(),
+        };
+        !is_branching
+            && !is_call(*instruction, "llvm.lifetime.")
+            && !is_call(*instruction, "llvm.dbg.")
+    };
+    let is_exit = |i: Instruction| {
+        is_call(i, "llvm.coro.end") || (!to_the_end && is_call(i, "llvm.coro.free"))
+    };
+    let (mut pending, mut found) = (vec![start], Vec::new());
+    while let Some(first) = pending.pop() {
+        match successors(Some(first), |instruction| instruction.next()).find(is_solid) {
+            Some(solid) => found.extend((!is_exit(solid)).then_some(solid)),
+            None => {
+                let next = first.block().successors().filter(|&block| seen.insert(block));
+                pending.extend(next.filter_map(|block| block.instructions().next()));
+            }
+        }
+    }
+    found
+}
+
+fn is_call(instruction: Instruction, intrinsic: &str) -> bool {
+    instruction.as_call().is_some_and(|call| call.is_intrinsic(intrinsic))
+}

@@ -1,0 +1,172 @@
+//! The half before the split: saying where each variable is wherever a resume function may need it.
+
+mod arithmetic;
+mod assignments;
+mod body;
+mod reaching;
+
+use std::collections::HashMap;
+
+use self::assignments::Piece;
+use self::body::{Body, Reason};
+use super::formula::Formula;
+use super::markers;
+use super::transit::{self, Pending};
+use crate::analysis::crossing::Point;
+use crate::ir::debug::{Kind, Record};
+use crate::ir::{Call, Function, Instruction, Opcode, Value};
+
+/// Which variables we take out of the splitter's hands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Coverage {
+    /// It does well with those in memory if no optimiser follows.
+    Values,
+    All,
+}
+
+impl Coverage {
+    pub(super) fn in_pipeline(coroutine: Function) -> Self {
+        if coroutine.has_flag("optnone") { Self::Values } else { Self::All }
+    }
+
+    pub(super) fn by_name(coroutine: Function) -> Self {
+        let is_optimized = coroutine.debug_records().iter().any(|p| p.record.kind != Kind::Declare);
+        if is_optimized && !markers::had_markers(coroutine) {
+            Self::in_pipeline(coroutine)
+        } else {
+            Self::Values
+        }
+    }
+}
+
+/// That a variable, or a part of one, has a value from `next` on.
+struct Statement<'a> {
+    piece: &'a Piece,
+    formula: Formula,
+    next: Instruction,
+    /// `None` for an assignment.
+    reason: Option<Reason>,
+}
+
+/// Tells whether there was anything to describe.
+pub(super) fn run(coroutine: Function, coverage: Coverage) -> bool {
+    let Some(frame) = frame_of(coroutine) else { return false };
+    let pieces = assignments::take(coroutine, coverage);
+    if pieces.is_empty() {
+        return false;
+    }
+    let body = Body::of(coroutine, markers::had_markers(coroutine));
+
+    let mut statements: Vec<Statement> = Vec::new();
+    for piece in pieces.iter().filter(|piece| !piece.record.variable.is_inlined()) {
+        statements.extend(restate(piece, &body));
+    }
+    // An assignment that stands at the place of a restatement is the later of the two.
+    let mut assigned: Vec<(usize, Statement)> = Vec::new();
+    for piece in &pieces {
+        for assignment in piece.assignments.iter().filter(|assignment| !assignment.is_implied) {
+            let (formula, next) = (assignment.formula.clone(), assignment.next);
+            assigned.push((assignment.order, Statement { piece, formula, next, reason: None }));
+        }
+    }
+    assigned.sort_by_key(|&(order, _)| order);
+    statements.extend(assigned.into_iter().map(|(_, statement)| statement));
+
+    let crossing = find_crossing(&statements, &body);
+    for (statement, crossing) in statements.iter().zip(crossing) {
+        if let Some(record) = describe(statement, &crossing, frame.value()) {
+            record.insert_before(statement.next);
+        }
+    }
+    transit::enter(coroutine);
+    true
+}
+
+pub(super) fn frame_of(coroutine: Function) -> Option<Instruction> {
+    coroutine.calls().find(|call| call.is_intrinsic("llvm.coro.begin")).map(Call::instruction)
+}
+
+/// What the piece holds at each place for a restatement that one of its values reaches.
+fn restate<'a>(piece: &'a Piece, body: &Body) -> Vec<Statement<'a>> {
+    let mut own: HashMap<usize, Vec<(usize, Formula)>> = HashMap::new();
+    for assignment in &piece.assignments {
+        let point = body.point(assignment.next);
+        own.entry(point.block).or_default().push((point.index, assignment.formula.clone()));
+    }
+    let events = |block: usize| {
+        let ends = body
+            .ends_of_scope(block, piece.record.variable)
+            .map(|index| (index, Formula::default()));
+        let mut events: Vec<(usize, Formula)> =
+            own.get(&block).into_iter().flatten().cloned().chain(ends).collect();
+        events.sort_by_key(|&(index, _)| index);
+        events
+    };
+    let last = |block: usize| events(block).pop().map(|(_, formula)| formula);
+    let merge = |block: usize, incoming: &[(usize, &Formula)]| body.phi_of(block, incoming);
+    let mut on_entry = reaching::solve(&body.order, own.keys().copied(), last, merge);
+    let reached: Vec<usize> = on_entry.keys().copied().collect();
+    for &block in own.keys() {
+        on_entry.entry(block).or_default();
+    }
+
+    let mut statements: Vec<Statement> = Vec::new();
+    for (block, entering) in on_entry {
+        for &(next, reason) in body.restatements(block) {
+            let index = body.point(next).index;
+            let earlier = events(block).into_iter().rfind(|&(at, _)| at <= index);
+            let is_assigned_here = earlier.as_ref().is_some_and(|&(at, _)| at == index);
+            let is_ended = earlier.is_none() && reached.binary_search(&block).is_ok();
+            let formula = earlier.map_or_else(|| entering.clone(), |(_, formula)| formula);
+            if !is_assigned_here && (!formula.is_nowhere() || is_ended) {
+                statements.push(Statement { piece, formula, next, reason: Some(reason) });
+            }
+        }
+    }
+    statements
+}
+
+/// For each statement, those of its values that may have been defined before a suspend.
+fn find_crossing(statements: &[Statement], body: &Body) -> Vec<Vec<Value>> {
+    let mut users: HashMap<Value, Vec<usize>> = HashMap::new();
+    for (number, statement) in statements.iter().enumerate() {
+        let values = statement.formula.values().filter(|value| !value.is_constant());
+        values.for_each(|value| users.entry(value).or_default().push(number));
+    }
+    let mut crossing: Vec<Vec<Value>> = vec![Vec::new(); statements.len()];
+    for (value, numbers) in users {
+        let points: Vec<Point> = numbers.iter().map(|&n| body.point(statements[n].next)).collect();
+        let crosses = numbers.into_iter().zip(body.crosses_suspend(value, &points));
+        crosses.filter(|&(_, does)| does).for_each(|(number, _)| crossing[number].push(value));
+    }
+    crossing
+}
+
+/// `None` for a restatement that the backend can do without.
+fn describe(statement: &Statement, crossing: &[Value], frame: Value) -> Option<Record> {
+    let Statement { piece, formula, next, reason } = statement;
+    let is_object =
+        |value: Value| value.as_instruction().is_some_and(|i| i.opcode() == Opcode::LLVMAlloca);
+    let is_needed = match reason {
+        None | Some(Reason::Resume) => true,
+        Some(Reason::Join) => formula.is_nowhere() || !crossing.is_empty(),
+        Some(Reason::Frame) => formula.values().any(is_object),
+    };
+    if !is_needed {
+        return None;
+    }
+
+    let module = next.function().module();
+    let mut leaves: Vec<Value> = Vec::new();
+    let expanded = formula.substitute(|value| {
+        if !crossing.contains(&value) {
+            return Formula::of(value);
+        }
+        let expanded = arithmetic::expand(value, module);
+        leaves.extend(expanded.values().filter(|leaf| !leaf.is_constant()));
+        expanded
+    });
+    let pending =
+        Pending { formula: expanded, frame, crossing: leaves, line: piece.line_of(formula) };
+    Some(pending.write(&piece.record, module))
+}

@@ -1,0 +1,45 @@
+//! Giving the backend plain records.
+
+use std::collections::HashMap;
+
+use super::formula::Formula;
+use super::{elision, markers, transit};
+use crate::ir::debug::{Expression, Kind, Record, op};
+use crate::ir::{Function, Value};
+
+/// Tells whether the function had any record in transit.
+pub(super) fn run(function: Function) -> bool {
+    let (module, had_markers) = (function.module(), markers::had_markers(function));
+    let mut is_private: HashMap<Value, bool> = HashMap::new();
+    let mut changed = had_markers;
+    for placed in function.debug_records() {
+        let Some(mut formula) = transit::read_resolved(&placed.record) else { continue };
+        // Nothing keeps such memory up to date.
+        let is_unreliable = |pointer: Value| {
+            let (frame, _) = pointer.base_and_offset(module);
+            *is_private.entry(frame).or_insert_with(|| elision::is_private(frame))
+        };
+        if formula.reads_memory() && formula.values().any(is_unreliable) {
+            formula = Formula::default();
+        }
+        placed.replace(|record, next| {
+            let address =
+                formula.as_address(record).filter(|_| had_markers && !record.variable.is_inlined());
+            address
+                .map_or_else(|| formula.to_record(record), |address| declare(record, address))
+                .insert_before(next);
+        });
+        changed = true;
+    }
+    markers::forget(function);
+    changed
+}
+
+fn declare(record: &Record, (frame, offset): (Value, u64)) -> Record {
+    let words = if offset == 0 { Vec::new() } else { vec![op::PLUS_UCONST, offset] };
+    Record {
+        kind: Kind::Declare,
+        expression: Expression { operands: vec![frame], words },
+        ..record.clone()
+    }
+}
