@@ -9,8 +9,12 @@
 using namespace llvm;
 using namespace wasmlower;
 
-// LLVM has no setters for these.
-constexpr unsigned NameOperand = 2, BaseTypeOperand = 3;
+// LLVM has few setters, and the place of an operand differs between releases.
+static void replaceOperand(MDNode *Node, Metadata *Old, Metadata *New) {
+  for (unsigned Index = 0; Old && Index < Node->getNumOperands(); ++Index)
+    if (Node->getOperand(Index) == Old)
+      Node->replaceOperandWith(Index, New);
+}
 
 static void append(rust::Vec<uint64_t> &Words, const DIExpression *Expression) {
   copy(Expression->getElements(), std::back_inserter(Words));
@@ -92,11 +96,8 @@ size_t wasmlower::operationLength(rust::Slice<const uint64_t> Words) {
 }
 
 void wasmlower::renameSubprogram(Function *F) {
-  if (DISubprogram *Subprogram = F->getSubprogram()) {
-    MDString *Name = MDString::get(F->getContext(), F->getName());
-    Subprogram->replaceOperandWith(NameOperand, Name);
-    Subprogram->replaceLinkageName(Name);
-  }
+  if (DISubprogram *Subprogram = F->getSubprogram())
+    replaceOperand(Subprogram, Subprogram->getRawName(), MDString::get(F->getContext(), F->getName()));
 }
 
 rust::String wasmlower::debugName(Metadata *Node) {
@@ -137,6 +138,6 @@ Metadata *wasmlower::fieldOf(Metadata *Variable, size_t Index) {
 void wasmlower::renameField(Metadata *Field, rust::Str Name, Metadata *Model) {
   auto *Member = cast<DIDerivedType>(Field);
   if (Model)
-    Member->replaceOperandWith(BaseTypeOperand, cast<DIVariable>(Model)->getType());
-  Member->replaceOperandWith(NameOperand, MDString::get(Member->getContext(), toRef(Name)));
+    replaceOperand(Member, Member->getRawBaseType(), cast<DIVariable>(Model)->getType());
+  replaceOperand(Member, Member->getRawName(), MDString::get(Member->getContext(), toRef(Name)));
 }

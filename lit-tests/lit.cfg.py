@@ -50,6 +50,8 @@ if shutil.which("csmith"):
     config.available_features.add("csmith")
 if shutil.which("qemu-aarch64") and Path("/usr/include/boost/fiber").exists():
     config.available_features.add("fiber-runtimes")
+if shutil.which("gdb") and (llvm / "bin/lldb").exists():
+    config.available_features.add("debuggers")
 if other_opt := lit_config.params.get("other_opt"):
     config.available_features.add("other-llvm")
     config.substitutions.append(("%other-opt", shlex.quote(other_opt)))
@@ -71,6 +73,8 @@ config.substitutions += [
     ("%agree", utility("agree.py") + ' --directory "%t"'),
     ("%fuzz", utility("fuzz.py") + ' --directory "%t"'),
     ("%migrate", utility("migrate.py") + ' --directory "%t"'),
+    ("%probes", utility("probes.py") + ' --directory "%t"'),
+    ("%coroutines", utility("coroutines.py") + ' --directory "%t"'),
     ("%stress", utility("stress.py") + ' --directory "%t"'),
     ("%opt", command("opt", f"-load-pass-plugin={plugin}")),
     ("%clang", command("clang", "--target=wasm32-unknown-emscripten", f"-fpass-plugin={plugin}")),

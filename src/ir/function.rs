@@ -82,6 +82,11 @@ impl Function {
         unsafe { ffi::is_interposable(self.raw().cast()) }
     }
 
+    /// Whether this body is not emitted, so that a call of it needs one from elsewhere.
+    pub(crate) fn is_only_for_inlining(self) -> bool {
+        self.0.get_linkage() == Linkage::AvailableExternally
+    }
+
     /// Whether LLVM knows its name as one of the C or C++ library's.
     pub(crate) fn is_library_function(self) -> bool {
         unsafe { ffi::is_library_function(self.raw().cast()) }

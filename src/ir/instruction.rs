@@ -112,6 +112,21 @@ impl Instruction {
         unsafe { ffi::is_uncaptured_object(self.raw().cast()) }
     }
 
+    /// Whether this is a load that is neither volatile nor atomic.
+    pub(crate) fn is_plain_load(self) -> bool {
+        self.opcode() == Opcode::LLVMLoad
+            && unsafe {
+                api::LLVMGetVolatile(self.raw()) == 0
+                    && api::LLVMGetOrdering(self.raw()) as u32 == 0
+            }
+    }
+
+    /// The bytes of one element of an `alloca`.
+    pub(crate) fn allocated_size(self) -> u64 {
+        let ty = Type(unsafe { api::LLVMGetAllocatedType(self.expect(Opcode::LLVMAlloca)) });
+        self.function().module().size_of(ty)
+    }
+
     pub(crate) fn predicate(self) -> Predicate {
         unsafe { api::LLVMGetICmpPredicate(self.expect(Opcode::LLVMICmp)) }
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::formula::Formula;
 use super::{elision, markers, transit};
 use crate::ir::debug::{Expression, Kind, Record, op};
-use crate::ir::{Function, Value};
+use crate::ir::{Function, Instruction, Value};
 
 /// Tells whether the function had any record in transit.
 pub(super) fn run(function: Function) -> bool {
@@ -23,11 +23,13 @@ pub(super) fn run(function: Function) -> bool {
             formula = Formula::default();
         }
         placed.replace(|record, next| {
-            let address =
-                formula.as_address(record).filter(|_| had_markers && !record.variable.is_inlined());
-            address
-                .map_or_else(|| formula.to_record(record), |address| declare(record, address))
-                .insert_before(next);
+            match formula
+                .as_address(record)
+                .filter(|_| had_markers && !record.variable.is_inlined())
+            {
+                Some(address) => declare(record, address, &formula, next),
+                None => formula.to_record(record).insert_before(next),
+            }
         });
         changed = true;
     }
@@ -35,11 +37,19 @@ pub(super) fn run(function: Function) -> bool {
     changed
 }
 
-fn declare(record: &Record, (frame, offset): (Value, u64)) -> Record {
+fn declare(record: &Record, (frame, offset): (Value, u64), formula: &Formula, next: Instruction) {
     let words = if offset == 0 { Vec::new() } else { vec![op::PLUS_UCONST, offset] };
-    Record {
-        kind: Kind::Declare,
-        expression: Expression { operands: vec![frame], words },
-        ..record.clone()
+    let expression = Expression { operands: vec![frame], words };
+    Record { kind: Kind::Declare, expression, ..record.clone() }.insert_before(next);
+
+    // The optimising x86 backend hoists a declare of a parameter to the entry, and adds its offset
+    // after a load too many. These two records overrule it.
+    let function = next.function();
+    if frame.as_instruction().is_none() && !function.has_flag("optnone") {
+        let first = function.entry().instructions().next().expect("a block has a terminator");
+        if first != next {
+            Formula::default().to_record(record).insert_before(first);
+        }
+        formula.to_record(record).insert_before(next);
     }
 }

@@ -11,7 +11,7 @@
 
 use super::formula::Formula;
 use crate::ir::debug::{Kind, Record};
-use crate::ir::{Function, Module, Value};
+use crate::ir::{Builder, Function, Instruction, Module, Opcode, Value};
 
 /// The module's note that it has such records.
 const OPEN: &str = "wasmlower.coro.transit";
@@ -84,6 +84,11 @@ fn tag_of(record: &Record, kind: u64) -> Option<u64> {
     first.as_number().filter(|tag| tag >> KIND_SHIFT == kind)
 }
 
+/// Puts an instruction that does nothing before `next`, until its function leaves.
+pub(super) fn add_padding(next: Instruction) {
+    Builder::before(next).freeze(tag(next.function().module(), PENDING, 0));
+}
+
 pub(super) fn enter(coroutine: Function) {
     coroutine.set_note(RAMP, Some(&coroutine.name()));
     coroutine.module().set_note(OPEN, true);
@@ -99,6 +104,14 @@ pub(super) fn is_resume(function: Function) -> bool {
 }
 
 pub(super) fn leave(function: Function) {
+    let padding = tag(function.module(), PENDING, 0);
+    let is_padding = |i: &Instruction| i.opcode() == Opcode::LLVMFreeze && i.operand(0) == padding;
+    function
+        .instructions()
+        .filter(is_padding)
+        .collect::<Vec<Instruction>>()
+        .into_iter()
+        .for_each(Instruction::erase);
     function.set_note(RAMP, None);
 }
 

@@ -42,19 +42,23 @@ pub(super) fn run(
     request: &Request,
     reporter: &Reporter,
 ) -> Result<Changed, Refusal> {
-    let Some(config) = Config::resolve(request, &Flags::of_host())? else { return Ok(Changed::No) };
+    let Some(mut config) = Config::resolve(request, &Flags::of_host())? else {
+        return Ok(Changed::No);
+    };
     let marks = Marks::find(module, &config.suspend_names);
     let was_treated = module.flag(TREATED).is_some();
-    if marks.is_empty() && !config.all && !was_treated {
+    config.all |= was_treated && config.is_linking;
+    if marks.is_empty() && !config.all {
         return Ok(Changed::No);
     }
 
     let sources = Sources::find(module);
-    let report = report::Report { module, config: &config, marks: &marks, sources: &sources };
+    let report =
+        report::Report { module, config: &config, marks: &marks, sources: &sources, was_treated };
     if let Some(severity) = config.check {
         return report.check(severity, reporter).map(|()| Changed::No);
     }
-    report.warn(was_treated, reporter);
+    report.warn(reporter);
 
     let marked = marks.record(module);
     let weakened = constants::weaken(module, &marks);

@@ -12,6 +12,9 @@ use crate::analysis::funclets;
 use crate::diagnostic::Reporter;
 use crate::ir::{Builder, Call, Function, Module, Value};
 
+/// Small and medium, by LLVM's numbers.
+const ORDINARY_CODE_MODELS: [u64; 2] = [1, 3];
+
 /// Assembly with its constraints.
 type Sequence = (&'static str, &'static str);
 
@@ -52,7 +55,7 @@ impl Reloader {
         let triple = module.triple();
         let has_plain_tls = triple.contains("-linux")
             && !["android", "ohos", "x32", "ilp32"].iter().any(|word| triple.contains(word))
-            && module.flag("Code Model").is_none();
+            && module.flag("Code Model").is_none_or(|model| ORDINARY_CODE_MODELS.contains(&model));
         let target = TARGETS.iter().find(|target| triple.starts_with(target.architecture));
         let is_set = |flag: &str| module.flag(flag).is_some_and(|level| level != 0);
         Self {

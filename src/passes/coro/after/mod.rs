@@ -2,7 +2,7 @@
 
 mod fields;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use once_cell::unsync::Lazy;
 
@@ -29,7 +29,6 @@ pub(super) fn run(function: Function) -> bool {
         module: function.module(),
         is_resume: transit::is_resume(function),
         dominates: &|definition, place| dominators.dominates(definition, place),
-        reloads: Vec::new(),
         locals: HashMap::new(),
     };
     let mut fields = Fields::default();
@@ -53,7 +52,7 @@ pub(super) fn run(function: Function) -> bool {
             });
         }
     }
-    erase_unused(resolver.reloads);
+    erase_unused_reloads(function);
     transit::leave(function);
     true
 }
@@ -62,13 +61,11 @@ struct Resolver<'a> {
     module: Module,
     is_resume: bool,
     dominates: &'a dyn Fn(Instruction, Instruction) -> bool,
-    /// What the splitter may have made for debug records alone, each after its users.
-    reloads: Vec<Instruction>,
     locals: HashMap<Variable, Variable>,
 }
 
 impl Resolver<'_> {
-    fn resolve(&mut self, pending: &Pending, next: Instruction) -> Formula {
+    fn resolve(&self, pending: &Pending, next: Instruction) -> Formula {
         let (frame, _) = pending.frame.base_and_offset(self.module);
         let module = self.module;
         let in_frame = |pointer: Value| {
@@ -84,7 +81,6 @@ impl Resolver<'_> {
                 && definition.block() == next.block()
                 && let Some(slot) = in_frame(definition.operand(0))
             {
-                self.reloads.push(definition);
                 return slot.then(&[op::DEREF_SIZE, module.stored_size_of(value.ty())]);
             }
             // An object that stayed on the stack has lost what it held before the suspend.
@@ -144,7 +140,8 @@ impl Resolver<'_> {
         {
             (address.operands[0], address.words) = (store.operand(0), address.words[1..].to_vec());
             next = copy.block().terminator();
-            self.reloads.extend([store, copy]);
+            store.erase();
+            copy.erase();
         }
         if let (Kind::Declare, Some(&frame)) = (record.kind, address.operands.first()) {
             self.state(&Formula::at(&address).unwrap_or_default(), frame, record, next);
@@ -152,15 +149,17 @@ impl Resolver<'_> {
     }
 }
 
-/// Leaves the optimiser the code that it would see without debug info.
-fn erase_unused(candidates: Vec<Instruction>) {
-    let mut seen: HashSet<Instruction> = HashSet::new();
-    for candidate in candidates.into_iter().filter(|&candidate| seen.insert(candidate)) {
-        if !candidate.value().is_used() {
-            let is_load = candidate.opcode() == Opcode::LLVMLoad;
-            let address = candidate.operand(0).as_instruction().filter(|_| is_load);
-            candidate.erase();
-            address.filter(|a| a.is_field_address() && !a.value().is_used()).inspect(|a| a.erase());
+/// The splitter makes reloads for debug records too. Without them, the optimiser has the code that it
+/// would have without debug info.
+fn erase_unused_reloads(function: Function) {
+    let unused =
+        function.instructions().filter(|load| load.is_plain_load() && !load.value().is_used());
+    for load in unused.collect::<Vec<Instruction>>() {
+        if let Some(address) = load.operand(0).as_instruction().filter(|a| a.is_field_address()) {
+            load.erase();
+            if !address.value().is_used() {
+                address.erase();
+            }
         }
     }
 }

@@ -1,7 +1,6 @@
 //! Formulas for the values that the splitter computes again after a resume, and gives no slot.
 //!
-//! LLVM's own salvaging ignores the width of an integer. Here each step leaves its result
-//! zero-extended on DWARF's stack, whose entries are as wide as a pointer.
+//! Each step leaves its result zero-extended on DWARF's stack, whose entries are as wide as a pointer.
 
 use crate::ir::debug::op;
 use crate::ir::{Instruction, Module, Opcode, Predicate, TypeKind, Value};
@@ -12,7 +11,7 @@ const MOST_STEPS: usize = 12;
 
 /// `value` in terms of values that the splitter would spill, as far as DWARF can say it.
 pub(super) fn expand(value: Value, module: Module) -> Formula {
-    let machine = Machine { module, width: 8 * module.size_of(module.pointer()) };
+    let machine = Machine::of(module);
     let mut formula = Formula::of(value);
     let mut steps = 0;
     loop {
@@ -29,12 +28,17 @@ pub(super) fn expand(value: Value, module: Module) -> Formula {
     }
 }
 
-struct Machine {
+/// DWARF's stack machine for one target.
+pub(super) struct Machine {
     module: Module,
-    width: u64,
+    pub(super) width: u64,
 }
 
 impl Machine {
+    pub(super) fn of(module: Module) -> Self {
+        Self { module, width: 8 * module.size_of(module.pointer()) }
+    }
+
     fn step(&self, instruction: Instruction) -> Option<Formula> {
         use Opcode::*;
         let bits = self.bits(instruction.value())?;
@@ -69,13 +73,10 @@ impl Machine {
             LLVMShl => binary(op::SHL)?,
             LLVMAShr => apply(signed(0)?, operand(1)?, op::SHRA),
             LLVMSDiv => apply(signed(0)?, signed(1)?, op::DIV),
-            LLVMSRem => {
-                let quotient = apply(signed(0)?, signed(1)?, op::DIV);
-                apply(signed(0)?, apply(quotient, signed(1)?, op::MUL), op::MINUS)
-            }
+            LLVMSRem => signed_remainder(signed(0)?, signed(1)?),
             _ => return None,
         };
-        Some(if is_narrow { result.then(&[op::CONSTU, (1 << bits) - 1, op::AND]) } else { result })
+        Some(self.truncate(result, bits))
     }
 
     fn compare(&self, comparison: Instruction) -> Option<Formula> {
@@ -113,7 +114,7 @@ impl Machine {
     }
 
     /// A float is moved as its bits.
-    fn bits(&self, value: Value) -> Option<u64> {
+    pub(super) fn bits(&self, value: Value) -> Option<u64> {
         let bits = match value.ty().kind() {
             TypeKind::Integer { bits } => bits.into(),
             TypeKind::Pointer => self.width,
@@ -134,17 +135,32 @@ impl Machine {
     }
 
     fn signed(&self, value: Value) -> Option<Formula> {
-        let spare = self.width - self.bits(value)?;
-        let formula = self.unsigned(value)?;
-        Some(if spare == 0 {
-            formula
+        Some(self.extend_sign(self.unsigned(value)?, self.bits(value)?))
+    }
+
+    pub(super) fn truncate(&self, formula: Formula, bits: u64) -> Formula {
+        if bits < self.width {
+            formula.then(&[op::CONSTU, (1 << bits) - 1, op::AND])
         } else {
-            formula.then(&[op::CONSTU, spare, op::SHL, op::CONSTU, spare, op::SHRA])
-        })
+            formula
+        }
+    }
+
+    pub(super) fn extend_sign(&self, formula: Formula, bits: u64) -> Formula {
+        match self.width - bits {
+            0 => formula,
+            spare => formula.then(&[op::CONSTU, spare, op::SHL, op::CONSTU, spare, op::SHRA]),
+        }
     }
 }
 
-fn apply(mut left: Formula, right: Formula, code: u64) -> Formula {
+/// DWARF's own `mod` is unsigned.
+pub(super) fn signed_remainder(left: Formula, right: Formula) -> Formula {
+    let quotient = apply(left.clone(), right.clone(), op::DIV);
+    apply(left, apply(quotient, right, op::MUL), op::MINUS)
+}
+
+pub(super) fn apply(mut left: Formula, right: Formula, code: u64) -> Formula {
     left.0.extend(right.0);
     left.then(&[code])
 }

@@ -9,6 +9,7 @@ use crate::analysis::flow::Flow;
 use crate::ir::debug::Variable;
 use crate::ir::{Block, Function, Instruction, Location, Opcode, Value};
 use crate::passes::coro::formula::Formula;
+use crate::passes::coro::transit;
 
 /// Why variables are stated again. Each reason covers the variables of those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,6 +74,12 @@ impl Body {
 
     pub(super) fn restatements(&self, block: usize) -> &[(Instruction, Reason)] {
         &self.restatements[block]
+    }
+
+    /// The splitter leaves the records that directly follow a suspend on the near side of it.
+    pub(super) fn pad_suspends(&self, described: HashSet<Instruction>) {
+        let following = self.suspends.iter().flatten().map(|suspend| suspend.next_real());
+        following.filter(|next| described.contains(next)).for_each(transit::add_padding);
     }
 
     /// The suspends of `block` that lie outside the variable's scope. Forgetting it there keeps

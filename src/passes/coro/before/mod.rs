@@ -4,6 +4,7 @@ mod arithmetic;
 mod assignments;
 mod body;
 mod reaching;
+mod widths;
 
 use std::collections::HashMap;
 
@@ -73,6 +74,7 @@ pub(super) fn run(coroutine: Function, coverage: Coverage) -> bool {
     statements.extend(assigned.into_iter().map(|(_, statement)| statement));
 
     let crossing = find_crossing(&statements, &body);
+    body.pad_suspends(statements.iter().map(|statement| statement.next).collect());
     for (statement, crossing) in statements.iter().zip(crossing) {
         if let Some(record) = describe(statement, &crossing, frame.value()) {
             record.insert_before(statement.next);
@@ -158,7 +160,7 @@ fn describe(statement: &Statement, crossing: &[Value], frame: Value) -> Option<R
 
     let module = next.function().module();
     let mut leaves: Vec<Value> = Vec::new();
-    let expanded = formula.substitute(|value| {
+    let expanded = widths::make_exact(formula, module).substitute(|value| {
         if !crossing.contains(&value) {
             return Formula::of(value);
         }

@@ -16,15 +16,16 @@ pub(super) struct Report<'a> {
     pub(super) config: &'a Config,
     pub(super) marks: &'a Marks,
     pub(super) sources: &'a Sources,
+    pub(super) was_treated: bool,
 }
 
 /// An instruction that goes wrong, and the variable or function through which it names the thread.
 type Finding = (Instruction, Value);
 
 impl Report<'_> {
-    pub(super) fn warn(&self, was_treated: bool, reporter: &Reporter) {
+    pub(super) fn warn(&self, reporter: &Reporter) {
         if !self.config.quiet {
-            self.warn_if_optimized(was_treated, reporter);
+            self.warn_if_optimized(reporter);
             if !self.marks.is_empty() {
                 self.warn_of_saved_pointers(&self.suspends(false), reporter);
             }
@@ -42,7 +43,9 @@ impl Report<'_> {
             );
             reporter.warn(place, &message);
         }
-        let count = accesses.len() + self.warn_of_saved_pointers(&suspends, reporter);
+        let count = accesses.len()
+            + self.warn_of_saved_pointers(&suspends, reporter)
+            + usize::from(self.warn_if_optimized(reporter));
         if count == 0 || severity == Severity::Warn {
             return Ok(());
         }
@@ -70,25 +73,26 @@ impl Report<'_> {
     }
 
     /// Optimisation merges addresses and forwards values, and may leave no trace of an access.
-    fn warn_if_optimized(&self, was_treated: bool, reporter: &Reporter) {
+    /// Tells whether it warned.
+    fn warn_if_optimized(&self, reporter: &Reporter) -> bool {
         if !self.module.has_been_optimized() {
-            return;
+            return false;
         }
         let suspends = self.suspends(self.config.all);
-        let is_new_to_us = !was_treated && !self.config.is_linking && !self.marks.is_empty();
+        let is_new_to_us = !self.was_treated;
         let names_thread =
             |f: Function| f.instructions().any(|i| self.sources.named_by(i).is_some());
         let mut places = (self.module.definitions())
             .filter(|&f| !f.has_flag("optnone") && (is_new_to_us || names_thread(f)))
             .filter_map(|f| f.instructions().find(|&instruction| suspends.at(instruction)));
-        if let Some(first) = places.next() {
-            let message = format!(
-                "this function and {} more were optimised before this pass saw them, so a thread's \
-                 state may already be carried across a suspend; compile them with the plugin, or \
-                 run the pass before any other",
-                places.count()
-            );
-            reporter.warn(first, &message);
-        }
+        let Some(first) = places.next() else { return false };
+        let message = format!(
+            "this function and {} more were optimised before this pass saw them, so a thread's state \
+             may already be carried across a suspend; compile them with the plugin, or run the pass \
+             before any other",
+            places.count()
+        );
+        reporter.warn(first, &message);
+        true
     }
 }

@@ -11,6 +11,9 @@ use crate::ir::{Function, Instruction, Module, Opcode, Value};
 use crate::passes::fiber::suspends::Suspends;
 use crate::passes::fiber::thread::{self, Sources};
 
+/// Following a store may take a walk through its whole function.
+const MOST_STORES: usize = 256;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Age {
     /// An address that the pass computes again at each use.
@@ -30,7 +33,8 @@ struct Pointer {
 }
 
 pub(super) fn find(module: Module, sources: &Sources, suspends: &Suspends) -> Vec<Finding> {
-    let mut search = Search { sources, pending: Vec::new(), faults: HashMap::new() };
+    let mut search =
+        Search { sources, pending: Vec::new(), faults: HashMap::new(), stores: HashMap::new() };
     for (source, subject) in sources.list(module) {
         let is_variable = subject.is_thread_local();
         if source.ty() == module.pointer() && (!is_variable || thread::is_plain_read(source)) {
@@ -70,6 +74,8 @@ struct Search<'a> {
     sources: &'a Sources,
     pending: Vec<Pointer>,
     faults: HashMap<Instruction, Value>,
+    /// How many stores have been followed in each function.
+    stores: HashMap<Function, usize>,
 }
 
 impl Search<'_> {
@@ -108,6 +114,11 @@ impl Search<'_> {
     }
 
     fn follow_store(&mut self, pointer: Pointer, store: Instruction, body: &Body) {
+        let count = self.stores.entry(pointer.function).or_default();
+        *count += 1;
+        if *count > MOST_STORES {
+            return;
+        }
         let place = Place::at(store.operand(1), pointer.function.module());
         let root = place.root.as_instruction();
         // After a suspend, a thread-local holds what the new thread put there.

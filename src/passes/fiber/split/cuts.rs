@@ -5,9 +5,12 @@ use std::collections::{HashMap, HashSet};
 use super::regions::{self, Traits};
 use crate::analysis::flow::Flow;
 use crate::analysis::graph::Graph;
-use crate::ir::{Block, Call, Function, Instruction, Loops, Opcode, outline};
+use crate::ir::{Block, Call, Function, Instruction, Loops, Opcode, Value, outline};
 use crate::passes::fiber::suspends::Suspends;
 use crate::passes::fiber::thread;
+
+/// In bytes. To anchor the markers of every scalar would cut each loop into pieces.
+const SMALL_OBJECT: u64 = 32;
 
 /// The regions to extract. The first block of each is its only entry, and is entered only from
 /// outside.
@@ -41,7 +44,36 @@ pub(super) fn into_regions(function: Function, suspends: &Suspends) -> Vec<Vec<B
 }
 
 pub(super) fn is_anchored(instruction: Instruction) -> bool {
-    outline::is_bound_to_frame(instruction) || instruction.as_call().is_some_and(is_recursive)
+    let is_wanted =
+        |call: Call| is_recursive(call) || inspects_arguments(call) || bounds_large_object(call);
+    let feeds_inspection = || {
+        let mut users = instruction.value().users().into_iter();
+        users.any(|user| {
+            user.as_instruction().and_then(Instruction::as_call).is_some_and(inspects_arguments)
+        })
+    };
+    outline::is_bound_to_frame(instruction)
+        || instruction.as_call().is_some_and(is_wanted)
+        || (thread::is_offset(instruction) && is_on_stack(instruction) && feeds_inspection())
+}
+
+/// `_FORTIFY_SOURCE` checks a buffer only if it can see that it is this function's.
+fn inspects_arguments(call: Call) -> bool {
+    call.is_intrinsic("llvm.objectsize") || call.has_flag("alwaysinline")
+}
+
+fn is_on_stack(offset: Instruction) -> bool {
+    let (base, _) = offset.value().base_and_offset(offset.function().module());
+    base.as_instruction().is_some_and(Instruction::is_static_alloca)
+}
+
+/// An object whose lifetime markers move loses them, and with them its chance to share stack.
+fn bounds_large_object(call: Call) -> bool {
+    let object =
+        call.marked_object().and_then(Value::as_instruction).filter(|o| o.is_static_alloca());
+    object.is_some_and(|o| {
+        o.allocated_size() > SMALL_OBJECT || o.function().has_flag("sanitize_address")
+    })
 }
 
 fn is_recursive(call: Call) -> bool {

@@ -22,7 +22,7 @@ use crate::diagnostic::Reporter;
 use crate::ir::{Block, Builder, Function, Instruction, Module, Value, outline};
 
 /// LLVM's extractor reads the whole function for each region.
-const MOST_ACCESSES: usize = 1000;
+const MOST_ACCESSES: usize = 256;
 
 /// Makes `function` safe, or says in a remark why it cannot and returns false.
 pub(super) fn run(function: Function, suspends: &Suspends, reporter: &Reporter) -> bool {
@@ -67,6 +67,7 @@ pub(super) fn hide_private_variables(module: Module) {
 
 fn obstacle(function: Function) -> Option<String> {
     let is_forced_inline = function.has_flag("alwaysinline")
+        || function.is_only_for_inlining()
         || function.call_sites().any(|call| call.has_flag("alwaysinline"));
     let accesses = function.instructions().filter(|&i| thread::is_plain_read(i)).count();
     let reason = if is_forced_inline {
