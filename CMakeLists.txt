@@ -28,7 +28,7 @@ add_custom_target(wasmlower ALL
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   USES_TERMINAL VERBATIM)
 install(FILES "${plugin}" DESTINATION lib)
-install(DIRECTORY include/ DESTINATION include)
+install(DIRECTORY include share DESTINATION .)
 
 find_program(LLVM_EXTERNAL_LIT NAMES lit llvm-lit DOC "The lit that check-wasmlower runs")
 set(LLVM_LIT_ARGS "-sv" CACHE STRING "Options for lit")

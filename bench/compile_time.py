@@ -1,13 +1,40 @@
-"""What functions with many calls and setjmps cost to compile."""
+"""What the plugin costs a compile."""
 
 import os
+import resource
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
-from builds import OUTPUT, Word, call, emcc, with_plugin
+from builds import OUTPUT, Word, call, clang, emcc, with_plugin
 from table import Table
+
+ROUNDS = 5
+
+
+def compare_compiles(
+    title: str, sources: list[Path], flags: list[str], ours: list[str], size: Callable[[Path], int]
+) -> None:
+    """Shows native compiles with and without `ours`: the best of several interleaved rounds."""
+
+    def measure(source: Path, extra: list[str]) -> tuple[float, int]:
+        output = OUTPUT / "measured.o"
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        clang(*flags, *extra, "-c", source, "-o", output)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, size(output)
+
+    best = []
+    for source in sources:
+        rounds = [(measure(source, []), measure(source, ours)) for _ in range(ROUNDS)]
+        best.append([min(samples) for samples in zip(*rounds, strict=True)])
+    table = Table(title, ["", "stock", "ours", "ours/stock"])
+    for index, (name, form) in enumerate([("compile seconds", ".2f"), ("bytes", ",")]):
+        before, after = (sum(pair[variant][index] for pair in best) for variant in (0, 1))
+        table.add(name, format(before, form), format(after, form), f"{after / before:.3f}")
+    table.show()
 
 
 def write_function(setjmps: int, calls: int) -> Path:

@@ -1,16 +1,15 @@
 """What fiber-safe thread-locals cost, beside stock clang and a hand-written accessor."""
 
 import os
-import resource
 from pathlib import Path
 from statistics import median
 
 from builds import DRIVERS, OUTPUT, Word, call, clang, with_native_plugin
+from compile_time import compare_compiles
 from run_time import ratio
 from table import Table
 
 DIRECTORY = OUTPUT / "fibers"
-COMPILE_ROUNDS = 5
 
 
 def everywhere() -> list[str]:
@@ -39,14 +38,8 @@ def time_free_list(is_shared: bool) -> list[list[float]]:
     return [list(times) for times in zip(*rounds, strict=True)]
 
 
-def compile_source(source: Path, flags: list[str]) -> tuple[float, int]:
-    """Returns the processor's seconds and the bytes of code."""
-    output = DIRECTORY / "lua.o"
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    clang(*flags, "-c", source, "-o", output)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return seconds, int(call(["size", output]).splitlines()[1].split()[0])
+def code_bytes(output: Path) -> int:
+    return int(call(["size", output]).splitlines()[1].split()[0])
 
 
 def show() -> None:
@@ -59,14 +52,5 @@ def show() -> None:
         table.add(name, f"{median(stock):.2f}", *ratios)
     table.show()
 
-    # For each file and variant, the best of several interleaved rounds.
-    best = []
-    for source in sorted(Path(os.environ["LUA_DIR"]).glob("*.c")):
-        variants: list[list[str]] = [[], everywhere()]
-        rounds = [[compile_source(source, f) for f in variants] for _ in range(COMPILE_ROUNDS)]
-        best.append([min(samples) for samples in zip(*rounds, strict=True)])
-    table = Table("Lua with `all`", ["", "stock", "ours", "ours/stock"])
-    for index, (name, form) in enumerate([("compile seconds", ".2f"), ("bytes of code", ",")]):
-        before, after = (sum(pair[variant][index] for pair in best) for variant in (0, 1))
-        table.add(name, format(before, form), format(after, form), f"{after / before:.3f}")
-    table.show()
+    lua = sorted(Path(os.environ["LUA_DIR"]).glob("*.c"))
+    compare_compiles("Lua with `all`, and its code", lua, [], everywhere(), code_bytes)

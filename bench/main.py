@@ -3,6 +3,7 @@
 import argparse
 
 import compile_time
+import coroutines
 import fibers
 from builds import all_workloads
 from run_time import Report
@@ -11,6 +12,7 @@ OTHERS = {
     "compile": compile_time.compare_with_stock,
     "growth": compile_time.show_growth,
     "fibers": fibers.show,
+    "coroutines": coroutines.show,
 }
 
 

@@ -49,7 +49,8 @@ struct SuspendPoint : ParsedAttrInfo {
           &Context.Idents.get(Name), Context.CharTy, nullptr, SC_Static);
       Mark->addAttr(UsedAttr::CreateImplicit(Context));
       annotate(S, Mark, A);
-      // The first keeps it in a precompiled header, and the second has it emitted.
+      // The first keeps it in a precompiled header, and the second has it
+      // emitted.
       Context.getTranslationUnitDecl()->addHiddenDecl(Mark);
       S.WeakTopLevelDecls().push_back(Mark);
     }

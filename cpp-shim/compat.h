@@ -41,7 +41,8 @@ inline bool mayBeCaptured(const llvm::Value *Pointer, unsigned MostUses) {
 #if LLVM_VERSION_MAJOR >= 21
   return llvm::PointerMayBeCaptured(Pointer, /*ReturnCaptures=*/true, MostUses);
 #else
-  return llvm::PointerMayBeCaptured(Pointer, /*ReturnCaptures=*/true, /*StoreCaptures=*/true, MostUses);
+  return llvm::PointerMayBeCaptured(Pointer, /*ReturnCaptures=*/true,
+                                    /*StoreCaptures=*/true, MostUses);
 #endif
 }
 

@@ -46,7 +46,9 @@ rust::Vec<RawRecord> wasmlower::recordsAt(Instruction *I) {
 bool wasmlower::hasDeclaredValues(Function *F) {
   bool Found = false;
   for (Instruction &I : instructions(F))
-    compat::visitRecords(I, [&](compat::Record &R) { Found |= compat::kindOf(R) == compat::RecordKind::DeclareValue; });
+    compat::visitRecords(I, [&](compat::Record &R) {
+      Found |= compat::kindOf(R) == compat::RecordKind::DeclareValue;
+    });
   return Found;
 }
 
@@ -97,12 +99,14 @@ size_t wasmlower::operationLength(rust::Slice<const uint64_t> Words) {
 
 void wasmlower::renameSubprogram(Function *F) {
   if (DISubprogram *Subprogram = F->getSubprogram())
-    replaceOperand(Subprogram, Subprogram->getRawName(), MDString::get(F->getContext(), F->getName()));
+    replaceOperand(Subprogram, Subprogram->getRawName(),
+                   MDString::get(F->getContext(), F->getName()));
 }
 
 rust::String wasmlower::debugName(Metadata *Node) {
   auto *Variable = dyn_cast<DIVariable>(Node);
-  return rust::String::lossy((Variable ? Variable->getName() : cast<DIType>(Node)->getName()).str());
+  return rust::String::lossy(
+      (Variable ? Variable->getName() : cast<DIType>(Node)->getName()).str());
 }
 
 uint64_t wasmlower::variableBits(Metadata *Variable) {
@@ -116,20 +120,24 @@ Metadata *wasmlower::parentScope(Metadata *Scope) {
 
 Metadata *wasmlower::asLocal(Metadata *Variable) {
   auto *Old = cast<DILocalVariable>(Variable);
-  auto *New = DILocalVariable::get(Old->getContext(), Old->getScope(), Old->getName(), Old->getFile(),
-                                   Old->getLine(), Old->getType(), /*Arg=*/0, Old->getFlags(),
-                                   Old->getAlignInBits(), Old->getAnnotations());
+  auto *New = DILocalVariable::get(
+      Old->getContext(), Old->getScope(), Old->getName(), Old->getFile(),
+      Old->getLine(), Old->getType(), /*Arg=*/0, Old->getFlags(),
+      Old->getAlignInBits(), Old->getAnnotations());
   DISubprogram *Subprogram = Old->getScope()->getSubprogram();
   if (New != Old) {
-    SmallVector<Metadata *> Retained(Subprogram->getRetainedNodes().begin(), Subprogram->getRetainedNodes().end());
-    std::replace(Retained.begin(), Retained.end(), Variable, static_cast<Metadata *>(New));
+    SmallVector<Metadata *> Retained(Subprogram->getRetainedNodes().begin(),
+                                     Subprogram->getRetainedNodes().end());
+    std::replace(Retained.begin(), Retained.end(), Variable,
+                 static_cast<Metadata *>(New));
     Subprogram->replaceRetainedNodes(MDTuple::get(Old->getContext(), Retained));
   }
   return New;
 }
 
 Metadata *wasmlower::fieldOf(Metadata *Variable, size_t Index) {
-  auto *Type = dyn_cast_or_null<DICompositeType>(cast<DIVariable>(Variable)->getType());
+  auto *Type =
+      dyn_cast_or_null<DICompositeType>(cast<DIVariable>(Variable)->getType());
   if (!Type || Index >= Type->getElements().size())
     return nullptr;
   return dyn_cast<DIDerivedType>(Type->getElements()[Index]);
@@ -138,6 +146,8 @@ Metadata *wasmlower::fieldOf(Metadata *Variable, size_t Index) {
 void wasmlower::renameField(Metadata *Field, rust::Str Name, Metadata *Model) {
   auto *Member = cast<DIDerivedType>(Field);
   if (Model)
-    replaceOperand(Member, Member->getRawBaseType(), cast<DIVariable>(Model)->getType());
-  replaceOperand(Member, Member->getRawName(), MDString::get(Member->getContext(), toRef(Name)));
+    replaceOperand(Member, Member->getRawBaseType(),
+                   cast<DIVariable>(Model)->getType());
+  replaceOperand(Member, Member->getRawName(),
+                 MDString::get(Member->getContext(), toRef(Name)));
 }

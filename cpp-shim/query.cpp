@@ -60,12 +60,14 @@ bool wasmlower::dominatesOperand(const DominatorTree &DT, Instruction *User,
   return DT.dominates(Operand.get(), Operand);
 }
 
-bool wasmlower::dominates(const DominatorTree &DT, Instruction *Definition, Instruction *Place) {
+bool wasmlower::dominates(const DominatorTree &DT, Instruction *Definition,
+                          Instruction *Place) {
   return DT.dominates(Definition, Place);
 }
 
 bool wasmlower::isUncapturedObject(Instruction *I) {
-  return (isa<AllocaInst>(I) || isNoAliasCall(I)) && !compat::mayBeCaptured(I, /*MostUses=*/10000);
+  return (isa<AllocaInst>(I) || isNoAliasCall(I)) &&
+         !compat::mayBeCaptured(I, /*MostUses=*/10000);
 }
 
 std::unique_ptr<LoopInfo> wasmlower::computeLoops(const DominatorTree &DT) {

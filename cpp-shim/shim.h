@@ -72,7 +72,8 @@ llvm::Instruction *firstInsertionPoint(llvm::BasicBlock *BB);
 std::unique_ptr<llvm::DominatorTree> computeDominators(llvm::Function *F);
 bool dominatesOperand(const llvm::DominatorTree &DT, llvm::Instruction *User,
                       uint32_t Index);
-bool dominates(const llvm::DominatorTree &DT, llvm::Instruction *Definition, llvm::Instruction *Place);
+bool dominates(const llvm::DominatorTree &DT, llvm::Instruction *Definition,
+               llvm::Instruction *Place);
 bool isUncapturedObject(llvm::Instruction *I);
 std::unique_ptr<llvm::LoopInfo> computeLoops(const llvm::DominatorTree &DT);
 llvm::BasicBlock *innermostHeader(const llvm::LoopInfo &LI,

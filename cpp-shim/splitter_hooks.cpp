@@ -15,8 +15,8 @@ struct HookPass : PassInfoMixin<HookPass> {
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
     Hook(&F, IsAfter, IsLinking);
-    // Only records and unused loads change. Claiming more would have LLVM simplify the
-    // function again, and so change its code.
+    // Only records and unused loads change. Claiming more would have LLVM
+    // simplify the function again, and so change its code.
     auto Preserved = PreservedAnalyses::all();
     if (IsAfter)
       Preserved.abandon<MemorySSAAnalysis>();
@@ -24,7 +24,9 @@ struct HookPass : PassInfoMixin<HookPass> {
   }
 
   // A printed pipeline must parse, and these hooks have no name of their own.
-  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) { OS << "no-op-function"; }
+  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) {
+    OS << "no-op-function";
+  }
 
   static StringRef name() { return "wasmlower"; }
   static bool isRequired() { return true; }
@@ -38,17 +40,22 @@ struct Progress {
 
 void wasmlower::hookCoroutineSplitter(PassBuilder *Builder, SplitterHook Hook) {
   auto Seen = std::make_shared<Progress>();
-  Builder->registerPipelineStartEPCallback([Seen](auto &, auto) { Seen->HasStarted = true; });
-  Builder->registerScalarOptimizerLateEPCallback([Seen](auto &, auto) { Seen->IsLate = true; });
-  // The peephole point after that one ends the simplification, and the splitter follows.
+  Builder->registerPipelineStartEPCallback(
+      [Seen](auto &, auto) { Seen->HasStarted = true; });
+  Builder->registerScalarOptimizerLateEPCallback(
+      [Seen](auto &, auto) { Seen->IsLate = true; });
+  // The peephole point after that one ends the simplification, and the splitter
+  // follows.
   Builder->registerPeepholeEPCallback([=](FunctionPassManager &Passes, auto) {
     if (std::exchange(Seen->IsLate, false))
       Passes.addPass(HookPass{{}, Hook, false, !Seen->HasStarted});
   });
-  Builder->registerCGSCCOptimizerLateEPCallback([=](CGSCCPassManager &Passes, OptimizationLevel Level) {
-    if (Level != OptimizationLevel::O0)
-      Passes.addPass(createCGSCCToFunctionPassAdaptor(HookPass{{}, Hook, true, !Seen->HasStarted}));
-  });
+  Builder->registerCGSCCOptimizerLateEPCallback(
+      [=](CGSCCPassManager &Passes, OptimizationLevel Level) {
+        if (Level != OptimizationLevel::O0)
+          Passes.addPass(createCGSCCToFunctionPassAdaptor(
+              HookPass{{}, Hook, true, !Seen->HasStarted}));
+      });
 }
 
 bool wasmlower::splitsInThinLink() { return compat::SplitsInThinLink; }

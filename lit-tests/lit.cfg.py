@@ -81,6 +81,7 @@ config.substitutions += [
     ("%native", command("clang", f"-fplugin={plugin}", f"-fpass-plugin={plugin}", f"-I{include}")),
     ("%include", command(include)),
     ("%plugin", command(plugin)),
+    ("%major", str(major)),
     ("%python", command(sys.executable)),
     ("%lua", command(os.environ.get("LUA_DIR", ""))),
     ("%json", command(os.environ.get("JSON_DIR", ""))),

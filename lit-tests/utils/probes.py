@@ -82,7 +82,9 @@ def build(source, compiler, flags, link_flags, directory):
 
 def machine_code(program):
     """Of the object that `build` made it from."""
-    return call(["llvm-objdump", "-dr", program.with_suffix(".o")]).stdout.partition("Disassembly")[2]
+    return call(["llvm-objdump", "-dr", program.with_suffix(".o")]).stdout.partition("Disassembly")[
+        2
+    ]
 
 
 def main():
@@ -96,6 +98,7 @@ def main():
     add("--debuggers", type=lambda text: text.split(","), default=["gdb"])
     add("--at-least", type=float, help="fail below this percentage right, or on any wrong value")
     add("--same-code", action="store_true", help="fail unless the code is that of a plain build")
+    add("--quiet", action="store_true", help="do not list the values that are not right")
     options = parser.parse_args()
 
     directory, faults = options.directory, []
@@ -104,14 +107,20 @@ def main():
     for source in options.sources:
         live, dead = annotations(source)
         every = {stop: live.get(stop, {}) | dead.get(stop, {}) for stop in live | dead}
-        program = build(source, options.compiler, ["-g", *options.flags], options.link_flags, directory)
+        program = build(
+            source, options.compiler, ["-g", *options.flags], options.link_flags, directory
+        )
         for debugger in options.debuggers:
             seen = observe(program, debugger, every)
-            stale = {key: verdict for key, verdict in judge(dead, seen).items() if verdict == "wrong"}
+            stale = {
+                key: verdict for key, verdict in judge(dead, seen).items() if verdict == "wrong"
+            }
             for (line, hit, name), verdict in (judge(live, seen) | stale).items():
                 counts[debugger][verdict] += 1
-                if verdict != "right":
-                    print(f"{source.name}:{line}: {name} is {verdict} at hit {hit}", file=sys.stderr)
+                if verdict != "right" and not options.quiet:
+                    print(
+                        f"{source.name}:{line}: {name} is {verdict} at hit {hit}", file=sys.stderr
+                    )
         if options.same_code:
             ours, level = machine_code(program), [f for f in options.flags if f.startswith("-O")]
             if ours != machine_code(build(source, options.compiler, level, [], directory)):

@@ -91,7 +91,7 @@ build_plugin() {
   say "Building the plugin for LLVM $1"
   cargo_for "$1" build --release --quiet --target-dir "$directory"
   install -D "$directory/release/libwasmlower.so" "$(plugin_for "$1")"
-  cp -r "$root/include" "$root/target/dist/$1/"
+  cp -r "$root/include" "$root/share" "$root/target/dist/$1/"
 }
 
 # Lua's sources come in a crate, whose version Cargo.lock pins.

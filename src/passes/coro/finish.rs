@@ -38,12 +38,8 @@ pub(super) fn run(function: Function) -> bool {
 }
 
 fn declare(record: &Record, (frame, offset): (Value, u64), formula: &Formula, next: Instruction) {
-    let words = if offset == 0 { Vec::new() } else { vec![op::PLUS_UCONST, offset] };
-    let expression = Expression { operands: vec![frame], words };
-    Record { kind: Kind::Declare, expression, ..record.clone() }.insert_before(next);
-
     // The optimising x86 backend hoists a declare of a parameter to the entry, and adds its offset
-    // after a load too many. These two records overrule it.
+    // after a load too many. There these two records overrule it.
     let function = next.function();
     if frame.as_instruction().is_none() && !function.has_flag("optnone") {
         let first = function.entry().instructions().next().expect("a block has a terminator");
@@ -52,4 +48,7 @@ fn declare(record: &Record, (frame, offset): (Value, u64), formula: &Formula, ne
         }
         formula.to_record(record).insert_before(next);
     }
+    let words = if offset == 0 { Vec::new() } else { vec![op::PLUS_UCONST, offset] };
+    let expression = Expression { operands: vec![frame], words };
+    Record { kind: Kind::Declare, expression, ..record.clone() }.insert_before(next);
 }

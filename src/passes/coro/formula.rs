@@ -1,7 +1,7 @@
 //! How to compute a variable's value, in one form for all kinds of debug record.
 
-use crate::ir::Value;
 use crate::ir::debug::{Expression, Kind, Record, op, operations};
+use crate::ir::{Instruction, Value};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Term {
@@ -140,7 +140,13 @@ impl Formula {
         } else if self.0.len() <= 1 {
             expression.words.pop();
         }
-        if self.values().count() == 1 && matches!(self.0[0], Term::Push(_)) {
+        // Only in a list does a computation stay right when its operand's register is spilled.
+        let is_object =
+            |value: Value| value.as_instruction().is_some_and(Instruction::is_static_alloca);
+        if let [Term::Push(value), rest @ ..] = &self.0[..]
+            && self.values().count() == 1
+            && (rest.is_empty() || is_object(*value))
+        {
             expression.words.drain(..2);
         }
         Record { kind: Kind::Value, expression, ..record.clone() }

@@ -17,5 +17,6 @@ Generator fibonacci(int count, long a, long b) {
 
 int main() {
   Generator g = fibonacci(in(4), in(3), in(7));
-  while (g.next()) out(g.value());
+  while (g.next())
+    out(g.value());
 }

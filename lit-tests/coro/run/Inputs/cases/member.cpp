@@ -1,7 +1,10 @@
-// A member-function coroutine: this, a pointer parameter and a local reference to a field.
+// A member-function coroutine: this, a pointer parameter and a local reference
+// to a field.
 #include "support.h"
 
-struct Packet { int size, kind; };
+struct Packet {
+  int size, kind;
+};
 
 struct Connection {
   int port, sent;

@@ -1,4 +1,5 @@
-// Variables reassigned between suspends: straight-line, on one branch only, swapped, and copied from each other.
+// Variables reassigned between suspends: straight-line, on one branch only,
+// swapped, and copied from each other.
 #include "support.h"
 
 Task account(int balance, int fee) {
@@ -26,7 +27,9 @@ Task account(int balance, int fee) {
   co_await Tick{};
   // EXPECT: balance=935 fee=2 opening=1000 state=40
   probe();
-  out(state); out(fee); out(opening);
+  out(state);
+  out(fee);
+  out(opening);
   co_return balance;
 }
 

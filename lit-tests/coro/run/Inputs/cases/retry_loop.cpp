@@ -1,4 +1,5 @@
-// A task that awaits a child task and a timer inside a loop, with int, double and bool state.
+// A task that awaits a child task and a timer inside a loop, with int, double
+// and bool state.
 #include "support.h"
 
 Task fetch(int key) {
@@ -28,7 +29,8 @@ Task retry(int base, int limit) {
     // EXPECT: base=50 limit=3 attempt=0 total=159 backoff=1.5 odd=0
     // AGAIN: attempt=1 total=312 backoff=3 odd=1
     probe();
-    if (odd) out(total);
+    if (odd)
+      out(total);
     backoff *= 2;
   }
   out(backoff);

@@ -1,9 +1,16 @@
-// Small structs that get split into scalars, a large by-value struct, and an array whose address escapes.
+// Small structs that get split into scalars, a large by-value struct, and an
+// array whose address escapes.
 #include "support.h"
 
-struct Point { int x, y; };
-struct Body { double mass, speed; };
-struct Config { long id, retries, timeout, window; };
+struct Point {
+  int x, y;
+};
+struct Body {
+  double mass, speed;
+};
+struct Config {
+  long id, retries, timeout, window;
+};
 
 Task simulate(Point p, Config cfg) {
   // ENTRY: p.x=3 p.y=4 cfg.id=11 cfg.timeout=13
@@ -21,7 +28,12 @@ Task simulate(Point p, Config cfg) {
   // EXPECT: p.x=13 p.y=4 cfg.id=11 cfg.timeout=13 body.mass=2.5 body.speed=8.5 samples[1]=99
   probe();
   touch(samples);
-  out(p.x); out(p.y); out(cfg.id); out(cfg.timeout); out(body.mass); out(body.speed);
+  out(p.x);
+  out(p.y);
+  out(cfg.id);
+  out(cfg.timeout);
+  out(body.mass);
+  out(body.speed);
   co_return 0;
 }
 
