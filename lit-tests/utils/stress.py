@@ -61,7 +61,8 @@ CROPS = [
     ),
     Crop(
         NATIVE,
-        "declare token @llvm.coro.id(i32, ptr, ptr, ptr)\ndeclare ptr @llvm.coro.begin(token, ptr)\n"
+        "declare token @llvm.coro.id(i32, ptr, ptr, ptr)\n"
+        "declare ptr @llvm.coro.begin(token, ptr)\n"
         "declare i8 @llvm.coro.suspend(token, i1)\ndeclare ptr @allocate()",
         ["call i8 @llvm.coro.suspend(token none, i1 false)"],
         {

@@ -4,7 +4,7 @@ import gdb
 
 
 class CoroFrame(gdb.Function):
-    """$coro_frame(ADDRESS) is the frame of the suspended coroutine whose handle has that address."""
+    """$coro_frame(ADDRESS) is the frame of the suspended coroutine at that address."""
 
     def invoke(self, *arguments: gdb.Value) -> gdb.Value:
         (address,) = arguments
