@@ -6,6 +6,7 @@
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PassManager.h"
+#include "llvm/Pass.h"
 #include "llvm/Target/TargetMachine.h"
 
 #if LLVM_VERSION_MAJOR >= 22
@@ -34,8 +35,12 @@ beforeCodeGen([[maybe_unused]] void (*Hook)(llvm::TargetMachine &,
 #endif
 }
 
-/// Whether ThinLTO leaves coroutines whole until the link.
-constexpr bool SplitsInThinLink = LLVM_VERSION_MAJOR >= 20;
+/// Whether a pipeline leaves coroutines whole for the linker. LLVM began to do
+/// that when it began to tell its callbacks the phase.
+inline bool putsOffSplit() { return false; }
+inline bool putsOffSplit(llvm::ThinOrFullLTOPhase Phase) {
+  return Phase == llvm::ThinOrFullLTOPhase::ThinLTOPreLink;
+}
 
 inline bool mayBeCaptured(const llvm::Value *Pointer, unsigned MostUses) {
 #if LLVM_VERSION_MAJOR >= 21

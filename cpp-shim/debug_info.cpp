@@ -20,36 +20,43 @@ static void append(rust::Vec<uint64_t> &Words, const DIExpression *Expression) {
   copy(Expression->getElements(), std::back_inserter(Words));
 }
 
-rust::Vec<RawRecord> wasmlower::recordsAt(Instruction *I) {
-  rust::Vec<RawRecord> Records;
-  compat::visitRecords(*I, [&](compat::Record &R) {
-    RawRecord Raw{};
-    Raw.handle = reinterpret_cast<size_t>(&R);
-    Raw.kind = static_cast<uint8_t>(compat::kindOf(R));
-    Raw.variable = R.getVariable();
-    Raw.location = R.getDebugLoc().get();
-    append(Raw.expression, R.getExpression());
-    if (!R.isKillLocation())
-      for (Value *Operand : R.location_ops())
-        Raw.operands.push_back({Operand});
-    if (compat::kindOf(R) == compat::RecordKind::Assign) {
-      auto *Assign = compat::asAssign(R);
-      Raw.address = Assign->isKillAddress() ? nullptr : Assign->getAddress();
-      Raw.is_stored = !at::getAssignmentInsts(Assign).empty();
-      append(Raw.address_expression, Assign->getAddressExpression());
-    }
-    Records.push_back(std::move(Raw));
-  });
-  return Records;
+static RawRecord read(compat::Record &R, Instruction &Next) {
+  RawRecord Raw{};
+  Raw.handle = reinterpret_cast<size_t>(&R);
+  Raw.next = &Next;
+  Raw.kind = static_cast<uint8_t>(compat::kindOf(R));
+  Raw.variable = R.getVariable();
+  Raw.location = R.getDebugLoc().get();
+  append(Raw.expression, R.getExpression());
+  if (!R.isKillLocation())
+    for (Value *Operand : R.location_ops())
+      Raw.operands.push_back({Operand});
+  if (compat::kindOf(R) == compat::RecordKind::Assign) {
+    auto *Assign = compat::asAssign(R);
+    Raw.address = Assign->isKillAddress() ? nullptr : Assign->getAddress();
+    for (Instruction *Store : at::getAssignmentInsts(Assign))
+      Raw.stores.push_back({Store});
+    append(Raw.address_expression, Assign->getAddressExpression());
+  }
+  return Raw;
 }
 
-bool wasmlower::hasDeclaredValues(Function *F) {
-  bool Found = false;
+static bool isSelected(compat::Record &R, Selection Which) {
+  if (Which == Selection::DeclaredValues)
+    return compat::kindOf(R) == compat::RecordKind::DeclareValue;
+  return Which == Selection::All ||
+         (R.getNumVariableLocationOps() > 1 &&
+          isa<ConstantInt>(R.getVariableLocationOp(0)));
+}
+
+rust::Vec<RawRecord> wasmlower::recordsIn(Function *F, Selection Which) {
+  rust::Vec<RawRecord> Records;
   for (Instruction &I : instructions(F))
     compat::visitRecords(I, [&](compat::Record &R) {
-      Found |= compat::kindOf(R) == compat::RecordKind::DeclareValue;
+      if (isSelected(R, Which))
+        Records.push_back(read(R, I));
     });
-  return Found;
+  return Records;
 }
 
 RawRecord wasmlower::readMarker(CallBase *Call) {

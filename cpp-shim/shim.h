@@ -20,6 +20,7 @@ namespace wasmlower {
 using Blocks = rust::Slice<llvm::BasicBlock *const>;
 using Values = rust::Slice<llvm::Value *const>;
 struct RawRecord;
+enum class Selection : uint8_t;
 
 inline llvm::StringRef toRef(rust::Str Text) {
   return {Text.data(), Text.size()};
@@ -29,8 +30,7 @@ inline llvm::StringRef toRef(rust::Str Text) {
 void enableWasmExceptionModel();
 
 // debug_info.cpp
-rust::Vec<RawRecord> recordsAt(llvm::Instruction *I);
-bool hasDeclaredValues(llvm::Function *F);
+rust::Vec<RawRecord> recordsIn(llvm::Function *F, Selection Which);
 RawRecord readMarker(llvm::CallBase *Call);
 void insertRecord(const RawRecord &Raw, llvm::Instruction *Next);
 void eraseRecord(size_t Handle);
@@ -82,9 +82,8 @@ llvm::BasicBlock *outerHeader(const llvm::LoopInfo &LI,
                               llvm::BasicBlock *Header);
 
 // splitter_hooks.cpp
-using SplitterHook = rust::Fn<void(llvm::Function *, bool, bool)>;
+using SplitterHook = rust::Fn<void(llvm::Function *, bool)>;
 void hookCoroutineSplitter(llvm::PassBuilder *Builder, SplitterHook Hook);
-bool splitsInThinLink();
 
 // symbols.cpp
 void setModuleNote(llvm::Module *M, rust::Str Name, bool IsSet);

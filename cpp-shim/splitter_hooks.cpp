@@ -11,10 +11,10 @@ namespace {
 
 struct HookPass : PassInfoMixin<HookPass> {
   wasmlower::SplitterHook Hook;
-  bool IsAfter, IsLinking;
+  bool IsAfter;
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
-    Hook(&F, IsAfter, IsLinking);
+    Hook(&F, IsAfter);
     // Only records and unused loads change. Claiming more would have LLVM
     // simplify the function again, and so change its code.
     auto Preserved = PreservedAnalyses::all();
@@ -33,29 +33,29 @@ struct HookPass : PassInfoMixin<HookPass> {
 };
 
 struct Progress {
-  bool HasStarted = false, IsLate = false;
+  bool WillSplit = true, IsLate = false;
 };
 
 } // namespace
 
 void wasmlower::hookCoroutineSplitter(PassBuilder *Builder, SplitterHook Hook) {
   auto Seen = std::make_shared<Progress>();
-  Builder->registerPipelineStartEPCallback(
-      [Seen](auto &, auto) { Seen->HasStarted = true; });
+  Builder->registerPipelineEarlySimplificationEPCallback(
+      [Seen](auto &, auto, auto... Phase) {
+        Seen->WillSplit = !compat::putsOffSplit(Phase...);
+      });
   Builder->registerScalarOptimizerLateEPCallback(
       [Seen](auto &, auto) { Seen->IsLate = true; });
   // The peephole point after that one ends the simplification, and the splitter
   // follows.
   Builder->registerPeepholeEPCallback([=](FunctionPassManager &Passes, auto) {
-    if (std::exchange(Seen->IsLate, false))
-      Passes.addPass(HookPass{{}, Hook, false, !Seen->HasStarted});
+    if (std::exchange(Seen->IsLate, false) && Seen->WillSplit)
+      Passes.addPass(HookPass{{}, Hook, false});
   });
   Builder->registerCGSCCOptimizerLateEPCallback(
       [=](CGSCCPassManager &Passes, OptimizationLevel Level) {
         if (Level != OptimizationLevel::O0)
-          Passes.addPass(createCGSCCToFunctionPassAdaptor(
-              HookPass{{}, Hook, true, !Seen->HasStarted}));
+          Passes.addPass(
+              createCGSCCToFunctionPassAdaptor(HookPass{{}, Hook, true}));
       });
 }
-
-bool wasmlower::splitsInThinLink() { return compat::SplitsInThinLink; }

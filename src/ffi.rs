@@ -15,6 +15,7 @@ mod bridge {
     /// A debug record. `ir::debug::Record` explains the fields.
     struct RawRecord {
         handle: usize,
+        next: *mut Instruction,
         /// A `compat::RecordKind`.
         kind: u8,
         variable: *mut Metadata,
@@ -23,7 +24,15 @@ mod bridge {
         expression: Vec<u64>,
         address: *mut Value,
         address_expression: Vec<u64>,
-        is_stored: bool,
+        stores: Vec<RawOperand>,
+    }
+
+    /// Reading a record costs far more than passing it over.
+    enum Selection {
+        All,
+        DeclaredValues,
+        /// Those with several operands, of which the first is an integer constant.
+        ConstantFirst,
     }
 
     struct RawOperand {
@@ -56,11 +65,8 @@ mod bridge {
         #[cxx_name = "registerClangAttribute"]
         fn register_clang_attribute();
 
-        /// The records in front of an instruction. On LLVM 18, the one that it is.
-        #[cxx_name = "recordsAt"]
-        unsafe fn records_at(instruction: *mut Instruction) -> Vec<RawRecord>;
-        #[cxx_name = "hasDeclaredValues"]
-        unsafe fn has_declared_values(function: *mut Function) -> bool;
+        #[cxx_name = "recordsIn"]
+        unsafe fn records_in(function: *mut Function, which: Selection) -> Vec<RawRecord>;
         /// Reads a call of three arguments as a record. What is of the wrong kind is left out, and
         /// the handle is 0 if the expression is.
         #[cxx_name = "readMarker"]
@@ -95,15 +101,13 @@ mod bridge {
         #[cxx_name = "renameField"]
         unsafe fn rename_field(field: *mut Metadata, name: &str, model: *mut Metadata);
 
-        /// Has optimising pipelines call `hook(function, is_after, is_linking)` at the places that
+        /// Has optimising pipelines call `hook(function, is_after)` at the places that
         /// `passes::Split` describes.
         #[cxx_name = "hookCoroutineSplitter"]
         unsafe fn hook_coroutine_splitter(
             builder: *mut PassBuilder,
-            hook: unsafe fn(*mut Function, bool, bool),
+            hook: unsafe fn(*mut Function, bool),
         );
-        #[cxx_name = "splitsInThinLink"]
-        fn splits_in_thin_link() -> bool;
 
         /// Reports an error that has no better place than the source file.
         #[cxx_name = "reportInModule"]

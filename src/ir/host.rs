@@ -106,7 +106,7 @@ impl ListOption {
     }
 }
 
-pub(crate) use ffi::{enable_wasm_exception_model, register_clang_attribute, splits_in_thin_link};
+pub(crate) use ffi::{enable_wasm_exception_model, register_clang_attribute};
 
 /// Reports an error. opt exits inside this call, while clang carries on and fails at the end.
 pub(crate) fn error(module: Module, place: Option<Instruction>, message: &str) {

@@ -54,10 +54,6 @@ impl Module {
         self.flag("EnableSplitLTOUnit").is_some()
     }
 
-    pub(crate) fn is_for_thin_lto(self) -> bool {
-        self.is_for_lto() && self.flag("ThinLTO") != Some(0)
-    }
-
     pub(crate) fn has_debug_info(self) -> bool {
         self.has_note("llvm.dbg.cu")
     }

@@ -34,7 +34,7 @@ impl From<bool> for Changed {
 #[derive(Clone, Copy)]
 pub(crate) enum Split {
     /// The splitter is next.
-    Before { is_linking: bool },
+    Before,
     /// The inliner has just run, and nothing has simplified what it or the splitter made.
     After,
 }

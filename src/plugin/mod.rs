@@ -96,21 +96,17 @@ impl Scheduled {
 ///
 /// `builder` must be the host's live `PassBuilder`.
 unsafe fn hook_coroutine_splitter(builder: *mut ffi::PassBuilder) {
-    unsafe fn run(raw: *mut ffi::Function, is_after: bool, is_linking: bool) {
+    unsafe fn run(raw: *mut ffi::Function, is_after: bool) {
         // SAFETY: the pass manager lends us the function for this call.
         let function = unsafe { Function::from_host(raw) };
-        let split = if is_after { Split::After } else { Split::Before { is_linking } };
+        let split = if is_after { Split::After } else { Split::Before };
         let (name, run) = AROUND_SPLIT;
         if let Err(refusal) = without_panic(|| run(function, split)) {
             refusal.report(function.module(), name);
         }
     }
     // SAFETY: `run` accepts any live function.
-    unsafe {
-        ffi::hook_coroutine_splitter(builder, |raw, is_after, is_linking| {
-            run(raw, is_after, is_linking)
-        })
-    }
+    unsafe { ffi::hook_coroutine_splitter(builder, |raw, is_after| run(raw, is_after)) }
 }
 
 fn without_panic<T>(run: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {

@@ -8,6 +8,8 @@ use std::ptr::null_mut;
 pub(crate) use op::operations;
 pub(crate) use variable::Variable;
 
+pub(crate) use crate::ffi::Selection;
+
 use super::bindings::sys::debuginfo;
 use super::bindings::{LLVMMetadataRef, non_null};
 use super::{Call, Function, Instruction, Location, Value};
@@ -33,6 +35,14 @@ pub(crate) struct Fragment {
     pub(crate) size: u64,
 }
 
+impl Fragment {
+    /// `None` is the whole variable.
+    pub(crate) fn overlap(one: Option<Self>, other: Option<Self>) -> bool {
+        one.zip(other)
+            .is_none_or(|(a, b)| a.offset < b.offset + b.size && b.offset < a.offset + a.size)
+    }
+}
+
 /// A DWARF expression over some values. With no operands, the variable is nowhere.
 #[derive(Clone, PartialEq, Eq, Hash, Default)]
 pub(crate) struct Expression {
@@ -52,8 +62,8 @@ pub(crate) struct Record {
     pub(crate) expression: Expression,
     /// The address that an `Assign` gives.
     pub(crate) memory: Expression,
-    /// Whether the store that an `Assign` speaks of is still there.
-    pub(crate) is_stored: bool,
+    /// What carries out an `Assign`, wherever the optimiser has moved it.
+    pub(crate) stores: Vec<Instruction>,
 }
 
 /// A record that is in a function.
@@ -66,18 +76,13 @@ pub(crate) struct Placed {
 
 impl Function {
     /// In order.
-    pub(crate) fn debug_records(self) -> Vec<Placed> {
-        let instructions = self.instructions().take_while(move |_| self.subprogram().is_some());
-        instructions.flat_map(Instruction::debug_records).collect()
-    }
-
-    /// The records of the kind `DeclareValue`, which is quick to tell of a function that has none.
-    pub(crate) fn declared_values(self) -> Vec<Placed> {
-        let has_any =
-            self.subprogram().is_some() && unsafe { ffi::has_declared_values(self.raw().cast()) };
-        let mut records = if has_any { self.debug_records() } else { Vec::new() };
-        records.retain(|placed| placed.record.kind == Kind::DeclareValue);
-        records
+    pub(crate) fn debug_records(self, which: Selection) -> Vec<Placed> {
+        let raw = self.subprogram().map(|_| unsafe { ffi::records_in(self.raw().cast(), which) });
+        let place = |raw: ffi::RawRecord| {
+            let next = Instruction::new(raw.next.cast()).expect("a record is placed");
+            Placed { handle: raw.handle, next, record: Record::new(raw) }
+        };
+        raw.into_iter().flatten().map(place).collect()
     }
 
     fn subprogram(self) -> Option<LLVMMetadataRef> {
@@ -108,17 +113,6 @@ impl Call {
             let is_at_home = record.variable.is_of_function_at(record.location);
             is_at_home.then_some(Some(record)).ok_or("its variable belongs to another function")
         }
-    }
-}
-
-impl Instruction {
-    pub(crate) fn debug_records(self) -> impl Iterator<Item = Placed> {
-        let raw = unsafe { ffi::records_at(self.raw().cast()) };
-        raw.into_iter().map(move |raw| Placed {
-            handle: raw.handle,
-            next: self,
-            record: Record::new(raw),
-        })
     }
 }
 
@@ -158,11 +152,20 @@ impl Record {
             variable,
             fragment,
             bits: fragment.map(|part| part.size).or_else(|| variable.bits()),
-            is_stored: raw.is_stored,
+            stores: raw
+                .stores
+                .iter()
+                .filter_map(|store| Instruction::new(store.value.cast()))
+                .collect(),
             location: Location(location),
             expression: Expression { operands, words },
             memory: Expression { operands: Vec::from_iter(address), words: raw.address_expression },
         }
+    }
+
+    /// Where the variable has its memory. It has no operand if the record does not say.
+    pub(crate) fn address(&self) -> &Expression {
+        if self.kind == Kind::Declare { &self.expression } else { &self.memory }
     }
 
     /// Adds a copy of this `Value` or `Declare` after the records that `next` has already.
@@ -177,6 +180,7 @@ impl Record {
         let operands = expression.operands.iter().map(|v| ffi::RawOperand { value: v.0.cast() });
         let raw = ffi::RawRecord {
             handle: 0,
+            next: null_mut(),
             kind: self.kind as u8,
             variable: self.variable.description.cast(),
             location: self.location.0.cast(),
@@ -189,7 +193,7 @@ impl Record {
                 .collect(),
             address: null_mut(),
             address_expression: Vec::new(),
-            is_stored: false,
+            stores: Vec::new(),
         };
         unsafe { ffi::insert_record(&raw, next.raw().cast()) }
     }

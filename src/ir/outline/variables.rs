@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::ir::debug::{Expression, Kind, Placed, Record, Variable, op};
+use crate::ir::debug::{Expression, Kind, Placed, Record, Selection, Variable, op};
 use crate::ir::{Block, Function, Instruction};
 
 /// Restates at the start of `region` each variable that has one place for the whole function. The
@@ -38,14 +38,14 @@ pub(super) fn share(region: &[Block]) {
 /// From LLVM 21 the extractor copies into its entry each record that names an input, whether or not
 /// it still holds, and gives a variable in memory its address as its value.
 pub(super) fn drop_guesses(outlined: Function) {
-    let guesses = outlined.entry().instructions().flat_map(Instruction::debug_records);
-    guesses.collect::<Vec<Placed>>().into_iter().for_each(Placed::erase);
+    let records = outlined.debug_records(Selection::All).into_iter();
+    records.filter(|placed| placed.position().block() == outlined.entry()).for_each(Placed::erase);
 }
 
 fn by_variable(function: Function) -> Vec<Vec<Placed>> {
     let mut groups: Vec<Vec<Placed>> = Vec::new();
     let mut index_of: HashMap<Variable, usize> = HashMap::new();
-    for placed in function.debug_records() {
+    for placed in function.debug_records(Selection::All) {
         let index = *index_of.entry(placed.record.variable).or_insert(groups.len());
         groups.resize_with(groups.len().max(index + 1), Vec::new);
         groups[index].push(placed);

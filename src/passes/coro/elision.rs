@@ -19,7 +19,7 @@ pub(super) fn run(function: Function) {
     let module = function.module();
     let dominators = Lazy::new(|| Dominators::of(function));
     let mut frames: HashMap<Value, Option<Stores>> = HashMap::new();
-    for placed in function.debug_records() {
+    for placed in transit::records(function) {
         let Some(formula) = transit::read_resolved(&placed.record) else { continue };
         let next = placed.position();
         let forwarded = replace_slots(&formula, |pointer, offset, size| {
@@ -40,7 +40,7 @@ pub(super) fn run(function: Function) {
             Some(builder.load(stored.ty(), builder.offset(pointer, offset), ""))
         });
         if let Some(forwarded) = forwarded {
-            placed.replace(|record, next| forwarded.to_record(record).insert_before(next));
+            placed.replace(|record, next| forwarded.state(record, next));
         }
     }
 }

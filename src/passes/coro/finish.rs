@@ -12,7 +12,7 @@ pub(super) fn run(function: Function) -> bool {
     let (module, had_markers) = (function.module(), markers::had_markers(function));
     let mut is_private: HashMap<Value, bool> = HashMap::new();
     let mut changed = had_markers;
-    for placed in function.debug_records() {
+    for placed in transit::records(function) {
         let Some(mut formula) = transit::read_resolved(&placed.record) else { continue };
         // Nothing keeps such memory up to date.
         let is_unreliable = |pointer: Value| {
@@ -28,7 +28,7 @@ pub(super) fn run(function: Function) -> bool {
                 .filter(|_| had_markers && !record.variable.is_inlined())
             {
                 Some(address) => declare(record, address, &formula, next),
-                None => formula.to_record(record).insert_before(next),
+                None => formula.state(record, next),
             }
         });
         changed = true;
@@ -44,9 +44,9 @@ fn declare(record: &Record, (frame, offset): (Value, u64), formula: &Formula, ne
     if frame.as_instruction().is_none() && !function.has_flag("optnone") {
         let first = function.entry().instructions().next().expect("a block has a terminator");
         if first != next {
-            Formula::default().to_record(record).insert_before(first);
+            Formula::default().state(record, first);
         }
-        formula.to_record(record).insert_before(next);
+        formula.state(record, next);
     }
     let words = if offset == 0 { Vec::new() } else { vec![op::PLUS_UCONST, offset] };
     let expression = Expression { operands: vec![frame], words };

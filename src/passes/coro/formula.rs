@@ -1,7 +1,7 @@
 //! How to compute a variable's value, in one form for all kinds of debug record.
 
 use crate::ir::debug::{Expression, Kind, Record, op, operations};
-use crate::ir::{Instruction, Value};
+use crate::ir::{Instruction, Module, Value};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Term {
@@ -38,9 +38,9 @@ impl Formula {
         Some(formula)
     }
 
-    /// What is in memory at `address`.
-    pub(super) fn at(address: &Expression) -> Option<Self> {
-        Self::of_address(address).map(|formula| formula.then(&[op::DEREF]))
+    /// What is in memory `offset` bytes past `address`.
+    pub(super) fn at(address: &Expression, offset: u64) -> Option<Self> {
+        Self::of_address(address).map(|formula| formula.plus(offset as i64).then(&[op::DEREF]))
     }
 
     fn of_address(expression: &Expression) -> Option<Self> {
@@ -130,9 +130,9 @@ impl Formula {
         expression
     }
 
-    /// The simplest record that says this of the variable in `record`. A debugger can take the
+    /// Says this of the variable in `record`, in the simplest way. A debugger can take the
     /// address of a variable that it knows to be in memory, and read one of any size.
-    pub(super) fn to_record(&self, record: &Record) -> Record {
+    pub(super) fn state(&self, record: &Record, next: Instruction) {
         let mut expression = self.to_list(&[]);
         if self.is_in_memory(record) {
             expression = Self(self.0[..self.0.len() - 1].to_vec()).to_list(&[]);
@@ -145,11 +145,11 @@ impl Formula {
             |value: Value| value.as_instruction().is_some_and(Instruction::is_static_alloca);
         if let [Term::Push(value), rest @ ..] = &self.0[..]
             && self.values().count() == 1
-            && (rest.is_empty() || is_object(*value))
+            && (rest.is_empty() || is_object(*value) || !keeps_lists(next.function().module()))
         {
             expression.words.drain(..2);
         }
-        Record { kind: Kind::Value, expression, ..record.clone() }
+        Record { kind: Kind::Value, expression, ..record.clone() }.insert_before(next);
     }
 
     /// The pointer and the offset at which the variable in `record` lies, if it is that simple.
@@ -173,4 +173,9 @@ impl Formula {
             _ => false,
         }
     }
+}
+
+/// Whether the backend and the debug format can describe a location that is a list.
+fn keeps_lists(module: Module) -> bool {
+    !module.targets_wasm() && module.flag("CodeView").is_none()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::ir::debug::{Kind, Variable};
+use crate::ir::debug::{Selection, Variable};
 use crate::ir::{Builder, Function, Value};
 
 const ESCAPE: &str = "";
@@ -10,13 +10,11 @@ const ESCAPE: &str = "";
 /// Lets each variable's address escape. Tells whether there was any to do that for.
 pub(super) fn run(coroutine: Function) -> bool {
     let Some(begin) = super::before::frame_of(coroutine) else { return false };
-    let records = coroutine.debug_records();
+    let records = coroutine.debug_records(Selection::All);
     // A parameter has two homes, and the coroutine's own copy is the later.
     let mut homes: HashMap<Variable, Value> = HashMap::new();
     for record in records.iter().map(|placed| &placed.record) {
-        let address =
-            if record.kind == Kind::Declare { &record.expression } else { &record.memory };
-        homes.extend(address.operands.first().map(|&home| (record.variable, home)));
+        homes.extend(record.address().operands.first().map(|&home| (record.variable, home)));
     }
     let homes: HashSet<Value> = homes.into_values().collect();
 

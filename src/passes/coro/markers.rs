@@ -3,7 +3,7 @@
 
 use super::formula::Formula;
 use crate::diagnostic::Refusal;
-use crate::ir::debug::{Expression, Kind, Record};
+use crate::ir::debug::{Expression, Kind, Record, Selection};
 use crate::ir::{Builder, Call, Function, Instruction, Module, Opcode, Value};
 
 const MARKER: &str = "llvm.dbg.coroframe_entry";
@@ -22,7 +22,7 @@ pub(super) fn lower(module: Module, keeps: bool) -> Result<bool, Refusal> {
     }
     marker.inspect(|marker| marker.erase());
 
-    let records = module.definitions().flat_map(Function::declared_values);
+    let records = module.definitions().flat_map(|f| f.debug_records(Selection::DeclaredValues));
     let count =
         records.map(|placed| placed.replace(|record, next| describe(record, next, keeps))).count();
     Ok(marker.is_some() || count > 0)
@@ -65,9 +65,10 @@ fn describe(record: &Record, next: Instruction, keeps: bool) {
     if is_coroutine {
         function.set_note(MARKED, Some(""));
     }
-    let declare =
-        |expression: Expression| Record { kind: Kind::Declare, expression, ..record.clone() };
-    let described = match record.expression.operands[..] {
+    let declare = |expression: Expression| {
+        Record { kind: Kind::Declare, expression, ..record.clone() }.insert_before(next);
+    };
+    match record.expression.operands[..] {
         [value] if is_address(value, record, function.module()) => {
             declare(record.expression.clone())
         }
@@ -75,11 +76,10 @@ fn describe(record: &Record, next: Instruction, keeps: bool) {
             let one = function.module().int(32).constant(1);
             let home = Builder::at_start(function.entry()).alloca(value.ty(), one, "kept").value();
             Builder::before(next).store(value, home);
-            declare(Expression { operands: vec![home], words: Vec::new() })
+            declare(Expression { operands: vec![home], words: Vec::new() });
         }
-        _ => Formula::of_value(&record.expression).unwrap_or_default().to_record(record),
-    };
-    described.insert_before(next);
+        _ => Formula::of_value(&record.expression).unwrap_or_default().state(record, next),
+    }
 }
 
 /// A marker may do the job of a declare too. Its pointer is then a stack object, or does not fit.

@@ -26,7 +26,7 @@ mod transit;
 use self::before::Coverage;
 use super::{Changed, Split};
 use crate::diagnostic::{Refusal, Reporter};
-use crate::ir::host::{self, TextOption};
+use crate::ir::host::TextOption;
 use crate::ir::{Function, Module};
 use crate::options::{Request, Stage, choose};
 
@@ -90,12 +90,10 @@ pub(super) fn run(module: Module, request: &Request, _: &Reporter) -> Result<Cha
 pub(super) fn around_split(function: Function, split: Split) -> Result<(), Refusal> {
     let module = function.module();
     match split {
-        Split::Before { is_linking } if is_unsplit(function) && module.has_debug_info() => {
-            // The linker will split it, perhaps without us.
-            let is_put_off = !is_linking && module.is_for_thin_lto() && host::splits_in_thin_link();
-            if !is_put_off && mode(&[])? != Mode::Off {
-                before::run(function, Coverage::in_pipeline(function));
-            }
+        Split::Before
+            if is_unsplit(function) && module.has_debug_info() && mode(&[])? != Mode::Off =>
+        {
+            before::run(function, Coverage::in_pipeline(function));
         }
         Split::After if transit::may_be_in(module) => {
             if !(is_unsplit(function) && transit::has_entered(function)) {

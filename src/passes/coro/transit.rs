@@ -10,7 +10,7 @@
 //! ```
 
 use super::formula::Formula;
-use crate::ir::debug::{Kind, Record};
+use crate::ir::debug::{Kind, Placed, Record, Selection};
 use crate::ir::{Builder, Function, Instruction, Module, Opcode, Value};
 
 /// The module's note that it has such records.
@@ -37,6 +37,10 @@ pub(super) struct Pending {
 }
 
 impl Pending {
+    pub(super) fn is_in(record: &Record) -> bool {
+        tag_of(record, PENDING).is_some()
+    }
+
     pub(super) fn read(record: &Record) -> Option<Self> {
         let tag = tag_of(record, PENDING)?;
         let [_, frame, ref values @ ..] = record.expression.operands[..] else { return None };
@@ -51,18 +55,23 @@ impl Pending {
         })
     }
 
-    pub(super) fn write(&self, record: &Record, module: Module) -> Record {
+    pub(super) fn write(&self, record: &Record, next: Instruction) {
         let mut expression = self.formula.to_list(&[self.frame, self.frame]);
         let values = &expression.operands[2..];
         if values.is_empty() || values.len() > MOST_VALUES {
-            return Formula::default().to_record(record);
+            return Formula::default().state(record, next);
         }
         let bits =
             values.iter().zip(0..).map(|(v, bit)| u64::from(self.crossing.contains(v)) << bit);
         let details = bits.sum::<u64>() | u64::from(self.line) << LINE_SHIFT;
-        expression.operands[0] = tag(module, PENDING, details);
-        Record { kind: Kind::Value, expression, ..record.clone() }
+        expression.operands[0] = tag(next.function().module(), PENDING, details);
+        Record { kind: Kind::Value, expression, ..record.clone() }.insert_before(next);
     }
+}
+
+/// The records that may be in transit.
+pub(super) fn records(function: Function) -> Vec<Placed> {
+    function.debug_records(Selection::ConstantFirst)
 }
 
 /// The formula of a record that reads a frame.

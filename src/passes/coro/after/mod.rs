@@ -2,7 +2,7 @@
 
 mod fields;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use once_cell::unsync::Lazy;
 
@@ -10,16 +10,19 @@ use self::fields::Fields;
 use super::formula::Formula;
 use super::markers;
 use super::transit::{self, Pending};
-use crate::ir::debug::{Kind, Placed, Record, Variable, op};
+use crate::ir::debug::{Kind, Placed, Record, Selection, Variable, op};
 use crate::ir::{Dominators, Function, Instruction, Module, Opcode, Value};
 
 /// Tells whether there was anything to resolve. Nothing may have simplified the function yet.
 pub(super) fn run(function: Function) -> bool {
-    let (pending, others): (Vec<Placed>, Vec<Placed>) = function
-        .debug_records()
-        .into_iter()
-        .partition(|placed| Pending::read(&placed.record).is_some());
     let has_entered = transit::has_entered(function);
+    let records = if has_entered {
+        function.debug_records(Selection::All)
+    } else {
+        transit::records(function)
+    };
+    let (pending, others): (Vec<Placed>, Vec<Placed>) =
+        records.into_iter().partition(|placed| Pending::is_in(&placed.record));
     if pending.is_empty() && !has_entered {
         return false;
     }
@@ -32,9 +35,13 @@ pub(super) fn run(function: Function) -> bool {
         locals: HashMap::new(),
     };
     let mut fields = Fields::default();
+    let mut frames: HashSet<Value> = HashSet::new();
     for placed in pending {
         placed.replace(|record, next| {
-            let pending = Pending::read(record).expect("it is pending");
+            let Some(pending) = Pending::read(record) else {
+                return Formula::default().state(record, next);
+            };
+            frames.insert(pending.frame);
             let formula = resolver.resolve(&pending, next);
             fields.note(record, &formula, &pending, function.module());
             resolver.state(&formula, pending.frame, record, next);
@@ -52,7 +59,7 @@ pub(super) fn run(function: Function) -> bool {
             });
         }
     }
-    erase_unused_reloads(function);
+    erase_unused_reloads(function, &frames);
     transit::leave(function);
     true
 }
@@ -103,7 +110,7 @@ impl Resolver<'_> {
         if formula.values().any(|value| value == frame) {
             transit::write_resolved(formula, &record, self.module).insert_before(next);
         } else {
-            formula.to_record(&record).insert_before(next);
+            formula.state(&record, next);
         }
     }
 
@@ -144,18 +151,20 @@ impl Resolver<'_> {
             copy.erase();
         }
         if let (Kind::Declare, Some(&frame)) = (record.kind, address.operands.first()) {
-            self.state(&Formula::at(&address).unwrap_or_default(), frame, record, next);
+            self.state(&Formula::at(&address, 0).unwrap_or_default(), frame, record, next);
         }
     }
 }
 
 /// The splitter makes reloads for debug records too. Without them, the optimiser has the code that it
 /// would have without debug info.
-fn erase_unused_reloads(function: Function) {
+fn erase_unused_reloads(function: Function, frames: &HashSet<Value>) {
+    let is_slot =
+        |address: &Instruction| address.is_field_address() && frames.contains(&address.operand(0));
     let unused =
         function.instructions().filter(|load| load.is_plain_load() && !load.value().is_used());
     for load in unused.collect::<Vec<Instruction>>() {
-        if let Some(address) = load.operand(0).as_instruction().filter(|a| a.is_field_address()) {
+        if let Some(address) = load.operand(0).as_instruction().filter(is_slot) {
             load.erase();
             if !address.value().is_used() {
                 address.erase();

@@ -28,6 +28,17 @@ pub(super) fn expand(value: Value, module: Module) -> Formula {
     }
 }
 
+/// A debugger drops the bytes that a variable of `bits` has no room for, so we need not.
+pub(super) fn without_last_mask(mut formula: Formula, bits: Option<u64>) -> Formula {
+    if let Some(bits @ (8 | 16 | 32)) = bits {
+        let mask = Formula::constant((1 << bits) - 1).then(&[op::AND]);
+        if formula.0.ends_with(&mask.0) {
+            formula.0.truncate(formula.0.len() - mask.0.len());
+        }
+    }
+    formula
+}
+
 /// DWARF's stack machine for one target.
 pub(super) struct Machine {
     module: Module,

@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Coverage;
-use crate::ir::debug::{Fragment, Kind, Placed, Record, Variable};
+use super::homes::{self, Homes};
+use crate::analysis::crossing::Point;
+use crate::ir::debug::{Fragment, Kind, Placed, Record, Selection, Variable};
 use crate::ir::{Function, Instruction, Location, Value};
 use crate::passes::coro::formula::Formula;
 
@@ -42,23 +44,27 @@ impl Piece {
 }
 
 /// Erases the records that `coverage` includes, and returns what they said.
-pub(super) fn take(coroutine: Function, coverage: Coverage) -> Vec<Piece> {
+pub(super) fn take(
+    coroutine: Function,
+    coverage: Coverage,
+    points: &HashMap<Instruction, Point>,
+) -> Vec<Piece> {
     let is_covered = |placed: &Placed| {
         let is_own = !placed.record.variable.is_inlined();
         placed.record.kind == Kind::Value || (coverage == Coverage::All && is_own)
     };
+    let mut taken: Vec<Placed> = coroutine.debug_records(Selection::All);
+    taken.retain(is_covered);
+    let homes = Homes::of(&taken, points);
     let mut pieces = Pieces::default();
-    let mut taken: Vec<Placed> = Vec::new();
+    let mut unread = taken.iter().peekable();
     for instruction in coroutine.instructions() {
-        for placed in instruction.debug_records().filter(is_covered) {
-            pieces.read(&placed.record, placed.position());
-            taken.push(placed);
+        while let Some(placed) = unread.next_if(|placed| placed.position() == instruction) {
+            pieces.read(placed, &homes, homes::is_in_memory(placed, points));
         }
-        // An object's records may all lie before the suspend that its scope begins after.
-        let start = instruction.as_call().filter(|call| call.is_intrinsic("llvm.lifetime.start"));
-        let homes = start.and_then(|call| pieces.homes.get(&call.marked_object()?)).cloned();
-        for (record, formula) in homes.into_iter().flatten() {
-            pieces.assign(&record, formula, instruction.next_real());
+        for (part, formula) in homes.filled_by(instruction).filter(|_| instruction.next().is_some())
+        {
+            pieces.assign(part, formula.clone(), instruction.next_real());
         }
     }
     taken.into_iter().for_each(Placed::erase);
@@ -76,36 +82,25 @@ pub(super) fn take(coroutine: Function, coverage: Coverage) -> Vec<Piece> {
 struct Pieces {
     list: Vec<Piece>,
     of_variable: HashMap<Variable, Vec<usize>>,
-    /// For a stack object, the pieces that lie in it.
-    homes: HashMap<Value, Vec<(Record, Formula)>>,
     count: usize,
 }
 
 impl Pieces {
-    fn read(&mut self, record: &Record, next: Instruction) {
+    fn read(&mut self, placed: &Placed, homes: &Homes, is_in_memory: bool) {
+        let (record, next) = (&placed.record, placed.position());
         let value = || Formula::of_value(&record.expression).unwrap_or_default();
-        let address =
-            if record.kind == Kind::Declare { &record.expression } else { &record.memory };
-        let Some(&object) = address.operands.first() else {
+        let Some(object) = homes::object_of(record) else {
             return self.assign(record, value(), next);
         };
-
-        // A store to a part of an object speaks for the whole, which stays one piece.
-        let homes = self.homes.entry(object).or_default();
-        let is_whole = |home: &Record| {
-            home.variable == record.variable && contains(home.fragment, record.fragment)
-        };
-        let (home, formula) =
-            homes.iter().find(|(home, _)| is_whole(home)).cloned().unwrap_or_else(|| {
-                homes.push((record.clone(), Formula::at(address).unwrap_or_default()));
-                homes[homes.len() - 1].clone()
-            });
-        match record.kind {
-            Kind::Assign if !record.is_stored && home.fragment == record.fragment => {
-                self.assign(&home, value(), next)
-            }
-            Kind::Assign if !record.is_stored => self.assign(&home, Formula::default(), next),
-            _ => self.assign(&home, formula, next),
+        for (part, in_memory) in homes.parts(object, Some(record)) {
+            let formula = if is_in_memory {
+                in_memory.clone()
+            } else if part.fragment == record.fragment {
+                value()
+            } else {
+                Formula::default()
+            };
+            self.assign(part, formula, next);
         }
     }
 
@@ -122,23 +117,11 @@ impl Pieces {
         self.count += 1;
         for &index in siblings.iter() {
             let piece = &mut self.list[index];
-            if overlap(piece.record.fragment, record.fragment) {
+            if Fragment::overlap(piece.record.fragment, record.fragment) {
                 let is_implied = piece.record.fragment != record.fragment;
                 let formula = if is_implied { Formula::default() } else { formula.clone() };
                 piece.assignments.push(Assignment { formula, next, order: self.count, is_implied });
             }
         }
     }
-}
-
-fn bits(fragment: Option<Fragment>) -> (u64, u64) {
-    fragment.map_or((0, u64::MAX), |part| (part.offset, part.offset + part.size))
-}
-
-fn overlap(one: Option<Fragment>, other: Option<Fragment>) -> bool {
-    bits(one).0 < bits(other).1 && bits(other).0 < bits(one).1
-}
-
-fn contains(outer: Option<Fragment>, inner: Option<Fragment>) -> bool {
-    bits(outer).0 <= bits(inner).0 && bits(inner).1 <= bits(outer).1
 }

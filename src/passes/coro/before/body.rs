@@ -6,6 +6,7 @@ use std::iter::successors;
 use super::reaching::Order;
 use crate::analysis::crossing::{Crossings, Point};
 use crate::analysis::flow::Flow;
+use crate::analysis::liveness;
 use crate::ir::debug::Variable;
 use crate::ir::{Block, Function, Instruction, Location, Opcode, Value};
 use crate::passes::coro::formula::Formula;
@@ -25,7 +26,7 @@ pub(super) enum Reason {
 pub(super) struct Body {
     pub(super) order: Order,
     flow: Flow,
-    points: HashMap<Instruction, Point>,
+    pub(super) points: HashMap<Instruction, Point>,
     crossings: Crossings,
     /// By block.
     suspends: Vec<Vec<Instruction>>,
@@ -82,17 +83,41 @@ impl Body {
         following.filter(|next| described.contains(next)).for_each(transit::add_padding);
     }
 
-    /// The suspends of `block` that lie outside the variable's scope. Forgetting it there keeps
-    /// debug info from growing as variables times suspends.
-    pub(super) fn ends_of_scope(
+    pub(super) fn suspend_count(&self) -> usize {
+        self.suspends.iter().map(Vec::len).sum()
+    }
+
+    /// The blocks in which any of `values` is live. `None` if one is an object, as those never die.
+    pub(super) fn live_blocks(
         &self,
-        block: usize,
+        values: impl Iterator<Item = Value>,
+    ) -> Option<HashSet<usize>> {
+        let mut live: HashSet<usize> = HashSet::new();
+        for value in values.filter(|value| !value.is_constant()).collect::<HashSet<Value>>() {
+            let definition = value.as_instruction();
+            definition.is_none_or(|i| i.opcode() != Opcode::LLVMAlloca).then_some(())?;
+            let start = definition.map_or(0, |i| self.point(i).block);
+            let uses =
+                value.uses().into_iter().map(|(user, at)| self.point(user.place_of_use(at)).block);
+            live.extend(
+                liveness::value_range(&self.order.predecessors, start, uses).chain([start]),
+            );
+        }
+        Some(live)
+    }
+
+    /// The suspends of `block` at which the variable is out of scope, or else outside `live`.
+    pub(super) fn ends_of(
+        &self,
         variable: Variable,
+        block: usize,
+        live: Option<&HashSet<usize>>,
     ) -> impl Iterator<Item = usize> {
-        let outside = self.suspends[block]
-            .iter()
-            .filter(move |&&s| !variable.is_in_scope_at(Location::of(s)));
-        outside.map(|suspend| self.points[suspend].index)
+        let is_dead = live.is_some_and(|live| !live.contains(&block));
+        let ends = move |&&suspend: &&Instruction| {
+            is_dead || !variable.is_in_scope_at(Location::of(suspend))
+        };
+        self.suspends[block].iter().filter(ends).map(|suspend| self.points[suspend].index)
     }
 
     pub(super) fn crosses_suspend(

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod assignments;
 mod body;
+mod homes;
 mod reaching;
 mod widths;
 
@@ -14,8 +15,11 @@ use super::formula::Formula;
 use super::markers;
 use super::transit::{self, Pending};
 use crate::analysis::crossing::Point;
-use crate::ir::debug::{Kind, Record};
+use crate::ir::debug::{Kind, Selection};
 use crate::ir::{Call, Function, Instruction, Opcode, Value};
+
+/// Past this, a variable is given up where it dies, or debug info would grow as that product.
+const MOST_PIECES_TIMES_SUSPENDS: usize = 2000;
 
 /// Which variables we take out of the splitter's hands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,7 +35,8 @@ impl Coverage {
     }
 
     pub(super) fn by_name(coroutine: Function) -> Self {
-        let is_optimized = coroutine.debug_records().iter().any(|p| p.record.kind != Kind::Declare);
+        let is_optimized =
+            coroutine.debug_records(Selection::All).iter().any(|p| p.record.kind != Kind::Declare);
         if is_optimized && !markers::had_markers(coroutine) {
             Self::in_pipeline(coroutine)
         } else {
@@ -52,15 +57,17 @@ struct Statement<'a> {
 /// Tells whether there was anything to describe.
 pub(super) fn run(coroutine: Function, coverage: Coverage) -> bool {
     let Some(frame) = frame_of(coroutine) else { return false };
-    let pieces = assignments::take(coroutine, coverage);
+    let body = Body::of(coroutine, markers::had_markers(coroutine));
+    let pieces = assignments::take(coroutine, coverage, &body.points);
     if pieces.is_empty() {
         return false;
     }
-    let body = Body::of(coroutine, markers::had_markers(coroutine));
 
     let mut statements: Vec<Statement> = Vec::new();
-    for piece in pieces.iter().filter(|piece| !piece.record.variable.is_inlined()) {
-        statements.extend(restate(piece, &body));
+    let own = || pieces.iter().filter(|piece| !piece.record.variable.is_inlined());
+    let keeps_dead = own().count() * body.suspend_count() <= MOST_PIECES_TIMES_SUSPENDS;
+    for piece in own() {
+        statements.extend(restate(piece, &body, keeps_dead));
     }
     // An assignment that stands at the place of a restatement is the later of the two.
     let mut assigned: Vec<(usize, Statement)> = Vec::new();
@@ -76,9 +83,7 @@ pub(super) fn run(coroutine: Function, coverage: Coverage) -> bool {
     let crossing = find_crossing(&statements, &body);
     body.pad_suspends(statements.iter().map(|statement| statement.next).collect());
     for (statement, crossing) in statements.iter().zip(crossing) {
-        if let Some(record) = describe(statement, &crossing, frame.value()) {
-            record.insert_before(statement.next);
-        }
+        describe(statement, &crossing, frame.value());
     }
     transit::enter(coroutine);
     true
@@ -89,7 +94,9 @@ pub(super) fn frame_of(coroutine: Function) -> Option<Instruction> {
 }
 
 /// What the piece holds at each place for a restatement that one of its values reaches.
-fn restate<'a>(piece: &'a Piece, body: &Body) -> Vec<Statement<'a>> {
+fn restate<'a>(piece: &'a Piece, body: &Body, keeps_dead: bool) -> Vec<Statement<'a>> {
+    let values = piece.assignments.iter().flat_map(|assignment| assignment.formula.values());
+    let live = (!keeps_dead).then(|| body.live_blocks(values)).flatten();
     let mut own: HashMap<usize, Vec<(usize, Formula)>> = HashMap::new();
     for assignment in &piece.assignments {
         let point = body.point(assignment.next);
@@ -97,7 +104,7 @@ fn restate<'a>(piece: &'a Piece, body: &Body) -> Vec<Statement<'a>> {
     }
     let events = |block: usize| {
         let ends = body
-            .ends_of_scope(block, piece.record.variable)
+            .ends_of(piece.record.variable, block, live.as_ref())
             .map(|index| (index, Formula::default()));
         let mut events: Vec<(usize, Formula)> =
             own.get(&block).into_iter().flatten().cloned().chain(ends).collect();
@@ -144,8 +151,8 @@ fn find_crossing(statements: &[Statement], body: &Body) -> Vec<Vec<Value>> {
     crossing
 }
 
-/// `None` for a restatement that the backend can do without.
-fn describe(statement: &Statement, crossing: &[Value], frame: Value) -> Option<Record> {
+/// Writes the statement, unless it is a restatement that the backend can do without.
+fn describe(statement: &Statement, crossing: &[Value], frame: Value) {
     let Statement { piece, formula, next, reason } = statement;
     let is_object =
         |value: Value| value.as_instruction().is_some_and(|i| i.opcode() == Opcode::LLVMAlloca);
@@ -155,7 +162,10 @@ fn describe(statement: &Statement, crossing: &[Value], frame: Value) -> Option<R
         Some(Reason::Frame) => formula.values().any(is_object),
     };
     if !is_needed {
-        return None;
+        return;
+    }
+    if piece.record.variable.is_inlined() && formula.values().all(Value::is_constant) {
+        return formula.state(&piece.record, *next);
     }
 
     let module = next.function().module();
@@ -168,7 +178,7 @@ fn describe(statement: &Statement, crossing: &[Value], frame: Value) -> Option<R
         leaves.extend(expanded.values().filter(|leaf| !leaf.is_constant()));
         expanded
     });
-    let pending =
-        Pending { formula: expanded, frame, crossing: leaves, line: piece.line_of(formula) };
-    Some(pending.write(&piece.record, module))
+    let line = piece.line_of(formula);
+    let formula = arithmetic::without_last_mask(expanded, piece.record.bits);
+    Pending { formula, frame, crossing: leaves, line }.write(&piece.record, *next);
 }

@@ -15,7 +15,7 @@ const MOST_CHANGES: usize = 8;
 /// A flow graph, with what is shared by all its variables.
 pub(super) struct Order {
     flow: Graph,
-    predecessors: Graph,
+    pub(super) predecessors: Graph,
     /// Each block's place in reverse post-order. An unreachable block has none.
     ranks: Vec<Option<usize>>,
 }
