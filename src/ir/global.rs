@@ -49,7 +49,7 @@ impl Value {
             match user.as_instruction() {
                 Some(instruction) => users.push(instruction),
                 None if user.as_global().is_none() && seen.insert(user) => {
-                    pending.extend(user.users())
+                    pending.extend(user.users());
                 }
                 None => {}
             }

@@ -70,7 +70,7 @@ fn describe(record: &Record, next: Instruction, keeps: bool) {
     };
     match record.expression.operands[..] {
         [value] if is_address(value, record, function.module()) => {
-            declare(record.expression.clone())
+            declare(record.expression.clone());
         }
         [value] if keeps && is_coroutine && record.expression.words.is_empty() => {
             let one = function.module().int(32).constant(1);

@@ -95,11 +95,9 @@ pub(super) fn around_split(function: Function, split: Split) -> Result<(), Refus
         {
             before::run(function, Coverage::in_pipeline(function));
         }
-        Split::After if transit::may_be_in(module) => {
-            if !(is_unsplit(function) && transit::has_entered(function)) {
-                after::run(function);
-                elision::run(function);
-            }
+        Split::After if transit::may_be_in(module) && !awaits_splitter(function) => {
+            after::run(function);
+            elision::run(function);
         }
         _ => {}
     }
@@ -108,4 +106,8 @@ pub(super) fn around_split(function: Function, split: Split) -> Result<(), Refus
 
 fn is_unsplit(function: Function) -> bool {
     function.has_flag("presplitcoroutine")
+}
+
+fn awaits_splitter(function: Function) -> bool {
+    is_unsplit(function) && transit::has_entered(function)
 }

@@ -55,7 +55,7 @@ pub(super) fn run(function: Function) -> bool {
             placed.replace(|record, next| resolver.state_frame(record, next));
         } else if resolver.is_resume && placed.record.expression.operands.is_empty() {
             placed.replace(|record, next| {
-                resolver.state(&Formula::default(), function.value(), record, next)
+                resolver.state(&Formula::default(), function.value(), record, next);
             });
         }
     }

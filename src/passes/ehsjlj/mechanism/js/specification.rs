@@ -9,6 +9,7 @@
 //! ```
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use super::landing_pad::{self, is_among};
 use crate::diagnostic::Refusal;
@@ -32,11 +33,11 @@ impl Enforcers {
     pub(super) fn add_for(&mut self, function: Function) -> Result<Vec<Function>, Refusal> {
         let mut added = Vec::new();
         for (pad, allowed) in landing_pad::specifications(function) {
-            if !self.0.contains_key(&allowed) {
+            if let Entry::Vacant(entry) = self.0.entry(allowed) {
                 let routines = [BEGIN_CATCH, END_CATCH, ALLOCATE, THROW, UNEXPECTED, TERMINATE];
                 routines.iter().try_for_each(|routine| routine.check(function.module()))?;
-                let enforcer = define(pad, &allowed);
-                self.0.insert(allowed, enforcer);
+                let enforcer = define(pad, entry.key());
+                entry.insert(enforcer);
                 added.push(enforcer);
             }
         }
