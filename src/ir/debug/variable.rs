@@ -35,6 +35,11 @@ impl Variable {
         !self.inlined_at.is_null()
     }
 
+    /// Whether its scope is all of the function that it is in.
+    pub(crate) fn is_outermost(self) -> bool {
+        !self.is_inlined() && outwards(self.scope()).count() == 1
+    }
+
     /// It may be, wherever there is no line to tell by.
     pub(crate) fn is_in_scope_at(self, location: Location) -> bool {
         location.line() == 0 || scopes_at(location).any(|scope| scope == self.scope())

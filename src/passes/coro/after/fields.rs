@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::ir::debug::{Record, op};
+use crate::ir::debug::{Record, Variable, op};
 use crate::ir::{Function, Module};
 use crate::passes::coro::formula::{Formula, Term};
 use crate::passes::coro::transit::Pending;
@@ -46,13 +46,9 @@ impl Fields {
         }
     }
 
-    /// Tells whether `record` is the frame's. Its type is shared, and is named from the function
-    /// that resumes, which has seen every variable.
-    pub(super) fn name_if_frame(&self, record: &Record, function: Function) -> bool {
-        let frame = record.variable;
-        if frame.is_inlined() || frame.name() != FRAME {
-            return false;
-        }
+    /// The frame's type is shared, and is named from the function that resumes, which has seen every
+    /// variable.
+    pub(super) fn name(&self, frame: Variable, function: Function) {
         let fields = frame.fields();
         let mut taken: HashSet<String> = fields.iter().map(|field| field.name()).collect();
         for field in fields.into_iter().filter(|_| function.name().ends_with(".resume")) {
@@ -73,8 +69,11 @@ impl Fields {
                 is_whole.then_some(best.record.variable),
             );
         }
-        true
     }
+}
+
+pub(super) fn is_frame(variable: Variable) -> bool {
+    variable.is_outermost() && variable.name() == FRAME
 }
 
 fn name_of(tenant: &Tenant) -> String {

@@ -21,9 +21,7 @@ pub(super) fn run(function: Function) -> bool {
     } else {
         transit::records(function)
     };
-    let (pending, others): (Vec<Placed>, Vec<Placed>) =
-        records.into_iter().partition(|placed| Pending::is_in(&placed.record));
-    if pending.is_empty() && !has_entered {
+    if !has_entered && !records.iter().any(|placed| Pending::is_in(&placed.record)) {
         return false;
     }
 
@@ -36,32 +34,53 @@ pub(super) fn run(function: Function) -> bool {
     };
     let mut fields = Fields::default();
     let mut frames: HashSet<Value> = HashSet::new();
-    for placed in pending {
-        placed.replace(|record, next| {
-            let Some(pending) = Pending::read(record) else {
-                return Formula::default().state(record, next);
-            };
-            frames.insert(pending.frame);
+    let mut statements: Vec<Statement> = Vec::new();
+    let mut frame_record: Option<Placed> = None;
+    for placed in records {
+        let (record, next) = (&placed.record, placed.position());
+        let (formula, frame) = if let Some(pending) = Pending::read(record) {
             let formula = resolver.resolve(&pending, next);
             fields.note(record, &formula, &pending, function.module());
-            resolver.state(&formula, pending.frame, record, next);
-            if markers::had_markers(function) {
-                resolver.state_spill(&formula, pending.frame, record);
+            frames.insert(pending.frame);
+            (formula, Some(pending.frame))
+        } else if has_entered && fields::is_frame(record.variable) {
+            frame_record = Some(placed);
+            continue;
+        } else if has_entered && record.kind == Kind::Value && record.expression.operands.is_empty()
+        {
+            (Formula::default(), None)
+        } else {
+            continue;
+        };
+        statements.push(Statement { placed, formula, frame });
+    }
+    if resolver.is_resume && !markers::had_markers(function) {
+        resolver.state_steady(&mut statements, function);
+    }
+    for Statement { placed, formula, frame } in statements {
+        placed.replace(|record, next| {
+            resolver.state(&formula, frame, record, next);
+            if let Some(frame) = frame.filter(|_| markers::had_markers(function)) {
+                resolver.state_spill(&formula, frame, record);
             }
         });
     }
-    for placed in others.into_iter().filter(|_| has_entered) {
-        if fields.name_if_frame(&placed.record, function) && !function.has_flag("optnone") {
+    if let Some(placed) = frame_record {
+        fields.name(placed.record.variable, function);
+        if !function.has_flag("optnone") {
             placed.replace(|record, next| resolver.state_frame(record, next));
-        } else if resolver.is_resume && placed.record.expression.operands.is_empty() {
-            placed.replace(|record, next| {
-                resolver.state(&Formula::default(), function.value(), record, next);
-            });
         }
     }
     erase_unused_reloads(function, &frames);
     transit::leave(function);
     true
+}
+
+/// A record, and what is to take its place.
+struct Statement {
+    placed: Placed,
+    formula: Formula,
+    frame: Option<Value>,
 }
 
 struct Resolver<'a> {
@@ -99,18 +118,59 @@ impl Resolver<'_> {
         })
     }
 
-    fn state(&mut self, formula: &Formula, frame: Value, record: &Record, next: Instruction) {
+    fn state(
+        &mut self,
+        formula: &Formula,
+        frame: Option<Value>,
+        record: &Record,
+        next: Instruction,
+    ) {
         let mut record = record.clone();
         // The backend expects a parameter to arrive in the function that describes it.
         if self.is_resume && !record.variable.is_inlined() {
             record.variable =
                 *self.locals.entry(record.variable).or_insert_with(|| record.variable.as_local());
         }
-        let (frame, _) = frame.base_and_offset(self.module);
-        if formula.values().any(|value| value == frame) {
+        let base = frame.map(|frame| frame.base_and_offset(self.module).0);
+        if formula.values().any(|value| Some(value) == base) {
             transit::write_resolved(formula, &record, self.module).insert_before(next);
         } else {
             formula.state(&record, next);
+        }
+    }
+
+    /// Takes out the parameters and the promise that stay in one place of the frame, and states each
+    /// once at the entry, which makes for a shorter list of locations.
+    fn state_steady(&mut self, statements: &mut Vec<Statement>, function: Function) {
+        let mut first_of: HashMap<Variable, Option<&Statement>> = HashMap::new();
+        for statement in statements.iter().filter(|s| s.placed.record.variable.is_outermost()) {
+            let first = first_of.entry(statement.placed.record.variable).or_insert(Some(statement));
+            let is_same = |first: &&Statement| {
+                first.formula == statement.formula
+                    && first.placed.record.fragment == statement.placed.record.fragment
+            };
+            *first = first.filter(is_same);
+        }
+        let is_in_frame = |first: &&Statement| {
+            first.formula.as_address(&first.placed.record).is_some_and(|(base, _)| {
+                Some(base) == first.frame && base.as_instruction().is_none()
+            })
+        };
+        let steady: HashSet<Variable> = first_of
+            .into_values()
+            .flatten()
+            .filter(is_in_frame)
+            .map(|s| s.placed.record.variable)
+            .collect();
+
+        let mut stated: HashSet<Variable> = HashSet::new();
+        for Statement { placed, formula, frame } in
+            statements.extract_if(.., |s| steady.contains(&s.placed.record.variable))
+        {
+            if stated.insert(placed.record.variable) {
+                self.state(&formula, frame, &placed.record, function.entry().terminator());
+            }
+            placed.erase();
         }
     }
 
@@ -131,7 +191,7 @@ impl Resolver<'_> {
             let (base, offset) = store.operand(1).base_and_offset(self.module);
             let size = self.module.stored_size_of(value.ty());
             let slot = Formula::of(base).plus(offset).then(&[op::DEREF_SIZE, size]);
-            self.state(&slot, frame, record, store.next_real());
+            self.state(&slot, Some(frame), record, store.next_real());
         }
     }
 
@@ -151,7 +211,7 @@ impl Resolver<'_> {
             copy.erase();
         }
         if let (Kind::Declare, Some(&frame)) = (record.kind, address.operands.first()) {
-            self.state(&Formula::at(&address, 0).unwrap_or_default(), frame, record, next);
+            self.state(&Formula::at(&address, 0).unwrap_or_default(), Some(frame), record, next);
         }
     }
 }
