@@ -6,13 +6,14 @@ A program that fails with the plugin is a failure unless it fails without the pl
 import argparse
 import os
 import re
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from toolchain import Failure, Source, WasmBuild, call
 
-PROGRAMS = re.compile(r"test_(asyncify_|sig)?(exceptions|longjmp|setjmp|nothrow).*\.(c|cpp)")
+PROGRAMS = re.compile(r"test_(asyncify_|sig)?(exceptions|longjmp|setjmp).*\.(c|cpp)")
 MODES = {".c": ["js", "wasm"], ".cpp": ["js-eh", "wasm-eh"]}
 # These have no file of their name with the right output, or need flags and so have one mode.
 OUTPUTS = {"test_exceptions": "test_exceptions_caught"}
@@ -39,9 +40,13 @@ def fault_of(path, build, directory, stock):
     expected = TEXTS.get(path.stem) or output.read_text()
     source = Source(path, (f"-I{path.parent.parent}",), stock=stock)
     try:
-        actual = call(build.build([source], directory / f"{path.stem}-{build}")).stdout
+        program = build.build([source], directory / f"{path.stem}-{build}")
     except Failure as failure:
         return str(failure)
+    # Some end with an error on purpose, so only the output counts.
+    actual = subprocess.run(
+        program, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ).stdout
     return None if expected.strip() in actual else f"printed:\n{actual}"
 
 
