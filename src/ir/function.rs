@@ -8,7 +8,7 @@ use super::bindings::inkwell::GlobalVisibility;
 use super::bindings::inkwell::module::Linkage;
 use super::bindings::inkwell::values::{AsValueRef, FunctionValue, UnnamedAddress};
 use super::bindings::{LLVMValueRef, api, c_name, non_null};
-use super::{Block, Call, Instruction, Module, Type, Value};
+use super::{Block, Builder, Call, Instruction, Module, Type, Value};
 use crate::ffi;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -139,6 +139,11 @@ impl Function {
 
     pub(crate) fn entry(self) -> Block {
         self.blocks().next().expect("only a definition has an entry")
+    }
+
+    /// A new object in the function's frame.
+    pub(crate) fn allocate(self, ty: Type, name: &str) -> Instruction {
+        Builder::at_start(self.entry()).alloca(ty, self.module().int(32).constant(1), name)
     }
 
     pub(crate) fn blocks(self) -> impl Iterator<Item = Block> {

@@ -9,14 +9,14 @@ use std::ptr::null_mut;
 pub(crate) use obstacles::{is_bound_to_frame, obstacle, uses_label_address};
 
 use super::bindings::api;
-use super::{Block, Call, Function, Instruction, Value};
+use super::{Block, Builder, Call, Function, Instruction, Opcode, Value};
 use crate::ffi;
 
 /// How values go in and out.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Passing {
     Arguments,
-    /// Through one structure in memory.
+    /// Through one structure in memory. The region must run to the function's end.
     Structure,
 }
 
@@ -25,6 +25,9 @@ pub(crate) enum Passing {
 pub(crate) fn extract(region: &[Block], suffix: &str, passing: Passing) -> Call {
     drop_lifetimes(region);
     variables::share(region);
+    if passing == Passing::Structure {
+        return_through_memory(region);
+    }
 
     // The extractor searches each block for label addresses, through every initialiser in reach.
     let initializers: Vec<(Value, Value)> = constants_in(instructions(region))
@@ -44,6 +47,23 @@ pub(crate) fn extract(region: &[Block], suffix: &str, passing: Passing) -> Call 
     // The extractor copies every string attribute, but only the original is exported.
     outlined.remove_text_attribute("wasm-export-name");
     outlined.call_sites().next().expect("the region is called")
+}
+
+/// Leaves the region with no output, because LLVM 18's extractor stores a structure's outputs
+/// through an argument that does not exist.
+fn return_through_memory(region: &[Block]) {
+    let mut result: Option<Value> = None;
+    let terminators = region.iter().map(|block| block.terminator());
+    for exit in terminators.filter(|last| last.opcode() == Opcode::LLVMRet) {
+        let Some((index, value)) = exit.operands().find(|(_, value)| !value.is_constant()) else {
+            continue;
+        };
+        let address =
+            *result.get_or_insert_with(|| exit.function().allocate(value.ty(), "result").value());
+        Builder::before(exit).store(value, address);
+        exit.split_before("return");
+        exit.set_operand(index, Builder::before(exit).load(value.ty(), address, "result"));
+    }
 }
 
 /// The extractor would move an object whose lifetime it sees begin and end. But a pointer to that

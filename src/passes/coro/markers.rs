@@ -73,8 +73,7 @@ fn describe(record: &Record, next: Instruction, keeps: bool) {
             declare(record.expression.clone());
         }
         [value] if keeps && is_coroutine && record.expression.words.is_empty() => {
-            let one = function.module().int(32).constant(1);
-            let home = Builder::at_start(function.entry()).alloca(value.ty(), one, "kept").value();
+            let home = function.allocate(value.ty(), "kept").value();
             Builder::before(next).store(value, home);
             declare(Expression { operands: vec![home], words: Vec::new() });
         }

@@ -19,7 +19,7 @@ pub(super) struct Slot {
 
 impl Frame {
     pub(super) fn new(function: Function, name: &str) -> Self {
-        let memory = allocate(function, function.module().int(8), name);
+        let memory = function.allocate(function.module().int(8), name);
         Self { memory, used: 0, size: 1, alignment: 1 }
     }
 
@@ -31,7 +31,7 @@ impl Frame {
         let function = self.memory.function();
         if ty.is_reference() {
             // The backend turns an `alloca` of this type into a Wasm local.
-            return Slot { base: allocate(function, ty, "reference").value(), offset: 0, ty };
+            return Slot { base: function.allocate(ty, "reference").value(), offset: 0, ty };
         }
         let module = function.module();
         let offset = self.used.next_multiple_of(module.align_of(ty).into());
@@ -70,9 +70,4 @@ impl Slot {
     pub(super) fn set(self, builder: &Builder, value: u32) {
         self.store(builder, self.ty.constant(value.into()));
     }
-}
-
-fn allocate(function: Function, ty: Type, name: &str) -> Instruction {
-    let one = function.module().int(32).constant(1);
-    Builder::at_start(function.entry()).alloca(ty, one, name)
 }
