@@ -31,7 +31,7 @@ fn build_shim() -> Result<(), String> {
         "diagnostic",
         "options",
         "query",
-        "splitter_hooks",
+        "function_hooks",
         "symbols",
         "transform",
     ];

@@ -81,9 +81,11 @@ llvm::BasicBlock *innermostHeader(const llvm::LoopInfo &LI,
 llvm::BasicBlock *outerHeader(const llvm::LoopInfo &LI,
                               llvm::BasicBlock *Header);
 
-// splitter_hooks.cpp
+// function_hooks.cpp
 using SplitterHook = rust::Fn<void(llvm::Function *, bool)>;
 void hookCoroutineSplitter(llvm::PassBuilder *Builder, SplitterHook Hook);
+using PeepholeHook = rust::Fn<bool(llvm::Function *)>;
+void hookPeepholes(llvm::PassBuilder *Builder, PeepholeHook Hook);
 
 // symbols.cpp
 void setModuleNote(llvm::Module *M, rust::Str Name, bool IsSet);
@@ -101,6 +103,7 @@ llvm::BasicBlock *splitBefore(llvm::Instruction *I, rust::Str Name);
 llvm::BasicBlock *splitPredecessors(llvm::BasicBlock *BB, Blocks Preds,
                                     rust::Str Suffix);
 void removeUnreachableBlocks(llvm::Function *F);
+void promoteToRegisters(llvm::Function *F, Values Allocas);
 llvm::Instruction *invokeToCall(llvm::Instruction *Invoke);
 void callToInvoke(llvm::Instruction *Call, llvm::BasicBlock *Pad);
 llvm::CallBase *versionCall(llvm::CallBase *Call, llvm::Value *Callee);

@@ -6,6 +6,7 @@
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
@@ -32,6 +33,14 @@ void wasmlower::mergeIntoPredecessor(BasicBlock *BB) {
 
 void wasmlower::removeUnreachableBlocks(Function *F) {
   EliminateUnreachableBlocks(*F);
+}
+
+void wasmlower::promoteToRegisters(Function *F, Values Allocas) {
+  SmallVector<AllocaInst *> Objects;
+  for (Value *Object : Allocas)
+    Objects.push_back(cast<AllocaInst>(Object));
+  DominatorTree Dominators(*F);
+  PromoteMemToReg(Objects, Dominators);
 }
 
 Instruction *wasmlower::invokeToCall(Instruction *Invoke) {

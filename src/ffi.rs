@@ -108,6 +108,10 @@ mod bridge {
             builder: *mut PassBuilder,
             hook: unsafe fn(*mut Function, bool),
         );
+        /// Has them call `hook` after LLVM's peephole optimiser. It tells whether it changed
+        /// anything, and must leave control flow alone.
+        #[cxx_name = "hookPeepholes"]
+        unsafe fn hook_peepholes(builder: *mut PassBuilder, hook: unsafe fn(*mut Function) -> bool);
 
         /// Reports an error that has no better place than the source file.
         #[cxx_name = "reportInModule"]
@@ -220,6 +224,8 @@ mod bridge {
         ) -> *mut BasicBlock;
         #[cxx_name = "removeUnreachableBlocks"]
         unsafe fn remove_unreachable_blocks(function: *mut Function);
+        #[cxx_name = "promoteToRegisters"]
+        unsafe fn promote_to_registers(function: *mut Function, allocas: &[*mut Value]);
         #[cxx_name = "invokeToCall"]
         unsafe fn invoke_to_call(invoke: *mut Instruction) -> *mut Instruction;
         #[cxx_name = "callToInvoke"]

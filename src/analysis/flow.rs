@@ -6,7 +6,7 @@ use super::crossing::Point;
 use super::graph::Graph;
 use crate::ir::{Block, Function, Instruction};
 
-/// The function as it was when this was made. Nodes are blocks in order, so 0 is the entry.
+/// The function as it was when this was made. Nodes are blocks in order.
 pub(crate) struct Flow {
     pub(crate) blocks: Vec<Block>,
     pub(crate) graph: Graph,
@@ -14,6 +14,8 @@ pub(crate) struct Flow {
 }
 
 impl Flow {
+    pub(crate) const ENTRY: usize = 0;
+
     pub(crate) fn of(function: Function) -> Self {
         Self::with_edges(function, |_, _| true)
     }

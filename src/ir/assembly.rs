@@ -55,6 +55,18 @@ impl Builder {
         constraints: &str,
         operands: &[Value],
     ) -> Call {
+        let call = self.asm(result, text, constraints, operands);
+        call.make_asm_volatile();
+        call
+    }
+
+    pub(crate) fn asm(
+        &self,
+        result: Type,
+        text: &str,
+        constraints: &str,
+        operands: &[Value],
+    ) -> Call {
         let types: Vec<Type> = operands.iter().map(|operand| operand.ty()).collect();
         let ty = result.function(&types, false);
         let assembly = unsafe {
@@ -64,7 +76,7 @@ impl Builder {
                 text.len(),
                 constraints.as_ptr().cast(),
                 constraints.len(),
-                true.into(),
+                false.into(),
                 false.into(),
                 LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
                 false.into(),

@@ -123,6 +123,12 @@ impl Builder {
         })
     }
 
+    /// An address that may lie outside the object at `base`.
+    pub(crate) fn displace(&self, base: Value, mut bytes: Value) -> Value {
+        let byte = self.module.int(8);
+        Value(unsafe { api::LLVMBuildGEP2(self.raw(), byte.0, base.0, &mut bytes.0, 1, UNNAMED) })
+    }
+
     /// The address of a new constant C string.
     pub(crate) fn string(&self, text: &str) -> Value {
         Value(unsafe { api::LLVMBuildGlobalString(self.raw(), c_name(text).as_ptr(), UNNAMED) })

@@ -137,6 +137,18 @@ impl Call {
         self.add_attribute(Position::Function, Attribute::flag(self.0.function().module(), name));
     }
 
+    /// Whether `add_tag` was called on this call, or on one that it is a copy of.
+    pub(crate) fn has_tag(self, name: &str) -> bool {
+        let index = attribute::index(Position::Function);
+        let (key, length) = (name.as_ptr().cast(), name.len() as u32);
+        !unsafe { api::LLVMGetCallSiteStringAttribute(self.raw(), index, key, length) }.is_null()
+    }
+
+    pub(crate) fn add_tag(self, name: &str) {
+        let tag = Attribute::text(self.0.function().module(), name, "");
+        self.add_attribute(Position::Function, tag);
+    }
+
     /// Removes the attribute from the call, though not from its callee.
     pub(crate) fn remove_flag(self, name: &str) {
         let (index, kind) = (attribute::index(Position::Function), attribute::kind(name));

@@ -47,6 +47,13 @@ impl Call {
             self.add_attribute(Position::Function, promise);
         }
     }
+
+    /// Promises that its result depends on its operands alone, and that it returns.
+    pub(crate) fn make_const(self) {
+        for promise in returning_with(self.instruction().function().module(), 0) {
+            self.add_attribute(Position::Function, promise);
+        }
+    }
 }
 
 fn allows_write(effects: Option<Attribute>) -> bool {
@@ -59,6 +66,10 @@ fn with_hidden_reads(module: Module, effects: Option<Attribute>) -> Option<Attri
 }
 
 fn only_reading(module: Module) -> [Attribute; 3] {
-    let effects = Attribute::with_number(module, MEMORY, hidden_state_effects(false));
+    returning_with(module, hidden_state_effects(false))
+}
+
+fn returning_with(module: Module, effects: u64) -> [Attribute; 3] {
+    let effects = Attribute::with_number(module, MEMORY, effects);
     [effects, Attribute::flag(module, "nounwind"), Attribute::flag(module, "willreturn")]
 }

@@ -40,6 +40,7 @@ pub(crate) enum Split {
 }
 
 const CORO: &str = "coro-frame-entry-fixup";
+const FIBER: &str = "fiber-suspend-split";
 
 /// In the order in which they run at one stage.
 pub(crate) static PASSES: [Pass; 3] = [
@@ -50,7 +51,7 @@ pub(crate) static PASSES: [Pass; 3] = [
         run: coro::run,
     },
     Pass {
-        name: "fiber-suspend-split",
+        name: FIBER,
         stages: &[Stage::Start, Stage::LinkStart],
         register_options: fiber::register_options,
         run: fiber::run,
@@ -72,3 +73,6 @@ pub(crate) fn prepare_code_generator() {
 /// The name of the pass that works on single functions around the splitter, and that work.
 pub(crate) static AROUND_SPLIT: (&str, AroundSplit) = (CORO, coro::around_split);
 type AroundSplit = fn(Function, Split) -> Result<(), Refusal>;
+
+/// The same for the pass that tidies single functions between LLVM's own simplifications.
+pub(crate) static PEEPHOLE: (&str, fn(Function) -> Changed) = (FIBER, fiber::peephole);

@@ -17,7 +17,7 @@ use crate::diagnostic::{Refusal, Reporter};
 use crate::ffi;
 use crate::ir::{Function, Module, ModuleRef, host};
 use crate::options::{Request, Stage};
-use crate::passes::{AROUND_SPLIT, Changed, PASSES, Pass, Split};
+use crate::passes::{AROUND_SPLIT, Changed, PASSES, PEEPHOLE, Pass, Split};
 
 /// Registers our options, unless the host is another LLVM than ours, where that would crash.
 static SETUP: Lazy<Result<(), String>> = Lazy::new(|| {
@@ -95,8 +95,8 @@ impl Scheduled {
 /// # Safety
 ///
 /// `builder` must be the host's live `PassBuilder`.
-unsafe fn hook_coroutine_splitter(builder: *mut ffi::PassBuilder) {
-    unsafe fn run(raw: *mut ffi::Function, is_after: bool) {
+unsafe fn hook_functions(builder: *mut ffi::PassBuilder) {
+    unsafe fn around_split(raw: *mut ffi::Function, is_after: bool) {
         // SAFETY: the pass manager lends us the function for this call.
         let function = unsafe { Function::from_host(raw) };
         let split = if is_after { Split::After } else { Split::Before };
@@ -105,8 +105,21 @@ unsafe fn hook_coroutine_splitter(builder: *mut ffi::PassBuilder) {
             refusal.report(function.module(), name);
         }
     }
-    // SAFETY: `run` accepts any live function.
-    unsafe { ffi::hook_coroutine_splitter(builder, |raw, is_after| run(raw, is_after)) }
+    unsafe fn peephole(raw: *mut ffi::Function) -> bool {
+        // SAFETY: as above.
+        let function = unsafe { Function::from_host(raw) };
+        let (name, run) = PEEPHOLE;
+        let outcome = without_panic(|| Ok(run(function)));
+        !matches!(
+            outcome.map_err(|refusal| refusal.report(function.module(), name)),
+            Ok(Changed::No)
+        )
+    }
+    // SAFETY: both hooks accept any live function.
+    unsafe {
+        ffi::hook_peepholes(builder, |raw| peephole(raw));
+        ffi::hook_coroutine_splitter(builder, |raw, is_after| around_split(raw, is_after));
+    }
 }
 
 fn without_panic<T>(run: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {

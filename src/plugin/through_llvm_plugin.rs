@@ -20,7 +20,7 @@ extern "C" fn llvmGetPassPluginInfo() -> PassPluginLibraryInfo {
         // SAFETY: the host passes its live builder.
         unsafe {
             register(&mut PassBuilder::from_raw(builder));
-            super::hook_coroutine_splitter(builder.cast());
+            super::hook_functions(builder.cast());
         }
     }
 

@@ -76,7 +76,7 @@ extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     extern "C" fn register(mut builder: Pin<&mut bridge::PassBuilder>) {
         bridge::register_callbacks(builder.as_mut());
         // SAFETY: the builder is the host's, and is not moved.
-        unsafe { super::hook_coroutine_splitter(builder.get_unchecked_mut()) }
+        unsafe { super::hook_functions(builder.get_unchecked_mut()) }
     }
 
     super::require_our_llvm();

@@ -21,7 +21,7 @@ again:
 
 #ifdef FUNCLETS
 // WINDOWS: uses `reload`, because it has Windows or Wasm exception handlers
-// BUNDLE: call ptr @wasmlower.thread_local() [ "funclet"(
+// BUNDLE: call ptr @wasmlower.thread_local() #{{[0-9]+}} [ "funclet"(
 void handles() {
   try {
     yield();

@@ -16,6 +16,7 @@ mod marks;
 mod recompute;
 mod reload;
 mod report;
+mod share;
 mod split;
 mod suspends;
 mod thread;
@@ -70,6 +71,10 @@ pub(super) fn run(
         module.set_flag(TREATED);
     }
     Ok(changed.into())
+}
+
+pub(super) fn peephole(function: Function) -> Changed {
+    if function.module().flag(TREATED).is_some() { share::run(function) } else { Changed::No }
 }
 
 fn rewrite(

@@ -10,37 +10,52 @@ use super::config::Strategy;
 use super::thread;
 use crate::analysis::funclets;
 use crate::diagnostic::Reporter;
-use crate::ir::{Builder, Call, Function, Module, Value};
+use crate::ir::{Builder, Call, Function, Module, Type, Value};
 
 /// Small and medium, by LLVM's numbers.
 const ORDINARY_CODE_MODELS: [u64; 2] = [1, 3];
 
-/// Assembly with its constraints.
-type Sequence = (&'static str, &'static str);
+/// The attribute by which a reload is known later in the pipeline.
+const TAG: &str = "wasmlower-reload";
 
+/// The initial-exec sequence, in two parts so that a load or a store can add them up for free.
 struct Target {
     architecture: &'static str,
-    thread_pointer: Sequence,
-    /// The initial-exec sequence. The linker turns it into local-exec where it can.
-    address: Sequence,
+    thread_pointer: &'static str,
+    /// The same on every thread. The linker makes a constant of it where it can.
+    offset: &'static str,
+    offset_constraints: &'static str,
 }
 
 static TARGETS: [Target; 2] = [
     Target {
         architecture: "x86_64-",
-        thread_pointer: ("movq %fs:0, $0", "=r"),
-        address: ("movq %fs:0, $0\n\taddq ${1:p}@GOTTPOFF(%rip), $0", "=r,^Ws,~{flags}"),
+        thread_pointer: "movq %fs:0, $0",
+        offset: "movq ${1:p}@GOTTPOFF(%rip), $0",
+        offset_constraints: "=r,^Ws",
     },
     Target {
         architecture: "aarch64-",
-        thread_pointer: ("mrs $0, TPIDR_EL0", "=r"),
-        address: (
-            "adrp x16, :gottprel:$1\n\tldr x16, [x16, :gottprel_lo12:$1]\n\t\
-             mrs $0, TPIDR_EL0\n\tadd $0, $0, x16",
-            "=r,S,~{x16}",
-        ),
+        thread_pointer: "mrs $0, TPIDR_EL0",
+        offset: "adrp $0, :gottprel:$1\n\tldr $0, [$0, :gottprel_lo12:$1]",
+        offset_constraints: "=r,S",
     },
 ];
+
+impl Target {
+    fn thread_pointer(&self, builder: &Builder, ty: Type) -> Value {
+        let call = builder.volatile_asm(ty, self.thread_pointer, "=r", &[]);
+        call.only_read_hidden_state();
+        tagged(call)
+    }
+
+    fn address(&self, builder: &Builder, variable: Value) -> Value {
+        let word = builder.module().int(64);
+        let offset = builder.asm(word, self.offset, self.offset_constraints, &[variable]);
+        offset.make_const();
+        builder.displace(self.thread_pointer(builder, variable.ty()), offset.value())
+    }
+}
 
 pub(super) struct Reloader {
     /// `None` if every address goes through an accessor.
@@ -80,17 +95,17 @@ impl Reloader {
         for read in reads {
             let builder = Builder::before(read.instruction());
             let variable = thread::variable_of(read);
-            let call = match (target, variable) {
-                (Some(target), None) => assemble(&builder, read, target.thread_pointer, &[]),
+            let address = match (target, variable) {
+                (Some(target), None) => target.thread_pointer(&builder, read.value().ty()),
                 (Some(target), Some(variable)) if self.has_fixed_offset(variable) => {
-                    assemble(&builder, read, target.address, &[variable])
+                    target.address(&builder, variable)
                 }
                 _ => {
                     let builder = builder.within(funclets.get(&read.block()).copied());
-                    builder.call(self.accessor(read), &[])
+                    tagged(builder.call(self.accessor(read), &[]))
                 }
             };
-            read.instruction().replace_with(call.value());
+            read.instruction().replace_with(address);
         }
     }
 
@@ -114,15 +129,19 @@ impl Reloader {
     }
 }
 
+fn tagged(reload: Call) -> Value {
+    reload.add_tag(TAG);
+    reload.value()
+}
+
+/// Whether it reads the thread pointer or calls an accessor. Its callee tells which.
+pub(super) fn is_reload(call: Call) -> bool {
+    call.has_tag(TAG)
+}
+
 /// The same address, but settled here: LLVM can neither share it across a call nor compute it later.
 pub(super) fn pin(builder: &Builder, address: Value) -> Value {
     let call = builder.volatile_asm(address.ty(), "", "=r,0", &[address]);
     call.only_read_hidden_state();
     call.value()
-}
-
-fn assemble(builder: &Builder, read: Call, sequence: Sequence, operands: &[Value]) -> Call {
-    let call = builder.volatile_asm(read.value().ty(), sequence.0, sequence.1, operands);
-    call.only_read_hidden_state();
-    call
 }

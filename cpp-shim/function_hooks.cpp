@@ -1,4 +1,4 @@
-// Places on either side of LLVM's coroutine splitter in an optimising pipeline.
+// Places in an optimising pipeline where Rust works on one function.
 #include "compat.h"
 #include "shim.h"
 
@@ -9,7 +9,25 @@ using namespace llvm;
 
 namespace {
 
-struct HookPass : PassInfoMixin<HookPass> {
+template <typename Pass> struct Unnamed : PassInfoMixin<Pass> {
+  // A printed pipeline must parse, and these hooks have no name of their own.
+  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) {
+    OS << "no-op-function";
+  }
+
+  static StringRef name() { return "wasmlower"; }
+};
+
+struct PeepholePass : Unnamed<PeepholePass> {
+  wasmlower::PeepholeHook Hook;
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    return Hook(&F) ? PreservedAnalyses::allInSet<CFGAnalyses>()
+                    : PreservedAnalyses::all();
+  }
+};
+
+struct SplitterPass : Unnamed<SplitterPass> {
   wasmlower::SplitterHook Hook;
   bool IsAfter;
 
@@ -23,12 +41,6 @@ struct HookPass : PassInfoMixin<HookPass> {
     return Preserved;
   }
 
-  // A printed pipeline must parse, and these hooks have no name of their own.
-  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) {
-    OS << "no-op-function";
-  }
-
-  static StringRef name() { return "wasmlower"; }
   static bool isRequired() { return true; }
 };
 
@@ -37,6 +49,12 @@ struct Progress {
 };
 
 } // namespace
+
+void wasmlower::hookPeepholes(PassBuilder *Builder, PeepholeHook Hook) {
+  Builder->registerPeepholeEPCallback([=](FunctionPassManager &Passes, auto) {
+    Passes.addPass(PeepholePass{{}, Hook});
+  });
+}
 
 void wasmlower::hookCoroutineSplitter(PassBuilder *Builder, SplitterHook Hook) {
   auto Seen = std::make_shared<Progress>();
@@ -50,12 +68,12 @@ void wasmlower::hookCoroutineSplitter(PassBuilder *Builder, SplitterHook Hook) {
   // follows.
   Builder->registerPeepholeEPCallback([=](FunctionPassManager &Passes, auto) {
     if (std::exchange(Seen->IsLate, false) && Seen->WillSplit)
-      Passes.addPass(HookPass{{}, Hook, false});
+      Passes.addPass(SplitterPass{{}, Hook, false});
   });
   Builder->registerCGSCCOptimizerLateEPCallback(
       [=](CGSCCPassManager &Passes, OptimizationLevel Level) {
         if (Level != OptimizationLevel::O0)
           Passes.addPass(
-              createCGSCCToFunctionPassAdaptor(HookPass{{}, Hook, true}));
+              createCGSCCToFunctionPassAdaptor(SplitterPass{{}, Hook, true}));
       });
 }
