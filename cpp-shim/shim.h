@@ -103,7 +103,7 @@ llvm::BasicBlock *splitBefore(llvm::Instruction *I, rust::Str Name);
 llvm::BasicBlock *splitPredecessors(llvm::BasicBlock *BB, Blocks Preds,
                                     rust::Str Suffix);
 void removeUnreachableBlocks(llvm::Function *F);
-void promoteToRegisters(llvm::Function *F, Values Allocas);
+void replaceWithReaching(Values Old, Values Definitions);
 llvm::Instruction *invokeToCall(llvm::Instruction *Invoke);
 void callToInvoke(llvm::Instruction *Call, llvm::BasicBlock *Pad);
 llvm::CallBase *versionCall(llvm::CallBase *Call, llvm::Value *Callee);

@@ -6,7 +6,7 @@
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
 #include "llvm/Transforms/Utils/Local.h"
-#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
 
 using namespace llvm;
 
@@ -35,12 +35,16 @@ void wasmlower::removeUnreachableBlocks(Function *F) {
   EliminateUnreachableBlocks(*F);
 }
 
-void wasmlower::promoteToRegisters(Function *F, Values Allocas) {
-  SmallVector<AllocaInst *> Objects;
-  for (Value *Object : Allocas)
-    Objects.push_back(cast<AllocaInst>(Object));
-  DominatorTree Dominators(*F);
-  PromoteMemToReg(Objects, Dominators);
+void wasmlower::replaceWithReaching(Values Old, Values Definitions) {
+  SSAUpdater Updater;
+  Updater.Initialize(Old.front()->getType(), "");
+  for (Value *V : Definitions)
+    Updater.AddAvailableValue(cast<Instruction>(V)->getParent(), V);
+  for (Value *V : Old) {
+    auto *I = cast<Instruction>(V);
+    I->replaceAllUsesWith(Updater.GetValueInMiddleOfBlock(I->getParent()));
+    I->eraseFromParent();
+  }
 }
 
 Instruction *wasmlower::invokeToCall(Instruction *Invoke) {

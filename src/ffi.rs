@@ -224,8 +224,8 @@ mod bridge {
         ) -> *mut BasicBlock;
         #[cxx_name = "removeUnreachableBlocks"]
         unsafe fn remove_unreachable_blocks(function: *mut Function);
-        #[cxx_name = "promoteToRegisters"]
-        unsafe fn promote_to_registers(function: *mut Function, allocas: &[*mut Value]);
+        #[cxx_name = "replaceWithReaching"]
+        unsafe fn replace_with_reaching(old: &[*mut Value], definitions: &[*mut Value]);
         #[cxx_name = "invokeToCall"]
         unsafe fn invoke_to_call(invoke: *mut Instruction) -> *mut Instruction;
         #[cxx_name = "callToInvoke"]

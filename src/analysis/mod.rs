@@ -6,4 +6,5 @@ pub(crate) mod effects;
 pub(crate) mod flow;
 pub(crate) mod funclets;
 pub(crate) mod graph;
+pub(crate) mod group;
 pub(crate) mod liveness;

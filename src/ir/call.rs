@@ -137,6 +137,17 @@ impl Call {
         self.add_attribute(Position::Function, Attribute::flag(self.0.function().module(), name));
     }
 
+    /// Replaces each of `old` with the result of the latest of `definitions` before its block,
+    /// through phis where paths differ. Those in one block must be in order.
+    pub(crate) fn replace_with_reaching(old: &[Self], definitions: &[Self]) {
+        let raw = |calls: &[Self]| -> Vec<*mut ffi::Value> {
+            calls.iter().map(|call| call.raw().cast()).collect()
+        };
+        if !old.is_empty() {
+            unsafe { ffi::replace_with_reaching(&raw(old), &raw(definitions)) }
+        }
+    }
+
     /// Whether `add_tag` was called on this call, or on one that it is a copy of.
     pub(crate) fn has_tag(self, name: &str) -> bool {
         let index = attribute::index(Position::Function);

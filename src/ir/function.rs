@@ -146,12 +146,6 @@ impl Function {
         Builder::at_start(self.entry()).alloca(ty, self.module().int(32).constant(1), name)
     }
 
-    /// Turns objects that are only loaded and stored into plain values.
-    pub(crate) fn promote_to_registers(self, objects: &[Value]) {
-        let raw: Vec<*mut ffi::Value> = objects.iter().map(|object| object.0.cast()).collect();
-        unsafe { ffi::promote_to_registers(self.raw().cast(), &raw) }
-    }
-
     pub(crate) fn blocks(self) -> impl Iterator<Item = Block> {
         let first = non_null(unsafe { api::LLVMGetFirstBasicBlock(self.raw()) });
         successors(first, |&block| non_null(unsafe { api::LLVMGetNextBasicBlock(block) }))

@@ -3,15 +3,16 @@
 //! LLVM does this only where one reload dominates the other. Around a loop it sees two unrelated
 //! pointers, so it reads back from memory what the previous iteration has just stored.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::{reload, suspends};
 use crate::analysis::flow::Flow;
 use crate::analysis::graph::Graph;
-use crate::ir::{Block, Builder, Call, Function, Instruction, Loops, Opcode, Value};
+use crate::analysis::group::group;
+use crate::ir::{Block, Builder, Call, Function, Loops, Opcode, Value};
 use crate::passes::Changed;
 
-/// How many edges are followed back from each reload, which keeps the time linear.
+/// How many edges are followed back from each reload, so that the search stays linear.
 const SEARCH_LIMIT: usize = 64;
 
 /// A reload's callee, which is equal for reloads of the same address.
@@ -29,11 +30,11 @@ struct Summary {
 impl Summary {
     fn of(block: Block) -> Self {
         let mut summary = Self::default();
-        for call in block.instructions().filter_map(Instruction::as_call) {
-            if reload::is_reload(call) {
+        for instruction in block.instructions() {
+            if let Some(call) = instruction.as_call().filter(|&call| reload::is_reload(call)) {
                 summary.leading.extend((!summary.may_suspend).then_some(call));
                 summary.trailing.insert(call.callee());
-            } else if suspends::is_opaque(call.instruction()) {
+            } else if suspends::is_opaque(instruction) {
                 summary.may_suspend = true;
                 summary.trailing = HashSet::new();
             }
@@ -102,27 +103,18 @@ pub(super) fn run(function: Function) -> Changed {
         return Changed::No;
     }
 
-    // Each subject's latest address goes through a variable, for which LLVM then places the phis.
-    let mut latest: HashMap<Subject, Value> = HashMap::new();
-    let mut variables: Vec<Value> = Vec::new();
     let mut placed: HashSet<(Subject, Block)> = HashSet::new();
-    for (reload, stand_ins) in redundant {
-        let (old, subject, ty) = (reload.instruction(), reload.callee(), reload.value().ty());
-        for block in stand_ins.into_iter().filter(|&block| placed.insert((subject, block))) {
-            Builder::before(block.terminator()).copy(old);
-        }
-        let variable = *latest.entry(subject).or_insert_with(|| {
-            variables.push(function.allocate(ty, "thread_local").value());
-            variables[variables.len() - 1]
-        });
-        old.replace_with(Builder::before(old).load(ty, variable, ""));
-    }
-    for reload in function.calls().filter(|&call| reload::is_reload(call)).collect::<Vec<Call>>() {
-        if let Some(&variable) = latest.get(&reload.callee()) {
-            let next = reload.instruction().next().expect("a reload cannot unwind");
-            Builder::before(next).store(reload.value(), variable);
+    for (reload, stand_ins) in &redundant {
+        for &block in stand_ins.iter().filter(|&&block| placed.insert((reload.callee(), block))) {
+            Builder::before(block.terminator()).copy(reload.instruction());
         }
     }
-    function.promote_to_registers(&variables);
+    let redundant: HashSet<Call> = redundant.into_iter().map(|(reload, _)| reload).collect();
+    let reloads = function.calls().filter(|&call| reload::is_reload(call));
+    for (_, reloads) in group(reloads.map(|reload| (reload.callee(), reload))) {
+        let (dropped, kept): (Vec<Call>, Vec<Call>) =
+            reloads.into_iter().partition(|reload| redundant.contains(reload));
+        Call::replace_with_reaching(&dropped, &kept);
+    }
     Changed::Yes
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::marks::Marks;
 use crate::analysis::calls::with_callers;
-use crate::ir::{Call, Function, Instruction, Module};
+use crate::ir::{Call, Function, Instruction, Module, Opcode};
 
 /// How much is suspected of a call whose body we cannot see. Marked functions always suspend, and
 /// so do indirect calls in a module that has one.
@@ -65,7 +65,12 @@ impl Suspends {
 
 /// Whether this may suspend, as far as one can tell without looking at its callee's body.
 pub(super) fn is_opaque(instruction: Instruction) -> bool {
-    instruction.as_call().is_some_and(Call::may_write_hidden_state)
+    use Opcode::{LLVMCallBr, LLVMCatchPad, LLVMCatchRet, LLVMCleanupPad, LLVMCleanupRet};
+    match instruction.opcode() {
+        // Around a funclet, the unwinder runs constructors and destructors of its own accord.
+        LLVMCallBr | LLVMCatchPad | LLVMCatchRet | LLVMCleanupPad | LLVMCleanupRet => true,
+        _ => instruction.as_call().is_some_and(Call::may_write_hidden_state),
+    }
 }
 
 /// `_ZTH` begins the name of the function that constructs a thread-local.

@@ -1,10 +1,8 @@
 //! The control flow around wrapped calls: noticing an unwind, and sending it where it belongs.
 
-use std::collections::HashMap;
-use std::hash::Hash;
-
 use super::abi::{self, THREW, THREW_VALUE};
 use super::wrapper::Wrappers;
+use crate::analysis::group::group;
 use crate::diagnostic::Refusal;
 use crate::ir::{Block, Builder, Call, Function, Instruction, Module, Value};
 use crate::passes::ehsjlj::config::Config;
@@ -206,18 +204,4 @@ fn make_once(
         fill(&Builder::at_end(block));
         block
     })
-}
-
-/// Groups values by key, in order of first appearance.
-fn group<K: Copy + Eq + Hash, V>(pairs: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
-    let mut groups: Vec<(K, Vec<V>)> = Vec::new();
-    let mut index_of: HashMap<K, usize> = HashMap::new();
-    for (key, value) in pairs {
-        let index = *index_of.entry(key).or_insert(groups.len());
-        if index == groups.len() {
-            groups.push((key, Vec::new()));
-        }
-        groups[index].1.push(value);
-    }
-    groups
 }
