@@ -1,44 +1,57 @@
 // Times builds of one workload against each other: rounds.mjs MODE ROUNDS
 // MODULE... Prints, as JSON, the milliseconds per unit of work that each module
 // took in each round. Whole processes vary by 10% and more, so the rounds are
-// short and share one warm process.
+// short and share one warm process. Two compilations of one module vary by 5%,
+// so a round takes the mean of several.
+import {readFileSync} from "node:fs";
 import {pathToFileURL} from "node:url";
 
 const ROUND_MS = 10;
-const WARM_UP_ROUNDS = 20;
+const WARM_UP_ROUNDS = 15;
+const COPIES = 12;
 
 const [mode, rounds, ...paths] = process.argv.slice(2);
-const builds = [];
-for (const path of paths) {
-  const instance = await (await import(pathToFileURL(path))).default();
-  builds.push({path, bench : instance._bench, times : []});
+
+// V8 shares code between equal modules, so each copy gets a custom section.
+async function load(path, serial) {
+  const wasm = readFileSync(path.replace(/\.mjs$/, ".wasm"));
+  const wasmBinary = Buffer.concat([ wasm, Buffer.of(0, 2, 0, serial) ]);
+  const create = (await import(pathToFileURL(path))).default;
+  return (await create({wasmBinary}))._bench;
 }
 
-function measure(build, size) {
+function measure(bench, size) {
   const start = performance.now();
-  const checksum = build.bench(Number(mode), size);
+  const checksum = bench(Number(mode), size);
   return {checksum, ms : performance.now() - start};
 }
 
 if (Number(rounds) === 0) {
-  measure(builds[0], 1);
+  measure(await load(paths[0], 0), 1);
   process.exit();
 }
 
+const copies = [];
+for (let serial = 0; serial < COPIES * paths.length; serial++) {
+  const build = serial % paths.length;
+  copies.push({build, bench : await load(paths[build], serial)});
+}
+
+const times = paths.map(() => Array(Number(rounds)).fill(0));
 let size = 1;
 for (let round = -WARM_UP_ROUNDS; round < Number(rounds); round++) {
-  while (round < 0 && measure(builds[0], size).ms < ROUND_MS)
+  while (round < 0 && measure(copies[0].bench, size).ms < ROUND_MS)
     size *= 2;
   const checksums = new Set();
   // Each build gets its turn at going first.
-  builds.forEach((_, index) => {
-    const build = builds.at((index + round) % builds.length);
-    const {checksum, ms} = measure(build, size);
+  copies.forEach((_, index) => {
+    const {build, bench} = copies.at((index + round) % copies.length);
+    const {checksum, ms} = measure(bench, size);
     checksums.add(checksum);
     if (round >= 0)
-      build.times.push(ms / size);
+      times[build][round] += ms / size / COPIES;
   });
   if (checksums.size > 1)
     throw new Error(`the builds disagree in mode ${mode}: ${paths}`);
 }
-console.log(JSON.stringify(builds.map((build) => build.times)));
+console.log(JSON.stringify(times));

@@ -8,7 +8,7 @@ from statistics import median
 from builds import HERE, Workload, build, call, with_plugin
 from table import Table
 
-ROUNDS = 101
+ROUNDS = 15
 
 
 def run_rounds(mode: int, rounds: int, modules: list[Path]) -> str:
