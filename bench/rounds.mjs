@@ -12,11 +12,12 @@ const COPIES = 12;
 
 const [mode, rounds, ...paths] = process.argv.slice(2);
 
-// V8 shares code between equal modules, so each copy gets a custom section.
+// V8 shares code between equal Wasm modules, and optimises JavaScript less once
+// it has several instances. So each copy has its own custom section and URL.
 async function load(path, serial) {
   const wasm = readFileSync(path.replace(/\.mjs$/, ".wasm"));
   const wasmBinary = Buffer.concat([ wasm, Buffer.of(0, 2, 0, serial) ]);
-  const create = (await import(pathToFileURL(path))).default;
+  const create = (await import(`${pathToFileURL(path)}?${serial}`)).default;
   return (await create({wasmBinary}))._bench;
 }
 
