@@ -96,29 +96,27 @@ impl Scheduled {
 ///
 /// `builder` must be the host's live `PassBuilder`.
 unsafe fn hook_functions(builder: *mut ffi::PassBuilder) {
-    unsafe fn around_split(raw: *mut ffi::Function, is_after: bool) {
+    /// `None` if the pass refused, which has been reported.
+    unsafe fn on_function<T>(
+        raw: *mut ffi::Function,
+        name: &str,
+        run: impl FnOnce(Function) -> Result<T, Refusal>,
+    ) -> Option<T> {
         // SAFETY: the pass manager lends us the function for this call.
         let function = unsafe { Function::from_host(raw) };
-        let split = if is_after { Split::After } else { Split::Before };
-        let (name, run) = AROUND_SPLIT;
-        if let Err(refusal) = without_panic(|| run(function, split)) {
-            refusal.report(function.module(), name);
-        }
-    }
-    unsafe fn peephole(raw: *mut ffi::Function) -> bool {
-        // SAFETY: as above.
-        let function = unsafe { Function::from_host(raw) };
-        let (name, run) = PEEPHOLE;
-        let outcome = without_panic(|| Ok(run(function)));
-        !matches!(
-            outcome.map_err(|refusal| refusal.report(function.module(), name)),
-            Ok(Changed::No)
-        )
+        without_panic(|| run(function)).map_err(|e| e.report(function.module(), name)).ok()
     }
     // SAFETY: both hooks accept any live function.
     unsafe {
-        ffi::hook_peepholes(builder, |raw| peephole(raw));
-        ffi::hook_coroutine_splitter(builder, |raw, is_after| around_split(raw, is_after));
+        ffi::hook_peepholes(builder, |raw| {
+            let (name, run) = PEEPHOLE;
+            !matches!(on_function(raw, name, |function| Ok(run(function))), Some(Changed::No))
+        });
+        ffi::hook_coroutine_splitter(builder, |raw, is_after| {
+            let (name, run) = AROUND_SPLIT;
+            let split = if is_after { Split::After } else { Split::Before };
+            on_function(raw, name, |function| run(function, split));
+        });
     }
 }
 

@@ -122,7 +122,7 @@ fn units(function: Function, flow: &Flow, traits: &[Traits]) -> Vec<usize> {
     }
     // A header comes before its loop's other blocks, and after the headers around it.
     let mut unit_of: Vec<usize> = (0..traits.len()).collect();
-    for node in flow.graph.reverse_post_order(0) {
+    for node in flow.graph.reverse_post_order(Flow::ENTRY) {
         let block = flow.blocks[node];
         let outer = loops.around(block).find(|&header| header != block);
         if let Some(header) = outer.filter(|header| !stuck.contains(header)) {
