@@ -105,6 +105,7 @@ llvm::BasicBlock *splitPredecessors(llvm::BasicBlock *BB, Blocks Preds,
 void removeUnreachableBlocks(llvm::Function *F);
 void replaceWithReaching(Values Old, Values Definitions);
 llvm::Instruction *invokeToCall(llvm::Instruction *Invoke);
+llvm::Instruction *callBeforeInvoke(llvm::Instruction *Invoke);
 void callToInvoke(llvm::Instruction *Call, llvm::BasicBlock *Pad);
 llvm::CallBase *versionCall(llvm::CallBase *Call, llvm::Value *Callee);
 void dropFunclet(llvm::CallBase *Call);

@@ -51,6 +51,14 @@ Instruction *wasmlower::invokeToCall(Instruction *Invoke) {
   return changeToCall(cast<InvokeInst>(Invoke));
 }
 
+Instruction *wasmlower::callBeforeInvoke(Instruction *Invoke) {
+  CallInst *Call = createCallMatchingInvoke(cast<InvokeInst>(Invoke));
+  Call->insertInto(Invoke->getParent(), Invoke->getIterator());
+  Call->takeName(Invoke);
+  Invoke->replaceAllUsesWith(Call);
+  return Call;
+}
+
 void wasmlower::callToInvoke(Instruction *Call, BasicBlock *Pad) {
   changeToInvokeAndSplitBasicBlock(cast<CallInst>(Call), Pad);
 }

@@ -44,6 +44,10 @@ if all(name in os.environ for name in runner):
         for name, value in os.environ.items()
         if name in runner or name.startswith("EM_")
     }
+portable = lit_config.params.get("portable", "")
+if portable and "WASMI" in os.environ:
+    config.available_features.add("portable")
+    config.environment |= {"PORTABLE_CONFIG": portable, "WASMI": os.environ["WASMI"]}
 if "LUA_DIR" in os.environ:
     config.available_features.add("lua")
 if shutil.which("csmith"):
@@ -78,6 +82,9 @@ config.substitutions += [
     ("%stress", utility("stress.py") + ' --directory "%t"'),
     ("%opt", command("opt", f"-load-pass-plugin={plugin}")),
     ("%clang", command("clang", "--target=wasm32-unknown-emscripten", f"-fpass-plugin={plugin}")),
+    ("%portable-config", command(portable)),
+    ("%portable", command("clang", "--target=wasm32-wasip1", f"--config={portable}")),
+    ("%wasi", utility("wasi.py")),
     ("%native", command("clang", f"-fplugin={plugin}", f"-fpass-plugin={plugin}", f"-I{include}")),
     ("%include", command(include)),
     ("%plugin", command(plugin)),

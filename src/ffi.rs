@@ -228,6 +228,8 @@ mod bridge {
         unsafe fn replace_with_reaching(old: &[*mut Value], definitions: &[*mut Value]);
         #[cxx_name = "invokeToCall"]
         unsafe fn invoke_to_call(invoke: *mut Instruction) -> *mut Instruction;
+        #[cxx_name = "callBeforeInvoke"]
+        unsafe fn call_before_invoke(invoke: *mut Instruction) -> *mut Instruction;
         #[cxx_name = "callToInvoke"]
         unsafe fn call_to_invoke(call: *mut Instruction, pad: *mut BasicBlock);
         /// Returns a copy of `call` that runs in its place when its callee equals `callee`.

@@ -6,10 +6,10 @@ import shlex
 import sys
 from pathlib import Path
 
-from toolchain import MODES, Failure, Source, WasmBuild, build_native, call
+from toolchain import MODES, PORTABLE_MODES, Failure, Source, build_native, call, is_available, wasm_build
 
 # A program that throws needs a mode with exceptions.
-DEFAULT_MODES = {".c": ["js", "js-eh", "wasm", "wasm-eh"], ".cpp": ["js-eh", "wasm-eh"]}
+DEFAULT_MODES = {".c": ["js", "js-eh", "wasm", "wasm-eh", "portable"], ".cpp": ["js-eh", "wasm-eh", "portable-eh"]}
 
 
 def parse_arguments():
@@ -25,8 +25,8 @@ def parse_arguments():
     add("--directory", type=Path, required=True, help="where to build")
     add("--no-eh", nargs="+", type=Path, default=[], help="sources built without exceptions")
     add("--stock", nargs="+", type=Path, default=[], help="sources left to LLVM's pass")
-    add("--modes", type=commas, help=f"some of {', '.join(MODES)}")
-    add("--levels", type=commas, default=["0", "2"])
+    add("--modes", type=commas, help=f"some of {', '.join([*MODES, *PORTABLE_MODES])}")
+    add("--levels", type=commas, help="0 and 2, and z too for portable")
     add("--plain", action="store_true", help="also build without our optimisations")
     add("--flags", type=words, default=(), help="for every compile")
     add("--wasm-flags", type=words, default=(), help="for Wasm compiles and links")
@@ -47,12 +47,13 @@ def main():
 
     expected = output_of(build_native(sources, options.directory / "native"))
     builds = [
-        WasmBuild(mode, level, plain, options.wasm_flags, options.link_flags, options.our_flags)
+        wasm_build(mode, level, plain, options.wasm_flags, options.link_flags, options.our_flags)
         for mode in options.modes or DEFAULT_MODES[sources[0].path.suffix]
-        for level in options.levels
+        if is_available(mode)
+        for level in options.levels or ("02z" if mode in PORTABLE_MODES else "02")
         for plain in sorted({False, options.plain})
     ]
-    failures = []
+    failures = [] if builds else ["none of these modes is available"]
     for build in builds:
         try:
             actual = output_of(build.build(sources, options.directory / str(build)))

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from generator import FILES, write_programs
-from toolchain import Failure, Source, WasmBuild, build_native, call
+from toolchain import Failure, PortableBuild, Source, WasmBuild, build_native, call, is_available
 
 RUNTIME = Path(__file__).parent / "generated"
 BATCH = 50
@@ -36,6 +36,10 @@ def builds_for(seed):
         flags = ("-DWITHOUT_THROW",) if mode == encoding else ()
         yield WasmBuild(mode, rng.choice("01223s"), flags=flags + rng.choice([(), (), ("-g",)]))
         yield WasmBuild(mode, rng.choice("002"), plain=True, flags=flags)
+    for level in "02z":
+        yield PortableBuild("portable-eh", level, flags=rng.choice([(), (), ("-g",)]))
+    yield PortableBuild("portable", rng.choice("13s"), our_flags=rng.choice([(), ("-flto",)]))
+    yield PortableBuild("portable-eh", "2", plain=rng.random() < 0.5, our_flags=("-flto",))
 
 
 def first_disagreement(program, expected):
@@ -60,6 +64,8 @@ def check_batch(seeds, options):
 
     failures = []
     for build in builds_for(seeds[0]):
+        if not is_available(build.mode) or not build.mode.startswith(options.only):
+            continue
         words = ("throw",) if build.mode.endswith("-eh") else ()
         try:
             program = build.build(sources, directory / str(build))
@@ -81,6 +87,7 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=2000, help="how many programs")
     parser.add_argument("--stock", action="store_true", help="test LLVM's pass, not ours")
+    parser.add_argument("--only", default="", help="run the modes whose names begin so")
     options = parser.parse_args()
 
     seeds = range(options.first, options.first + options.count)

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ MODES = {
     "exnref": ["-sSUPPORT_LONGJMP=wasm", *EXNREF],
     "exnref-eh": ["-fwasm-exceptions", *EXNREF],
 }
+PORTABLE_MODES = ["portable", "portable-eh"]
 STOCK_PASS = "wasm-lower-em-ehsjlj"
 
 
@@ -83,11 +85,15 @@ class WasmBuild:
     our_flags: tuple = ()
 
     def __str__(self):
-        return f"{self.mode}-O{self.level}" + ("-plain" if self.plain else "")
+        return f"{self.mode}-O{self.level}" + ("-plain" if self.plain else "") + ("-lto" if self.is_lto else "")
 
     @property
     def is_lto(self):
         return any(flag.startswith("-flto") for flag in self.our_flags)
+
+    def is_cxx(self, sources):
+        """Where it can be linked without the C++ runtime, a C program must not need it."""
+        return self.mode.endswith("-eh") or any(s.path.suffix == ".cpp" for s in sources)
 
     def compile_alike(self, kind, paths, place):
         mode = self.mode if kind.exceptions else self.mode.removesuffix("-eh")
@@ -113,13 +119,11 @@ class WasmBuild:
         """Returns the command that runs the program."""
         objects = compile_all(sources, directory, self.compile_alike)
         program = directory / "program.js"
-        # Where emcc can link without the C++ runtime, a C program must not need it.
-        is_cxx = self.mode.endswith("-eh") or any(s.path.suffix == ".cpp" for s in sources)
         # Above -O1 the link runs Binaryen, which takes most of a small test's time.
         # Above -O0 emcc asks for a memory layout that wasm-ld 22 rejects.
         level = "-O0" if self.level == "0" or self.is_lto else "-O1"
         command = [os.environ["EMCC"], level, *MODES[self.mode]]
-        command += ["-Wno-version-check", f"-sDEFAULT_TO_CXX={is_cxx:d}", *self.flags]
+        command += ["-Wno-version-check", f"-sDEFAULT_TO_CXX={self.is_cxx(sources):d}", *self.flags]
         command += ["-o", program]
         if self.is_lto:
             # Only its own linker reads an LLVM's bitcode. Emscripten's clang builds the libraries.
@@ -128,6 +132,39 @@ class WasmBuild:
         else:
             call([*command, *self.link_flags, *objects])
         return [os.environ["NODE"], program]
+
+
+class PortableBuild(WasmBuild):
+    """For WASI. LLVM has no pass of its own for it, so ours lowers every source."""
+
+    def clang(self):
+        clang = Path(os.environ["LLVM_BIN"]) / "clang"
+        config = os.environ["PORTABLE_CONFIG"]
+        return [clang, "--target=wasm32-wasip1", f"--config={config}", *self.flags, *self.our_flags]
+
+    def compile_alike(self, kind, paths, place):
+        command = [*self.clang(), "-w", f"-O{self.level}", "-fverify-intermediate-code"]
+        catches = kind.exceptions and self.mode.endswith("-eh")
+        command.append("-fexceptions" if catches else "-fignore-exceptions")
+        if self.plain:
+            command += ["-mllvm", "-wasmlower-unwind-plain"]
+        call([*command, *kind.flags, "-c", *paths], cwd=place)
+
+    def build(self, sources, directory):
+        objects = compile_all(sources, directory, self.compile_alike)
+        program = directory / "program.wasm"
+        driver = "g++" if self.is_cxx(sources) else "gcc"
+        call([*self.clang(), f"--driver-mode={driver}", *objects, *self.link_flags, "-o", program])
+        return [sys.executable, Path(__file__).with_name("wasi.py"), program]
+
+
+def wasm_build(mode, *arguments, **options):
+    return (PortableBuild if mode in PORTABLE_MODES else WasmBuild)(mode, *arguments, **options)
+
+
+def is_available(mode):
+    """The portable runtime is built for one LLVM only."""
+    return mode not in PORTABLE_MODES or "PORTABLE_CONFIG" in os.environ
 
 
 def check_nothing_was_left(paths, dumps):

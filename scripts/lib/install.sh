@@ -5,7 +5,7 @@
 cache=${WASMLOWER_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/wasmlower}
 
 wanted_debian=()
-declare -A wanted_conda=()
+declare -A wanted_conda=() wanted_cargo=()
 wanted_python=
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -37,6 +37,9 @@ want_conda() {
   is_installed "$name" "$*" || wanted_conda[$name]=$*
 }
 
+# want_cargo NAME CRATE@VERSION: programs in $cache/NAME/bin.
+want_cargo() { is_installed "$1" "$2" || wanted_cargo[$1]=$2; }
+
 # want_python REQUIREMENTS_FILE: a virtual environment in $cache/python.
 want_python() {
   is_installed python "$(<"$1")" && return
@@ -54,6 +57,9 @@ install_wanted() {
   for name in "${!wanted_conda[@]}"; do
     say "Will install from conda-forge into $cache/$name: ${wanted_conda[$name]}"
   done
+  for name in "${!wanted_cargo[@]}"; do
+    say "Will build from crates.io into $cache/$name: ${wanted_cargo[$name]}"
+  done
   [[ -z $wanted_python ]] || say "Will install from PyPI into $cache/python: $(xargs <"$wanted_python")"
 
   ((${#wanted_conda[@]} == 0)) || conda=$(find_conda)
@@ -61,9 +67,12 @@ install_wanted() {
   for name in "${!wanted_conda[@]}"; do
     install_conda "$conda" "$name" "${wanted_conda[$name]}"
   done
+  for name in "${!wanted_cargo[@]}"; do install_cargo "$name" "${wanted_cargo[$name]}"; done
   [[ -z $wanted_python ]] || install_python "$wanted_python"
-  wanted_debian=() wanted_conda=() wanted_python=
+  wanted_debian=() wanted_conda=() wanted_cargo=() wanted_python=
 }
+
+has_conda() { have micromamba || have mamba || have conda; }
 
 find_conda() {
   command -v micromamba || command -v mamba || command -v conda ||
@@ -89,6 +98,11 @@ install_conda() {
   "$conda" create --yes --quiet --prefix "$cache/$name" \
     --override-channels --channel conda-forge "${packages[@]}" >&2
   record_installed "$name" "$3"
+}
+
+install_cargo() {
+  cargo install --quiet --locked --force --root "$cache/$1" "$2" >&2
+  record_installed "$1" "$2"
 }
 
 install_python() {

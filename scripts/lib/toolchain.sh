@@ -8,6 +8,7 @@ source "$root/scripts/lib/install.sh"
 # The LLVM inside the Emscripten that `want_emscripten` installs.
 # shellcheck disable=SC2034
 emscripten_llvm=21
+emscripten_package=emscripten=4.0.9
 
 want_rust() {
   local needed present
@@ -62,7 +63,7 @@ want_llvm_tools() {
 }
 
 want_emscripten() {
-  want_conda emscripten emscripten=4.0.9 "clang=$emscripten_llvm"
+  want_conda emscripten "$emscripten_package" "clang=$emscripten_llvm"
   want_command python3 python3
   # The Binaryen that comes with that Emscripten is too old for its -O2.
   want_conda binaryen binaryen=121

@@ -31,10 +31,20 @@ impl Attribute {
     }
 }
 
+/// One of LLVM's own attributes, whatever its argument.
+#[derive(Clone, Copy)]
+pub(crate) struct AttributeKind(pub(super) u32);
+
+impl AttributeKind {
+    /// `None` if this LLVM has no such attribute.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let kind = inkwell::attributes::Attribute::get_named_enum_kind_id(name);
+        (kind != 0).then_some(Self(kind))
+    }
+}
+
 pub(super) fn kind(name: &str) -> u32 {
-    let kind = inkwell::attributes::Attribute::get_named_enum_kind_id(name);
-    assert!(kind != 0, "LLVM has no attribute `{name}`");
-    kind
+    AttributeKind::named(name).unwrap_or_else(|| panic!("LLVM has no attribute `{name}`")).0
 }
 
 /// The number by which the C API knows a position.

@@ -106,8 +106,18 @@ impl Builder {
         value
     }
 
-    pub(crate) fn store(&self, value: Value, address: Value) {
-        unsafe { api::LLVMBuildStore(self.raw(), value.0, address.0) };
+    pub(crate) fn store(&self, value: Value, address: Value) -> Instruction {
+        made(unsafe { api::LLVMBuildStore(self.raw(), value.0, address.0) })
+    }
+
+    pub(crate) fn load_volatile(&self, ty: Type, address: Value, name: &str) -> Value {
+        let load = self.load(ty, address, name);
+        unsafe { api::LLVMSetVolatile(load.0, 1) };
+        load
+    }
+
+    pub(crate) fn store_volatile(&self, value: Value, address: Value) {
+        unsafe { api::LLVMSetVolatile(self.store(value, address).raw(), 1) }
     }
 
     /// The address `bytes` past `base`, within the same object.
@@ -137,6 +147,10 @@ impl Builder {
     pub(crate) fn equal(&self, left: Value, right: Value) -> Value {
         let predicate = LLVMIntPredicate::LLVMIntEQ;
         Value(unsafe { api::LLVMBuildICmp(self.raw(), predicate, left.0, right.0, UNNAMED) })
+    }
+
+    pub(crate) fn is_zero(&self, value: Value) -> Value {
+        self.equal(value, value.ty().zero())
     }
 
     pub(crate) fn or(&self, left: Value, right: Value) -> Value {

@@ -1,6 +1,6 @@
 //! Calls and invokes.
 
-use super::attribute::{self, Attribute, Position};
+use super::attribute::{self, Attribute, AttributeKind, Position};
 use super::bindings::sys::LLVMTailCallKind;
 use super::bindings::{LLVMValueRef, api, non_null};
 use super::{Block, Function, Instruction, Opcode, Type, Value};
@@ -109,6 +109,14 @@ impl Call {
         Call(Instruction::new(call.cast()).expect("LLVM made a call"))
     }
 
+    /// Has a new call before this invoke do its work. The invoke is left for the caller to replace
+    /// with a branch to both destinations, so that their phis stay as they are.
+    pub(crate) fn hand_over_to_call(self) -> Call {
+        assert!(self.handler().is_some());
+        let call = unsafe { ffi::call_before_invoke(self.raw().cast()) };
+        Call(Instruction::new(call.cast()).expect("LLVM made a call"))
+    }
+
     /// Turns a call into an invoke, splitting its block. `pad` must have no phis.
     pub(crate) fn add_handler(self, pad: Block) {
         assert!(self.handler().is_none() && pad.phis().next().is_none());
@@ -162,8 +170,12 @@ impl Call {
 
     /// Removes the attribute from the call, though not from its callee.
     pub(crate) fn remove_flag(self, name: &str) {
-        let (index, kind) = (attribute::index(Position::Function), attribute::kind(name));
-        unsafe { api::LLVMRemoveCallSiteEnumAttribute(self.raw(), index, kind) }
+        self.remove_attribute(Position::Function, AttributeKind(attribute::kind(name)));
+    }
+
+    pub(crate) fn remove_attribute(self, position: Position, kind: AttributeKind) {
+        let index = attribute::index(position);
+        unsafe { api::LLVMRemoveCallSiteEnumAttribute(self.raw(), index, kind.0) }
     }
 
     pub(crate) fn attribute(self, position: Position, name: &str) -> Option<Attribute> {

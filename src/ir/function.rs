@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::iter::successors;
 
-use super::attribute::{self, Attribute, Position};
+use super::attribute::{self, Attribute, AttributeKind, Position};
 use super::bindings::inkwell::GlobalVisibility;
 use super::bindings::inkwell::module::Linkage;
 use super::bindings::inkwell::values::{AsValueRef, FunctionValue, UnnamedAddress};
@@ -146,6 +146,16 @@ impl Function {
         Builder::at_start(self.entry()).alloca(ty, self.module().int(32).constant(1), name)
     }
 
+    /// Gathers the static `alloca`s at the start, where no split of the entry block moves them out
+    /// of it. Returns what follows them.
+    pub(crate) fn hoist_allocas(self) -> Instruction {
+        let mut rest = self.entry().instructions().skip_while(|first| first.is_static_alloca());
+        let first = rest.next().expect("a block has a terminator");
+        let late: Vec<Instruction> = rest.filter(|late| late.is_static_alloca()).collect();
+        late.into_iter().for_each(|alloca| alloca.move_before(first));
+        first
+    }
+
     pub(crate) fn blocks(self) -> impl Iterator<Item = Block> {
         let first = non_null(unsafe { api::LLVMGetFirstBasicBlock(self.raw()) });
         successors(first, |&block| non_null(unsafe { api::LLVMGetNextBasicBlock(block) }))
@@ -166,6 +176,10 @@ impl Function {
         let users = self.value().users().into_iter().filter(move |&user| seen.insert(user));
         let calls = users.filter_map(|user| user.as_instruction()?.as_call());
         calls.filter(move |call| call.callee() == self.value())
+    }
+
+    pub(crate) fn has_address_taken(self) -> bool {
+        self.value().users().len() > self.call_sites().count()
     }
 
     /// Joins each block that is `chosen` to its predecessor, if they have only each other.
@@ -214,6 +228,10 @@ impl Function {
 
     pub(crate) fn remove_flag(self, name: &str) {
         self.0.remove_enum_attribute(Position::Function, attribute::kind(name));
+    }
+
+    pub(crate) fn remove_attribute(self, position: Position, kind: AttributeKind) {
+        self.0.remove_enum_attribute(position, kind.0);
     }
 
     pub(crate) fn text_attribute(self, key: &str) -> Option<String> {

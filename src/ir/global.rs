@@ -21,6 +21,21 @@ impl Value {
         )
     }
 
+    /// Whether the optimiser may drop this definition once its own file no longer uses it.
+    pub(crate) fn is_discardable(self) -> bool {
+        use LLVMLinkage::{LLVMLinkOnceAnyLinkage, LLVMLinkOnceODRLinkage};
+        self.has_local_linkage()
+            || matches!(self.linkage(), Some(LLVMLinkOnceAnyLinkage | LLVMLinkOnceODRLinkage))
+    }
+
+    /// What an alias stands for. Any other value stands for itself.
+    pub(crate) fn without_alias(self) -> Value {
+        if unsafe { api::LLVMIsAGlobalAlias(self.0) }.is_null() {
+            return self;
+        }
+        non_null(unsafe { ffi::aliased_object(self.0.cast()) }).map_or(self, |o| Value(o.cast()))
+    }
+
     /// Whether a program links without a definition of this symbol.
     pub(crate) fn may_be_absent(self) -> bool {
         self.linkage() == Some(LLVMLinkage::LLVMExternalWeakLinkage)
@@ -78,16 +93,7 @@ impl Value {
     }
 
     fn tls_model(self) -> Option<LLVMThreadLocalMode> {
-        let object = if self.is_alias() {
-            Value(unsafe { ffi::aliased_object(self.0.cast()) }.cast())
-        } else {
-            self
-        };
-        let variable = non_null(unsafe { api::LLVMIsAGlobalVariable(object.0) })?;
+        let variable = non_null(unsafe { api::LLVMIsAGlobalVariable(self.without_alias().0) })?;
         Some(unsafe { api::LLVMGetThreadLocalMode(variable) })
-    }
-
-    fn is_alias(self) -> bool {
-        !unsafe { api::LLVMIsAGlobalAlias(self.0) }.is_null()
     }
 }

@@ -15,6 +15,7 @@ pub(crate) fn llvm_major() -> u32 {
 #[derive(Clone, Copy)]
 pub(crate) enum Switch {
     UnwindPlain,
+    UnwindCheck,
     FiberQuiet,
     EmscriptenExceptions,
     EmscriptenSetjmp,
@@ -41,6 +42,7 @@ impl Switch {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::UnwindPlain => "wasmlower-unwind-plain",
+            Self::UnwindCheck => "wasmlower-unwind-check",
             Self::FiberQuiet => "wasmlower-fiber-quiet",
             Self::EmscriptenExceptions => "enable-emscripten-cxx-exceptions",
             Self::EmscriptenSetjmp => "enable-emscripten-sjlj",
@@ -55,7 +57,12 @@ impl Switch {
 
     /// Whether the user turned it on.
     pub(crate) fn is_on(self) -> bool {
-        ffi::was_given(self.name()) && unsafe { ffi::read_switch(self.name()) }
+        self.given() == Some(true)
+    }
+
+    /// `None` if the user did not mention it.
+    pub(crate) fn given(self) -> Option<bool> {
+        ffi::was_given(self.name()).then(|| unsafe { ffi::read_switch(self.name()) })
     }
 
     /// Whether [`Self::turn_on`] did.

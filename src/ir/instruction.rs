@@ -48,7 +48,7 @@ impl Instruction {
     }
 
     /// On LLVM 18, whether it is the call that stands for one.
-    pub(super) fn is_debug_record(self) -> bool {
+    pub(crate) fn is_debug_record(self) -> bool {
         !unsafe { api::LLVMIsADbgInfoIntrinsic(self.raw()) }.is_null()
     }
 
@@ -175,6 +175,11 @@ impl Instruction {
             .then(|| non_null(unsafe { api::LLVMGetUnwindDest(self.raw()) }))
             .flatten()
             .map(Block)
+    }
+
+    /// Whether this `landingpad` is entered even if none of its clauses applies.
+    pub(crate) fn is_cleanup(self) -> bool {
+        unsafe { api::LLVMIsCleanup(self.expect(Opcode::LLVMLandingPad)) != 0 }
     }
 
     pub(crate) fn is_funclet_pad(self) -> bool {

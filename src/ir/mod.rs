@@ -15,6 +15,7 @@ mod block;
 mod builder;
 mod call;
 mod cfg;
+mod data;
 pub(crate) mod debug;
 mod function;
 mod global;
@@ -27,7 +28,7 @@ pub(crate) mod outline;
 mod ty;
 mod value;
 
-pub(crate) use attribute::{Attribute, Position};
+pub(crate) use attribute::{Attribute, AttributeKind, Position};
 pub(crate) use bindings::{ModuleRef, Opcode, Predicate};
 pub(crate) use block::Block;
 pub(crate) use builder::{Builder, Location};

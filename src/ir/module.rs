@@ -67,10 +67,12 @@ impl Module {
         let first = non_null(unsafe { api::LLVMGetFirstGlobal(self.0) });
         let variables =
             successors(first, |&last| non_null(unsafe { api::LLVMGetNextGlobal(last) }));
+        variables.map(Value).chain(self.aliases()).filter(|symbol| symbol.is_thread_local())
+    }
+
+    pub(crate) fn aliases(self) -> impl Iterator<Item = Value> {
         let first = non_null(unsafe { api::LLVMGetFirstGlobalAlias(self.0) });
-        let aliases =
-            successors(first, |&last| non_null(unsafe { api::LLVMGetNextGlobalAlias(last) }));
-        variables.chain(aliases).map(Value).filter(|symbol| symbol.is_thread_local())
+        successors(first, |&last| non_null(unsafe { api::LLVMGetNextGlobalAlias(last) })).map(Value)
     }
 
     /// Has the optimiser assume that code it cannot see uses `symbols`.

@@ -1,6 +1,6 @@
 // An exception that its dynamic exception specification permits must reach the
 // handler.
-// RUN: %agree %s --modes js-eh --flags=-std=c++14 | FileCheck %s
+// RUN: %agree %s --modes js-eh,portable-eh --flags=-std=c++14 | FileCheck %s
 // CHECK: caught 4
 
 #include <stdio.h>

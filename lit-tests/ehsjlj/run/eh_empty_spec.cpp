@@ -1,5 +1,5 @@
 // A violated throw() in C++14 must end in the terminate handler.
-// RUN: %agree %s --modes js-eh --flags=-std=c++14 | FileCheck %s
+// RUN: %agree %s --modes js-eh,portable-eh --flags=-std=c++14 | FileCheck %s
 // CHECK: terminate
 
 #include <exception>

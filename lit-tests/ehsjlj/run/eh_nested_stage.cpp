@@ -1,6 +1,6 @@
 // A local differs between the calls of a try block, and again between those of
 // one in its handler. LLVM's own preparation of Wasm exceptions loses it.
-// RUN: %agree %s --modes wasm-eh | FileCheck %s
+// RUN: %agree %s --modes wasm-eh,portable-eh | FileCheck %s
 // CHECK: failed at 11
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // An exception that hits noexcept ends in the terminate handler.
-// RUN: %agree %s --modes js-eh | FileCheck %s
+// RUN: %agree %s --modes js-eh,portable-eh | FileCheck %s
 // CHECK: terminate
 
 #include <exception>

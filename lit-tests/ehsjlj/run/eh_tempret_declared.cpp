@@ -1,5 +1,5 @@
 // A file with a try block also calls getTempRet0, a name the lowering needs.
-// RUN: %agree %s | FileCheck %s
+// RUN: %agree %s --modes js-eh,wasm-eh | FileCheck %s
 // CHECK: 12
 
 #include <stdio.h>

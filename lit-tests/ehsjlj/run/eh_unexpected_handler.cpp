@@ -1,6 +1,6 @@
 // The unexpected handler may throw what a specification allows, or else cause a
 // bad_exception.
-// RUN: %agree %s --modes js-eh --plain --flags='-std=c++14 -D_LIBCPP_ENABLE_CXX17_REMOVED_UNEXPECTED_FUNCTIONS' | FileCheck %s
+// RUN: %agree %s --modes js-eh,portable-eh --plain --flags='-std=c++14 -D_LIBCPP_ENABLE_CXX17_REMOVED_UNEXPECTED_FUNCTIONS' | FileCheck %s
 // CHECK: destroyed
 // CHECK-NEXT: unexpected
 // CHECK-NEXT: int 4

@@ -1,5 +1,5 @@
 // EM_ASM_INT in a function that calls setjmp, arriving there directly.
-// RUN: %agree %s | FileCheck %s
+// RUN: %agree %s --modes js,js-eh,wasm,wasm-eh | FileCheck %s
 // CHECK: 42
 // CHECK-NEXT: back
 

@@ -1,5 +1,5 @@
 // EM_ASM_INT reaches the setjmp function only through inlining.
-// RUN: %agree %s | FileCheck %s
+// RUN: %agree %s --modes js,js-eh,wasm,wasm-eh | FileCheck %s
 // CHECK: 42
 // CHECK-NEXT: back
 

@@ -1,6 +1,6 @@
 // EM_ASM_PTR, which uses a different import from EM_ASM_INT, in a function that
 // calls setjmp.
-// RUN: %agree %s | FileCheck %s
+// RUN: %agree %s --modes js,js-eh,wasm,wasm-eh | FileCheck %s
 // CHECK: text
 // CHECK-NEXT: back
 

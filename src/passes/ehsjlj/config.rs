@@ -9,9 +9,11 @@ use crate::ir::host::{ListOption, Switch, TextOption};
 use crate::options::{Request, Stage};
 
 pub(crate) fn register_options() {
-    TextOption::Unwind
-        .register("How to lower exceptions and setjmp for Wasm: auto, js, wasm, link, off");
+    TextOption::Unwind.register(
+        "How to lower exceptions and setjmp for Wasm: auto, js, wasm, portable, link, off",
+    );
     Switch::UnwindPlain.register("Guard each call by itself, with no optimisation");
+    Switch::UnwindCheck.register("Stop a portable unwind at a frame that was not lowered");
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +22,8 @@ pub(super) enum Mechanism {
     Js,
     /// A longjmp is a Wasm exception. C++ exceptions are the backend's job.
     Wasm,
+    /// An unwind is a return that callers check for.
+    Portable,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -32,6 +36,8 @@ pub(super) struct Config {
     pub(super) plain: bool,
     /// Whether one wrapper may serve a whole activation.
     pub(super) outlines: bool,
+    /// Whether a `portable` unwind is to stop at a frame that was not lowered.
+    pub(super) checks_frames: bool,
     pub(super) is_in_code_generator: bool,
     /// The only functions whose handlers run under `js`, unless it is empty.
     allowed: HashSet<String>,
@@ -42,6 +48,7 @@ pub(super) struct Config {
 pub(super) struct Flags {
     unwind: String,
     plain: bool,
+    check: Option<bool>,
     js_exceptions: bool,
     js_setjmp: bool,
     wasm_exceptions: bool,
@@ -54,6 +61,7 @@ impl Flags {
         Self {
             unwind: TextOption::Unwind.value(),
             plain: Switch::UnwindPlain.is_on(),
+            check: Switch::UnwindCheck.given(),
             js_exceptions: Switch::EmscriptenExceptions.is_on(),
             js_setjmp: Switch::EmscriptenSetjmp.is_on(),
             wasm_exceptions: Switch::WasmExceptions.is_on(),
@@ -97,15 +105,12 @@ impl Config {
             "" | "auto" => flags.implied(is_named)?,
             "js" => Some((Mechanism::Js, true, true)),
             "wasm" => Some((Mechanism::Wasm, true, true)),
+            "portable" => Some((Mechanism::Portable, true, true)),
             "link" if is_in_code_generator => flags.implied(is_named)?,
             "link" | "off" => None,
-            "portable" => {
-                let cause = "this release does not have the `portable` mechanism";
-                return Err(Refusal::new(cause, "use `js` or `wasm`"));
-            }
             other => {
                 let cause = format!("unknown value `{other}` for -wasmlower-unwind");
-                return Err(Refusal::new(cause, "use auto, js, wasm, link or off"));
+                return Err(Refusal::new(cause, "use auto, js, wasm, portable, link or off"));
             }
         };
         let Some((mechanism, mut exceptions, setjmp)) = chosen else { return Ok(None) };
@@ -129,6 +134,7 @@ impl Config {
             setjmp: setjmp && !parameters.no_sjlj,
             plain,
             outlines: !plain && request.is_optimizing(),
+            checks_frames: parameters.check || flags.check.unwrap_or(!request.is_optimizing()),
             is_in_code_generator,
             allowed: flags.allowed.iter().cloned().collect(),
         }))
@@ -154,6 +160,7 @@ struct Parameters<'a> {
     no_eh: bool,
     no_sjlj: bool,
     plain: bool,
+    check: bool,
 }
 
 impl<'a> Parameters<'a> {
@@ -170,10 +177,11 @@ impl<'a> Parameters<'a> {
                 "no-eh" => parameters.no_eh = true,
                 "no-sjlj" => parameters.no_sjlj = true,
                 "plain" => parameters.plain = true,
+                "check" => parameters.check = true,
                 _ => {
                     return Err(Refusal::unknown_parameter(
                         word,
-                        "js, wasm, no-eh, no-sjlj or plain",
+                        "js, wasm, portable, no-eh, no-sjlj, plain or check",
                     ));
                 }
             }
@@ -244,6 +252,17 @@ mod tests {
             !outlines(&Request::Pipeline { stage: Stage::OptimizerLast, optimizing: false })
                 && !outlines(&named("plain"))
         );
+    }
+
+    #[test]
+    fn checks_frames_at_o0_unless_told() {
+        let checks = |optimizing, check| {
+            let request = Request::Pipeline { stage: Stage::OptimizerLast, optimizing };
+            let flags = Flags { unwind: "portable".into(), check, ..Flags::default() };
+            config(&request, flags).unwrap().checks_frames
+        };
+        assert!(checks(false, None) && checks(true, Some(true)));
+        assert!(!checks(true, None) && !checks(false, Some(false)));
     }
 
     #[test]

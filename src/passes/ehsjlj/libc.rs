@@ -36,7 +36,7 @@ impl Libc {
             let cause = "a `musttail` call of setjmp leaves no frame to come back to";
             return Err(Refusal::new(cause, "make it a plain call").at(call.instruction()));
         }
-        if setjmps.iter().copied().any(has_address_taken) {
+        if setjmps.iter().copied().any(Function::has_address_taken) {
             setjmp_pointer::replace(module, &setjmps, SETJMPS[0].ty(module))?;
         }
         let setjmp_callers = calls().map(|call| call.instruction().function()).collect();
@@ -55,8 +55,8 @@ impl Libc {
         self.setjmp_callers.contains(&function)
     }
 
-    /// Makes every longjmp the runtime's `raise`. Each setjmp must have been lowered by now.
-    pub(super) fn replace(self, module: Module, raise: &Routine) {
+    /// Makes every longjmp the runtime's `raise`.
+    pub(super) fn redirect_longjmps(&self, module: Module, raise: &Routine) {
         for &longjmp in &self.longjmps {
             let raise = raise.get(module);
             for call in longjmp.call_sites() {
@@ -65,6 +65,10 @@ impl Libc {
             // Through a pointer, the two have the same Wasm signature.
             longjmp.value().replace_uses_with(raise.value());
         }
+    }
+
+    /// Each setjmp must have been lowered by now, and each longjmp redirected.
+    pub(super) fn erase(self) {
         self.setjmps.into_iter().chain(self.longjmps).for_each(Function::erase);
     }
 }
@@ -96,10 +100,6 @@ fn used_declarations(module: Module, routines: &[Routine]) -> Result<Vec<Functio
         found.push(function);
     }
     Ok(found)
-}
-
-fn has_address_taken(function: Function) -> bool {
-    function.value().users().len() > function.call_sites().count()
 }
 
 fn redirect(call: Call, raise: Function) {

@@ -1,8 +1,8 @@
 //! `wasm-lower-em-ehsjlj`: C++ exceptions and setjmp/longjmp for WebAssembly.
 //!
 //! Wasm code cannot reach into its own call stack, so both kinds of unwind are carried by an
-//! exception of the engine's, and each call that a function must outlive gets a *guard* that
-//! catches it. A mechanism is one way to make guards. `plan` decides which calls need them, and
+//! exception of the engine's or by returns, and each call that a function must outlive gets a *guard*
+//! that notices them. A mechanism is one way to make guards. `plan` decides which calls need them, and
 //! `reentry` gets from a guard back to a setjmp.
 //!
 //! On success nothing is left for LLVM's pass of the same name, or for a second run of ours.
@@ -44,6 +44,7 @@ pub(super) fn run(
     let changed = match config.mechanism {
         Mechanism::Js => mechanism::js::lower(module, &config, libc, reporter)?,
         Mechanism::Wasm => mechanism::wasm::lower(module, &config, libc, reporter)?,
+        Mechanism::Portable => mechanism::portable::lower(module, &config, libc, reporter)?,
     };
     Ok(if config.setjmp && libc::hide_namesakes(module) { Changed::Yes } else { changed })
 }

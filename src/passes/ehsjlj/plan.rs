@@ -75,7 +75,7 @@ impl Plan {
 
         let step = |(site, &follows): (&Site, &bool)| {
             let keeps_handler = keeps_handler(site);
-            let is_wrapped = keeps_handler && rules.mechanism == Mechanism::Js;
+            let is_wrapped = keeps_handler && rules.mechanism != Mechanism::Wasm;
             let role = if !live[site.block] {
                 Role::Dead
             } else if site.is_setjmp {

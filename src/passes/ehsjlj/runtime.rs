@@ -102,7 +102,7 @@ pub(super) fn vacate(module: Module, name: &str) -> bool {
     local.inspect(|symbol| symbol.set_name(&format!("{name}.local"))).is_some()
 }
 
-fn check(module: Module, name: &str, expected: Type) -> Result<(), Refusal> {
+pub(super) fn check(module: Module, name: &str, expected: Type) -> Result<(), Refusal> {
     let Some(symbol) = module.symbol(name).filter(|symbol| !symbol.has_local_linkage()) else {
         return Ok(());
     };

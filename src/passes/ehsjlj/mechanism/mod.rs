@@ -1,6 +1,9 @@
 //! The ways to raise and to notice an unwind.
 
+mod itanium;
+mod jmp_buf;
 pub(super) mod js;
+pub(super) mod portable;
 pub(super) mod wasm;
 
 use super::config::Config;
@@ -30,13 +33,13 @@ fn first_place(job: &Job) -> Option<Instruction> {
 }
 
 /// Splitting would move our frame, and give each part of the coroutine the other parts' guards.
-fn check_is_split(job: &Job) -> Result<(), Refusal> {
-    if !job.function.has_flag("presplitcoroutine") {
+fn check_is_split(function: Function, place: Option<Instruction>) -> Result<(), Refusal> {
+    if !function.has_flag("presplitcoroutine") {
         return Ok(());
     }
     Err(Refusal::new(
         "this coroutine has not been split yet",
         "run the pass after coro-split; under clang, compile this file without -flto=thin",
     )
-    .at(first_place(job)))
+    .at(place))
 }

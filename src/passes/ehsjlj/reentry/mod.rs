@@ -6,14 +6,13 @@
 //!
 //! ```text
 //!         ...                                   ; no guards before the region
-//!         __wasm_setjmp(env, 1, frame)
+//!         env = (1, frame)
 //!         frame.result = 0; frame.label = 1
 //! gate:   switch frame.label: 1 -> point 1, ...
 //! point1: frame.label = 0
 //!         ... guarded calls ...                 ; on a longjmp: goto caught
-//! caught: label = __wasm_setjmp_test(env, frame)
-//!         if label == 0: pass the longjmp on
-//!         frame.result = value; frame.label = label; goto gate
+//! caught: if env.frame != frame: pass the longjmp on
+//!         frame.result = value; frame.label = env.label; goto gate
 //! ```
 //!
 //! So a function has one dispatch however many calls and setjmps it has, and the region can be
@@ -32,25 +31,9 @@ pub(super) use phis::demote_phis;
 
 use super::config::Config;
 use super::frame::{Frame, Slot};
-use super::runtime::{CType, Routine};
 use crate::analysis::flow::Flow;
 use crate::diagnostic::Refusal;
-use crate::ir::{
-    Block, Builder, Call, Function, Instruction, Loops, Module, Opcode, Value, outline,
-};
-
-const REGISTER: Routine = Routine::new(
-    "__wasm_setjmp",
-    CType::Void,
-    &[CType::Pointer, CType::Int, CType::Pointer],
-    "nounwind",
-);
-const TEST: Routine =
-    Routine::new("__wasm_setjmp_test", CType::Int, &[CType::Pointer, CType::Pointer], "nounwind");
-
-pub(super) fn check_runtime(module: Module) -> Result<(), Refusal> {
-    REGISTER.check(module).and_then(|()| TEST.check(module))
-}
+use crate::ir::{Block, Builder, Call, Function, Instruction, Loops, Opcode, Value, outline};
 
 /// The gate of one function, with its points. A mechanism makes it, adds guards and handlers,
 /// connects it, and may then outline it.
@@ -90,18 +73,22 @@ struct Point {
 
 /// How the point is reached without the gate.
 enum Origin {
-    /// By the first return of a setjmp, which is now this call to the runtime.
-    Setjmp(Call),
+    /// By the first return of a setjmp, which now begins with this instruction.
+    Setjmp(Instruction),
     /// By the branch that ends this block, from outside the region.
     Entry(Block),
     /// By an exception in one of these invokes.
     Handler(Vec<Call>),
 }
 
+/// Writes a label and an activation to a `jmp_buf`. Returns the first instruction that it made.
+pub(super) type Register =
+    fn(&Builder, buffer: Value, label: Value, activation: Value) -> Instruction;
+
 impl Reentry {
     /// Replaces `setjmps`. This must come before any other split of the entry block.
-    pub(super) fn new(function: Function, setjmps: &[Call]) -> Self {
-        hoist_allocas(function);
+    pub(super) fn new(function: Function, setjmps: &[Call], register: Register) -> Self {
+        function.hoist_allocas();
         let module = function.module();
         let mut frame = Frame::new(function, "setjmp.frame");
         let (label, result) = (frame.slot(module.int(32)), frame.slot(module.int(32)));
@@ -112,12 +99,11 @@ impl Reentry {
             let old = setjmp.instruction();
             let builder = Builder::before(old);
             let label = module.int(32).constant(index as i64 + 1);
-            let arguments = [setjmp.arguments()[0], label, frame.address()];
-            let register = builder.call(REGISTER.get(module), &arguments);
+            let first = register(&builder, setjmp.arguments()[0], label, frame.address());
             result.set(&builder, 0);
             let target = old.split_before("setjmp.return");
             old.replace_with(result.load(&Builder::before(old), "setjmp.result"));
-            Point { target, origin: Origin::Setjmp(register) }
+            Point { target, origin: Origin::Setjmp(first) }
         };
         let mut points: Vec<Point> = setjmps.iter().enumerate().rev().map(lower).collect();
         points.reverse();
@@ -142,30 +128,16 @@ impl Reentry {
         self.points.push(Point { target, origin: Origin::Handler(invokes) });
     }
 
-    /// Ends the builder's block: a longjmp to one of our setjmps goes to the gate, and any other
-    /// is raised again.
-    pub(super) fn take_longjmp(
-        &self,
-        builder: &Builder,
-        env: Value,
-        value: Value,
-        raise: Function,
-    ) {
-        let module = self.function.module();
-        let ours = self.function.append_block("longjmp.ours");
-        let foreign = self.function.append_block("longjmp.foreign");
-        let buffer = builder.cast(env, module.pointer());
-        let label = builder.call(TEST.get(module), &[buffer, self.frame.address()]).value();
-        builder.branch_if(builder.equal(label, label.ty().zero()), foreign, ours);
+    /// What a `jmp_buf` holds if it is for this activation.
+    pub(super) fn activation(&self) -> Value {
+        self.frame.address()
+    }
 
-        let builder = Builder::at_end(ours);
-        self.label.store(&builder, label);
-        self.result.store(&builder, value);
+    /// Ends the builder's block: the setjmp that has `label` returns `value`.
+    pub(super) fn take_longjmp(&self, builder: &Builder, label: Value, value: Value) {
+        self.label.store(builder, label);
+        self.result.store(builder, value);
         builder.branch(self.gate);
-
-        let builder = Builder::at_end(foreign);
-        builder.call(raise, &[env, value]);
-        builder.unreachable();
     }
 
     /// Ends the builder's block: an exception goes to the gate if the call that threw it has a
@@ -173,7 +145,7 @@ impl Reentry {
     pub(super) fn take_exception(&self, builder: &Builder, unhandled: Block) {
         if self.points.iter().any(|point| matches!(point.origin, Origin::Handler(_))) {
             let label = self.label.load(builder, "handler");
-            builder.branch_if(builder.equal(label, label.ty().zero()), unhandled, self.gate);
+            builder.branch_if(builder.is_zero(label), unhandled, self.gate);
         } else {
             builder.branch(unhandled);
         }
@@ -197,8 +169,8 @@ impl Reentry {
 
         let setjmps: Vec<values::Setjmp> = (self.points.iter().zip(&arrivals))
             .filter_map(|(point, &arrival)| match point.origin {
-                Origin::Setjmp(call) => {
-                    Some(values::Setjmp { call, target: point.target, arrival })
+                Origin::Setjmp(first) => {
+                    Some(values::Setjmp { first, target: point.target, arrival })
                 }
                 _ => None,
             })
@@ -255,7 +227,7 @@ impl Reentry {
     }
 
     fn add_function_entry(&mut self) {
-        self.add_entry(first_after_allocas(self.function));
+        self.add_entry(self.function.hoist_allocas());
     }
 
     fn add_entry(&mut self, first: Instruction) {
@@ -272,8 +244,8 @@ impl Reentry {
             builder.branch(self.gate);
         };
         match &point.origin {
-            Origin::Setjmp(call) if in_region(call.block()) => {}
-            Origin::Setjmp(call) => enter_through_gate(call.block()),
+            Origin::Setjmp(first) if in_region(first.block()) => {}
+            Origin::Setjmp(first) => enter_through_gate(first.block()),
             Origin::Entry(outside) => enter_through_gate(*outside),
             Origin::Handler(invokes) => {
                 for invoke in invokes {
@@ -289,18 +261,4 @@ impl Reentry {
         builder.branch(point.target);
         arrival
     }
-}
-
-/// An `alloca` is static only while it stays in the entry block.
-fn hoist_allocas(function: Function) {
-    let first = first_after_allocas(function);
-    let rest = std::iter::successors(first.next(), |instruction| instruction.next());
-    let late: Vec<Instruction> =
-        rest.filter(|instruction| instruction.is_static_alloca()).collect();
-    late.into_iter().for_each(|alloca| alloca.move_before(first));
-}
-
-fn first_after_allocas(function: Function) -> Instruction {
-    let mut instructions = function.entry().instructions();
-    instructions.find(|first| !first.is_static_alloca()).expect("a block has a terminator")
 }

@@ -18,7 +18,7 @@ pub(super) fn restore_on_arrival(function: Function, setjmps: &[Setjmp], frame: 
     let unread = frame.slot(module.pointer());
     for setjmp in setjmps {
         let saved = frame.slot(module.pointer());
-        let builder = Builder::before(setjmp.call.instruction());
+        let builder = Builder::before(setjmp.first);
         saved.store(&builder, builder.call(STACK_SAVE.get(module), &[]).value());
         publish(&builder, unread);
         let builder = Builder::at_start(setjmp.arrival);

@@ -20,7 +20,7 @@ use crate::passes::ehsjlj::frame::{Frame, Slot};
 const SAVED_COPIES: usize = 4096;
 
 pub(super) struct Setjmp {
-    pub(super) call: Call,
+    pub(super) first: Instruction,
     /// Where it returns to.
     pub(super) target: Block,
     /// What runs between the gate and `target`.
@@ -59,11 +59,11 @@ pub(super) fn carry(
     let limit = SAVED_COPIES + function.instructions().count();
     let copies = find_copies(&held, flow, setjmps, limit).ok_or_else(|| {
         let cause = format!("the setjmps in this loop would have to save more than {limit} values");
-        Refusal::new(cause, "split the function").at(setjmps[0].call.instruction())
+        Refusal::new(cause, "split the function").at(setjmps[0].first)
     })?;
     for (current, setjmp) in copies {
         let saved = frame.slot(current.ty());
-        let builder = Builder::before(setjmp.call.instruction());
+        let builder = Builder::before(setjmp.first);
         saved.store(&builder, current.load(&builder, "save"));
         let builder = Builder::at_start(setjmp.arrival);
         current.store(&builder, saved.load(&builder, "saved"));
@@ -122,7 +122,7 @@ fn find_copies<'a>(
     let predecessors = flow.graph.reversed();
     let returning_to: HashMap<usize, &Setjmp> =
         setjmps.iter().map(|setjmp| (flow.node(setjmp.target), setjmp)).collect();
-    if !setjmps.iter().any(|setjmp| after_setjmp[flow.node(setjmp.call.block())]) {
+    if !setjmps.iter().any(|setjmp| after_setjmp[flow.node(setjmp.first.block())]) {
         return Some(Vec::new());
     }
 

@@ -8,6 +8,7 @@ use crate::ir::{Block, Builder, Call, Function, Instruction, Module, Value};
 use crate::passes::ehsjlj::config::Config;
 use crate::passes::ehsjlj::frame::Frame;
 use crate::passes::ehsjlj::job::Work;
+use crate::passes::ehsjlj::mechanism::jmp_buf;
 use crate::passes::ehsjlj::plan::Role;
 use crate::passes::ehsjlj::reentry::{Reentry, Region};
 use crate::passes::ehsjlj::runtime::ThreadLocal;
@@ -61,7 +62,7 @@ impl<'a> Guards<'a> {
             return Ok(());
         }
 
-        let mut reentry = Reentry::new(function, &work.setjmps);
+        let mut reentry = Reentry::new(function, &work.setjmps, jmp_buf::register);
         let (outlined, wrapped): (Vec<_>, Vec<_>) = (work.guarded.into_iter())
             .partition(|&(_, role)| strategy == Strategy::Activation && role == Role::GuardsSetjmp);
         self.wrap_each(&wrapped, Some(&reentry), &mut shared);
@@ -125,7 +126,7 @@ impl<'a> Guards<'a> {
             clear_threw(&builder);
             builder.store(threw, THREW.get(self.module));
         }
-        builder.branch_if(builder.equal(threw, threw.ty().zero()), returned, unwound);
+        builder.branch_if(builder.is_zero(threw), returned, unwound);
         let name = old.value().name();
         old.replace_with(result);
         result.set_name(&name);
@@ -165,7 +166,7 @@ impl<'a> Guards<'a> {
         make_once(&mut shared.take_longjmp, function, "longjmp.take", |builder| {
             let (env, value) = (read(builder, &THREW), read(builder, &THREW_VALUE));
             clear_threw(builder);
-            reentry.take_longjmp(builder, env, value, abi::LONGJMP.get(self.module));
+            jmp_buf::take_longjmp(builder, reentry, env, value, abi::LONGJMP.get(self.module));
         })
     }
 }

@@ -3,26 +3,16 @@
 use super::abi;
 use super::specification::{self, Enforcers};
 use crate::diagnostic::Refusal;
-use crate::ir::{Builder, Call, Function, Instruction, Module, Opcode, TypeKind, Value};
+use crate::ir::{Builder, Call, Function, Instruction, Opcode, TypeKind, Value};
 use crate::passes::ehsjlj::frame::{Frame, Slot};
+use crate::passes::ehsjlj::mechanism::itanium::resumes;
 use crate::passes::ehsjlj::mechanism::pads;
 
 /// The selector of an exception that an exception specification forbids. Any negative one does.
 const FORBIDDEN: i64 = -1;
 
-pub(super) fn has_any(function: Function) -> bool {
-    pads(function).chain(resumes(function)).next().is_some()
-}
-
 pub(super) fn check(function: Function) -> Result<(), Refusal> {
     let module = function.module();
-    let exceptions = pads(function).map(|pad| (pad, pad.ty()));
-    for (place, ty) in exceptions.chain(resumes(function).map(|r| (r, r.operand(0).ty()))) {
-        if ty.fields() != [module.pointer(), module.int(32)] {
-            let cause = format!("an exception is a `{ty}` here");
-            return Err(Refusal::new(cause, "make it `{ ptr, i32 }`, as for C++").at(place));
-        }
-    }
     for clauses in pads(function).map(Clauses::of) {
         abi::check_find_catch(module, clauses.catches.len())?;
         clauses.filters.iter().try_for_each(|f| abi::check_find_catch(module, f.allowed.len()))?;
@@ -66,20 +56,9 @@ pub(super) fn specifications(function: Function) -> Vec<(Instruction, Vec<Value>
     landing_pads.flat_map(of_pad).collect()
 }
 
-pub(super) fn type_ids(module: Module) -> Vec<Call> {
-    let is_type_id = |f: &Function| f.is_intrinsic() && f.name().starts_with("llvm.eh.typeid.for");
-    let users = module.functions().filter(is_type_id).flat_map(|f| f.value().users());
-    users.filter_map(|user| user.as_instruction()?.as_call()).collect()
-}
-
 /// Edits the call in place, since a plan may hold it.
 pub(super) fn lower_type_id(call: Call) {
     call.set_callee(abi::TYPE_ID.get(call.instruction().function().module()).value());
-}
-
-fn resumes(function: Function) -> impl Iterator<Item = Instruction> {
-    let terminators = function.blocks().map(|block| block.terminator());
-    terminators.filter(|terminator| terminator.opcode() == Opcode::LLVMResume)
 }
 
 #[derive(Default)]

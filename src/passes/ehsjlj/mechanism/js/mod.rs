@@ -23,7 +23,7 @@ mod wrapper;
 
 use self::guard::{Guards, Strategy};
 use self::specification::Enforcers;
-use super::{check_is_split, first_place, pads};
+use super::{check_is_split, first_place, itanium};
 use crate::diagnostic::{Refusal, Reporter};
 use crate::ir::{Function, Module, outline};
 use crate::passes::Changed;
@@ -31,7 +31,6 @@ use crate::passes::ehsjlj::config::Config;
 use crate::passes::ehsjlj::job::Job;
 use crate::passes::ehsjlj::libc::Libc;
 use crate::passes::ehsjlj::plan::Role;
-use crate::passes::ehsjlj::reentry;
 
 pub(in crate::passes::ehsjlj) fn lower(
     module: Module,
@@ -39,19 +38,22 @@ pub(in crate::passes::ehsjlj) fn lower(
     libc: Libc,
     reporter: &Reporter,
 ) -> Result<Changed, Refusal> {
-    let has_handlers = |function: Function| {
-        config.exceptions && function.personality().is_some() && landing_pad::has_any(function)
-    };
+    let has_handlers = |function: Function| config.exceptions && itanium::has_handlers(function);
     let mut functions: Vec<Function> =
         module.definitions().filter(|&f| libc.is_setjmp_caller(f) || has_handlers(f)).collect();
-    let type_ids = if config.exceptions { landing_pad::type_ids(module) } else { Vec::new() };
+    let type_ids = if config.exceptions { itanium::type_ids(module) } else { Vec::new() };
     if functions.is_empty() && type_ids.is_empty() && !libc.is_used() {
         return Ok(Changed::No);
     }
 
     let mut enforcers = Enforcers::default();
     for function in functions.clone() {
-        check_pads(function)?;
+        itanium::check(
+            function,
+            "js",
+            "use the `wasm` mechanism (-sSUPPORT_LONGJMP=wasm), or drop -fwasm-exceptions",
+        )?;
+        landing_pad::check(function)?;
         if config.runs_handlers_of(&function.name()) {
             functions.extend(enforcers.add_for(function)?);
         }
@@ -63,7 +65,7 @@ pub(in crate::passes::ehsjlj) fn lower(
     let jobs = super::plan(functions, config, &libc, &effects);
     jobs.iter().try_for_each(check)?;
     abi::check(module, resumes)?;
-    reentry::check_runtime(module)?;
+    super::jmp_buf::check(module)?;
 
     // First, as the outliner refuses them.
     type_ids.into_iter().for_each(landing_pad::lower_type_id);
@@ -74,7 +76,8 @@ pub(in crate::passes::ehsjlj) fn lower(
         landing_pad::lower(job.function, &enforcers);
         guards.install(job.function, work, strategy)?;
     }
-    libc.replace(module, &abi::LONGJMP);
+    libc.redirect_longjmps(module, &abi::LONGJMP);
+    libc.erase();
     Ok(Changed::Yes)
 }
 
@@ -86,19 +89,8 @@ fn is_cxx(module: Module) -> bool {
     })
 }
 
-fn check_pads(function: Function) -> Result<(), Refusal> {
-    match pads(function).find(|pad| pad.is_funclet_pad()) {
-        None => landing_pad::check(function),
-        Some(pad) => Err(Refusal::new(
-            "this function uses Wasm exceptions, which cannot be combined with `js`",
-            "use the `wasm` mechanism (-sSUPPORT_LONGJMP=wasm), or drop -fwasm-exceptions",
-        )
-        .at(pad)),
-    }
-}
-
 fn check(job: &Job) -> Result<(), Refusal> {
-    check_is_split(job)?;
+    check_is_split(job.function, first_place(job))?;
     job.calls_in(Role::GuardsHandler)
         .chain(job.calls_in(Role::GuardsSetjmp))
         .try_for_each(wrapper::check)

@@ -13,6 +13,7 @@ use super::{CATCH, LONGJMP};
 use crate::ir::{Block, Builder, Call, Function, Instruction, Opcode, Value};
 use crate::passes::ehsjlj::frame::Slot;
 use crate::passes::ehsjlj::job::{Job, Work};
+use crate::passes::ehsjlj::mechanism::jmp_buf;
 use crate::passes::ehsjlj::reentry::Reentry;
 
 /// What is thrown with this tag is the address of `struct { void *env; int value; }`.
@@ -31,7 +32,7 @@ pub(super) fn install(job: &Job, work: Work, sentinel: Sentinel) -> Reentry {
         .filter(|exit| exit.unwind_destination().is_none())
         .collect();
 
-    let mut reentry = Reentry::new(function, &work.setjmps);
+    let mut reentry = Reentry::new(function, &work.setjmps, jmp_buf::register);
     let pads: Vec<Block> = function.blocks().filter(|block| block.pad().is_some()).collect();
     reentry.demote_phis(&pads);
     let thrown = reentry.frame().slot(function.module().pointer());
@@ -105,7 +106,7 @@ impl Catches<'_> {
             let [env, value] = unpack(&builder, self.thrown);
             let raise = LONGJMP.get(builder.module());
             if scope.is_none() {
-                self.reentry.take_longjmp(&builder, env, value, raise);
+                jmp_buf::take_longjmp(&builder, &self.reentry, env, value, raise);
             } else {
                 self.pending.push((builder.call(raise, &[env, value]), self.exits.from(scope)));
                 builder.unreachable();

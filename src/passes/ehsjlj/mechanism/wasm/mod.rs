@@ -46,7 +46,8 @@ pub(in crate::passes::ehsjlj) fn lower(
     let is_used = libc.is_used() || (backend::keeps_catches_for_us() && !config.exceptions);
     if is_used {
         lower_setjmps(module, config, &libc, &effects, reporter)?;
-        libc.replace(module, &LONGJMP);
+        libc.redirect_longjmps(module, &LONGJMP);
+        libc.erase();
     }
     let mended = with_catches.into_iter().filter(|&f| backend::demote_chained_phis(f)).count() > 0;
     // Even if it was lowered by an earlier process.
@@ -69,7 +70,7 @@ fn lower_setjmps(
     let mut jobs = super::plan(callers, config, libc, effects);
     jobs.iter().try_for_each(check)?;
     LONGJMP.check(module)?;
-    reentry::check_runtime(module)?;
+    super::jmp_buf::check(module)?;
 
     let first_catch = jobs.iter().find(|job| job.reenters());
     if let Some(job) = first_catch {
@@ -104,7 +105,7 @@ fn lower_setjmps(
 }
 
 fn check(job: &Job) -> Result<(), Refusal> {
-    check_is_split(job)?;
+    check_is_split(job.function, first_place(job))?;
     match job.calls_in(Role::Setjmp).find(|call| job.reenters() && call.funclet().is_some()) {
         None => Ok(()),
         Some(setjmp) => Err(Refusal::new(

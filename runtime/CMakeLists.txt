@@ -1,0 +1,61 @@
+# The runtime of the portable mechanism. It is a project of its own because it is built for Wasm,
+# by the clang that the plugin loads into.
+cmake_minimum_required(VERSION 3.20)
+include(wasi.cmake)
+project(WasmLowerRuntime LANGUAGES C CXX)
+
+set(WASMLOWER_PLUGIN "" CACHE FILEPATH "libwasmlower.so")
+
+# The runtime must not bring a Wasm feature into a program that has none.
+add_compile_options(-mcpu=mvp)
+
+add_library(exceptions OBJECT src/exception.cpp src/handlers.cpp src/matching.cpp src/memory.cpp)
+target_compile_options(exceptions PRIVATE -std=c++20 -Wall -Wextra)
+set(lowered exceptions)
+
+if(WASMLOWER_LIBCXX_SOURCE)
+  add_subdirectory(libcxx)
+  target_link_libraries(exceptions PRIVATE c++-headers)
+  list(APPEND lowered c++ c++abi)
+  set(cxx_option "-stdlib++-isystem <CFGDIR>/../../include/wasmlower/c++")
+else()
+  message(WARNING "With no WASMLOWER_LIBCXX_SOURCE, programs get a libc++ that cannot throw. Their "
+                  "own exceptions work, but these abort: a failed `new`, `dynamic_cast` or `typeid`, "
+                  "and an error in std::stoi, std::string, std::regex, std::locale or a stream.")
+endif()
+
+# As a definition, this has the objects made again whenever the plugin changes.
+file(SHA256 "${WASMLOWER_PLUGIN}" plugin_hash)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${WASMLOWER_PLUGIN}")
+foreach(target IN LISTS lowered)
+  target_compile_options(${target} PRIVATE "-fplugin=${WASMLOWER_PLUGIN}"
+                         "-fpass-plugin=${WASMLOWER_PLUGIN}" "SHELL:-mllvm -wasmlower-unwind=portable")
+  target_compile_definitions(${target} PRIVATE WASMLOWER_PLUGIN_HASH=${plugin_hash})
+endforeach()
+
+add_library(wasmlower-portable STATIC src/callbacks.c src/conflict.c src/report.c src/unwind.c
+            $<TARGET_OBJECTS:exceptions>)
+target_compile_options(wasmlower-portable PRIVATE -std=c2x -ffreestanding -Wall -Wextra)
+set_source_files_properties(src/unwind.c PROPERTIES INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/include")
+set_source_files_properties(src/conflict.c PROPERTIES COMPILE_OPTIONS -mexception-handling)
+
+# From clang 20, an option that begins so comes last, and is left out where nothing is linked.
+if(CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 20)
+  set(when_linking "$")
+endif()
+configure_file(portable.cfg.in portable.cfg @ONLY)
+
+string(REPLACE "-wasip1" "-wasi" old_spelling "${WASMLOWER_TARGET}")
+string(REPLACE "-wasi" "-wasip1" new_spelling "${old_spelling}")
+foreach(kind include lib)
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/sysroot/${kind}")
+  foreach(spelling ${old_spelling} ${new_spelling})
+    file(CREATE_LINK "${WASMLOWER_WASI_SYSROOT}/${kind}/${WASMLOWER_TARGET}"
+         "${PROJECT_BINARY_DIR}/sysroot/${kind}/${spelling}" SYMBOLIC)
+  endforeach()
+endforeach()
+
+install(TARGETS wasmlower-portable DESTINATION lib/wasmlower)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/sysroot" DESTINATION lib/wasmlower)
+install(DIRECTORY include/ DESTINATION include/wasmlower/portable)
+install(FILES "${PROJECT_BINARY_DIR}/portable.cfg" DESTINATION share/wasmlower)

@@ -1,0 +1,3 @@
+/* Only this header tells that a name below means the function of libc. */
+#pragma redefine_extname scandir __wasmlower_portable_v1_scandir
+#include_next <dirent.h>

@@ -1,0 +1,9 @@
+/* Only this header tells that a name below means the function of libc. */
+#pragma redefine_extname lfind __wasmlower_portable_v1_lfind
+#pragma redefine_extname lsearch __wasmlower_portable_v1_lsearch
+#pragma redefine_extname tdelete __wasmlower_portable_v1_tdelete
+#pragma redefine_extname tdestroy __wasmlower_portable_v1_tdestroy
+#pragma redefine_extname tfind __wasmlower_portable_v1_tfind
+#pragma redefine_extname tsearch __wasmlower_portable_v1_tsearch
+#pragma redefine_extname twalk __wasmlower_portable_v1_twalk
+#include_next <search.h>

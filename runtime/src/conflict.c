@@ -1,0 +1,31 @@
+// Fails the link of a program that mixes mechanisms.
+//
+// Any object that unwinds another way needs one of the symbols below, and so
+// has the linker load this file. Then the long name is defined twice, which
+// neither --allow-undefined nor --gc-sections excuses.
+#include "abi.h"
+
+const char
+    wasmlower_portable_cannot_link_with_objects_that_unwind_another_way = 0;
+
+// Has the linker load the other definition.
+void (*const ABI(conflict))(uintptr_t) = ABI(unwind);
+
+// Objects that were not lowered at all.
+int setjmp(void *) { return 0; }
+int _setjmp(void *) { return 0; }
+void longjmp(void *, int) {}
+void _longjmp(void *, int) {}
+void __cxa_throw(void *, void *, void *) {}
+void __cxa_rethrow(void) {}
+
+// `js`
+uintptr_t __THREW__;
+void emscripten_longjmp(uintptr_t, int) {}
+
+// `wasm`
+void __wasm_setjmp(void *, int, void *) {}
+void __wasm_longjmp(void *, int) {}
+__asm__(".tagtype __cpp_exception i32\n"
+        ".globl __cpp_exception\n"
+        "__cpp_exception:");

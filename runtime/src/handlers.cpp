@@ -1,0 +1,77 @@
+// `std::terminate` and the other handlers that a program may replace.
+// libc++abi's own would ask its unwinder for the current exception.
+#include "exception.h"
+
+#include <exception>
+#include <new>
+
+using namespace wasmlower;
+
+namespace {
+
+using Handler = void (*)();
+
+// Null stands for the default.
+std::atomic<Handler> on_terminate, on_unexpected, on_no_memory;
+
+template <typename... Text> [[noreturn]] void abort_with(Text... parts) {
+  const char *const message[] = {parts..., nullptr};
+  ABI(report)(message);
+  ABI(abort)();
+}
+
+void describe_and_abort() {
+  Exception *exception = current_exception();
+  if (!exception)
+    abort_with("terminating");
+  const char *opening = "terminating due to an uncaught exception of type ";
+  void *base;
+  if (exception->is_caught_as(&typeid(std::exception), base))
+    abort_with(opening, exception->type->name(), ": ",
+               static_cast<std::exception *>(base)->what());
+  abort_with(opening, exception->type->name());
+}
+
+Handler or_else(Handler chosen, Handler standard) {
+  return chosen ? chosen : standard;
+}
+
+} // namespace
+
+namespace std {
+
+Handler get_terminate() noexcept {
+  return or_else(on_terminate, describe_and_abort);
+}
+
+Handler set_terminate(Handler handler) noexcept {
+  return or_else(on_terminate.exchange(handler), describe_and_abort);
+}
+
+void terminate() noexcept {
+  try {
+    get_terminate()();
+  } catch (...) {
+    abort_with("the terminate handler threw");
+  }
+  abort_with("the terminate handler returned");
+}
+
+Handler get_unexpected() noexcept { return or_else(on_unexpected, terminate); }
+
+Handler set_unexpected(Handler handler) noexcept {
+  return or_else(on_unexpected.exchange(handler), terminate);
+}
+
+void unexpected() {
+  get_unexpected()();
+  terminate();
+}
+
+Handler get_new_handler() noexcept { return on_no_memory; }
+
+Handler set_new_handler(Handler handler) noexcept {
+  return on_no_memory.exchange(handler);
+}
+
+} // namespace std

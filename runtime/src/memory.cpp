@@ -1,0 +1,49 @@
+// Memory for exceptions.
+#include "exception.h"
+
+#include <cstdlib>
+#include <exception>
+
+namespace {
+
+struct Reserve {
+  alignas(std::max_align_t) char bytes[240];
+  std::atomic<bool> is_taken;
+};
+
+Reserve reserves[16];
+
+// Stops a longjmp out of the program's own `malloc` or `free`. Lowered code
+// does not check for one after __cxa_allocate_exception and its like.
+class Fence {
+  alignas(TAKES_ANY + 1) static constexpr char NAME[] = "throw";
+  const uintptr_t outer = ABI(takers);
+
+public:
+  Fence() { ABI(takers) = reinterpret_cast<uintptr_t>(NAME); }
+  ~Fence() { ABI(takers) = outer; }
+};
+
+} // namespace
+
+void *wasmlower::allocate(size_t size) {
+  const Fence fence;
+  if (void *memory = std::malloc(size))
+    return memory;
+  for (Reserve &reserve : reserves)
+    if (size <= sizeof reserve.bytes && !reserve.is_taken.exchange(true))
+      return reserve.bytes;
+  const char *const message[] = {"no memory for an exception", nullptr};
+  ABI(report)(message);
+  std::terminate();
+}
+
+void wasmlower::deallocate(void *memory) {
+  const Fence fence;
+  const uintptr_t offset = reinterpret_cast<uintptr_t>(memory) -
+                           reinterpret_cast<uintptr_t>(reserves);
+  if (offset < sizeof reserves)
+    reserves[offset / sizeof(Reserve)].is_taken = false;
+  else
+    std::free(memory);
+}

@@ -1,0 +1,45 @@
+// The last words of a program, with a libc or without.
+#include "abi.h"
+
+#include <stddef.h>
+
+enum { STANDARD_ERROR = 2 };
+
+struct Bytes {
+  const char *start;
+  size_t size;
+};
+
+// Weak, so that a freestanding module imports nothing.
+__attribute__((weak)) uint16_t __wasi_fd_write(int descriptor,
+                                               const struct Bytes *, size_t,
+                                               size_t *written);
+
+// A freestanding program may define this to see the messages.
+__attribute__((weak)) void wasmlower_write_error(const char *text,
+                                                 size_t size) {
+  size_t written;
+  if (__wasi_fd_write)
+    __wasi_fd_write(STANDARD_ERROR, &(struct Bytes){text, size}, 1, &written);
+}
+
+static void write_text(const char *text) {
+  size_t size = 0;
+  while (text[size])
+    size++;
+  wasmlower_write_error(text, size);
+}
+
+void ABI(report)(const char *const *parts) {
+  write_text("wasmlower: ");
+  while (*parts)
+    write_text(*parts++);
+  write_text("\n");
+}
+
+void ABI(abort)(void) {
+  // A host may catch the trap and call in again.
+  ABI(unwinding) = 0;
+  ABI(takers) = 0;
+  __builtin_trap();
+}

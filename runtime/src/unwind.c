@@ -1,0 +1,74 @@
+// Starts unwinds, and stops those that no frame would take. This file is not
+// lowered: it sets and reads the state itself.
+#include "abi.h"
+
+#include <setjmp.h>
+#include <stddef.h>
+
+volatile PER_THREAD uintptr_t ABI(unwinding);
+volatile PER_THREAD uintptr_t ABI(takers);
+// Not left in the jmp_buf, which may be in a frame that is being unwound.
+PER_THREAD int ABI(jump_label), ABI(jump_value);
+
+// See conflict.c.
+const char
+    wasmlower_portable_cannot_link_with_objects_that_unwind_another_way = 0;
+
+
+
+__attribute__((noinline, cold)) static void stop(void) {
+  const uintptr_t unwinding = ABI(unwinding);
+  const char *barrier = (const char *)(ABI(takers) & ~(uintptr_t)TAKES_ANY);
+  const int is_longjmp = unwinding & LONGJMP_TAG;
+  ABI(unwinding) = 0;
+  if (barrier)
+    ABI(report)((const char *[]){is_longjmp ? "a longjmp" : "an exception",
+                                 " cannot pass through `", barrier,
+                                 "`, which was not lowered", NULL});
+  else if (is_longjmp)
+    ABI(report)((const char *[]){
+        "longjmp found no running function that set its jmp_buf", NULL});
+  if (is_longjmp)
+    ABI(abort)();
+  // This returns if the terminate handler leaves by longjmp.
+  struct Flight *flight = (struct Flight *)unwinding;
+  flight->terminate(flight);
+}
+
+static void stop_unless_taken(uintptr_t unwinding, uintptr_t takers) {
+  if (!(takers & (unwinding & LONGJMP_TAG ? TAKES_LONGJMP : TAKES_EXCEPTION)))
+    stop();
+}
+
+void ABI(unwind)(uintptr_t unwinding) {
+  ABI(unwinding) = unwinding;
+  stop_unless_taken(unwinding, ABI(takers));
+}
+
+void ABI(pass_on)(uintptr_t outer_takers) {
+  ABI(takers) = outer_takers;
+  stop_unless_taken(ABI(unwinding), outer_takers);
+}
+
+void ABI(check_entry)(const char *function) {
+  if (!ABI(unwinding))
+    return;
+  ABI(report)((const char *[]){
+      "a function that was not lowered ran on after an unwind, and called `",
+      function, "`", NULL});
+  ABI(abort)();
+}
+
+void ABI(longjmp)(jmp_buf buffer, int value) {
+  ABI(jump_label) = buffer->__label;
+  ABI(jump_value) = value ? value : 1;
+  ABI(unwind)((uintptr_t)buffer->__activation | LONGJMP_TAG);
+}
+
+struct Flight *ABI(catch_any)(void) {
+  const uintptr_t unwinding = ABI(unwinding);
+  if (unwinding & LONGJMP_TAG)
+    return NULL;
+  ABI(unwinding) = 0;
+  return (struct Flight *)unwinding;
+}

@@ -1,0 +1,86 @@
+//! Variables and constants that a pass adds to a module.
+
+use super::bindings::inkwell::values::AsValueRef;
+use super::bindings::sys::{LLVMLinkage, LLVMUnnamedAddr, LLVMVisibility};
+use super::bindings::{LLVMValueRef, api};
+use super::{Module, Type, Value};
+
+const WASM_GLOBALS: u32 = 1;
+
+impl Module {
+    /// The symbol called `name`. If there is none, it is declared as a Wasm global.
+    pub(crate) fn wasm_global(self, name: &str, ty: Type) -> Value {
+        self.symbol(name).unwrap_or_else(|| self.add_variable(name, ty, WASM_GLOBALS))
+    }
+
+    /// The symbol called `name`. If there is none, it is declared as a byte that may be absent.
+    pub(crate) fn optional_symbol(self, name: &str) -> Value {
+        self.symbol(name).unwrap_or_else(|| {
+            let symbol = self.add_variable(name, self.int(8), 0);
+            unsafe { api::LLVMSetLinkage(symbol.0, LLVMLinkage::LLVMExternalWeakLinkage) };
+            symbol
+        })
+    }
+
+    /// Gives `variable` another name, which other files may define too. It takes the place of a
+    /// declaration of that name.
+    pub(crate) fn add_weak_alias(self, name: &str, variable: Value) {
+        let ty = variable.global_type().expect("a variable is a global");
+        let earlier = self.symbol(name);
+        // SAFETY: no function has a name of ours for an alias, so a declaration is a variable.
+        unsafe {
+            if earlier.is_some_and(|earlier| api::LLVMIsDeclaration(earlier.0) == 0) {
+                return;
+            }
+            let alias = Value(api::LLVMAddAlias2(self.0, ty.0, 0, variable.0, c"".as_ptr()));
+            api::LLVMSetLinkage(alias.0, LLVMLinkage::LLVMWeakAnyLinkage);
+            api::LLVMSetVisibility(alias.0, LLVMVisibility::LLVMHiddenVisibility);
+            if let Some(declaration) = earlier {
+                declaration.replace_uses_with(alias);
+                api::LLVMDeleteGlobal(declaration.0);
+            }
+            alias.set_name(name);
+        }
+    }
+
+    /// The address of a new C string.
+    pub(crate) fn add_text(self, name: &str, text: &str, alignment: u32) -> Value {
+        let string = self.context().const_string(text.as_bytes(), true);
+        let variable = self.add_constant(name, Value(string.as_value_ref()));
+        unsafe { api::LLVMSetAlignment(variable.0, alignment) };
+        variable
+    }
+
+    /// The address of a new array of these constant pointers.
+    pub(crate) fn add_table(self, name: &str, pointers: &[Value]) -> Value {
+        assert!(pointers.iter().all(|entry| entry.is_constant() && entry.ty() == self.pointer()));
+        let mut raw: Vec<LLVMValueRef> = pointers.iter().map(|entry| entry.0).collect();
+        let array =
+            unsafe { api::LLVMConstArray2(self.pointer().0, raw.as_mut_ptr(), raw.len() as u64) };
+        self.add_constant(name, Value(array))
+    }
+
+    /// A pointer whose bits are `number`.
+    pub(crate) fn number_as_pointer(self, number: usize) -> Value {
+        let bits = self.address_int().constant(number as i64);
+        Value(unsafe { api::LLVMConstIntToPtr(bits.0, self.pointer().0) })
+    }
+
+    fn add_constant(self, name: &str, contents: Value) -> Value {
+        let variable = self.add_variable(name, contents.ty(), 0);
+        unsafe {
+            api::LLVMSetInitializer(variable.0, contents.0);
+            api::LLVMSetGlobalConstant(variable.0, 1);
+            api::LLVMSetLinkage(variable.0, LLVMLinkage::LLVMPrivateLinkage);
+            api::LLVMSetUnnamedAddress(variable.0, LLVMUnnamedAddr::LLVMGlobalUnnamedAddr);
+        }
+        variable
+    }
+
+    fn add_variable(self, name: &str, ty: Type, space: u32) -> Value {
+        let variable =
+            Value(unsafe { api::LLVMAddGlobalInAddressSpace(self.0, ty.0, c"".as_ptr(), space) });
+        variable.set_name(name);
+        variable
+    }
+}

@@ -1,0 +1,39 @@
+//! Exceptions in the form that `js` and `portable` take: `landingpad`, `resume` and type ids.
+
+use super::pads;
+use crate::diagnostic::Refusal;
+use crate::ir::{Call, Function, Instruction, Module, Opcode};
+
+pub(super) fn has_handlers(function: Function) -> bool {
+    function.personality().is_some() && pads(function).chain(resumes(function)).next().is_some()
+}
+
+/// `remedy` is for a function that has funclets, which `mechanism` cannot take.
+pub(super) fn check(function: Function, mechanism: &str, remedy: &str) -> Result<(), Refusal> {
+    if let Some(pad) = pads(function).find(|pad| pad.is_funclet_pad()) {
+        let cause = format!(
+            "this function uses Wasm exceptions, which cannot be combined with `{mechanism}`"
+        );
+        return Err(Refusal::new(cause, remedy).at(pad));
+    }
+    let module = function.module();
+    let exceptions = pads(function).map(|pad| (pad, pad.ty()));
+    for (place, ty) in exceptions.chain(resumes(function).map(|r| (r, r.operand(0).ty()))) {
+        if ty.fields() != [module.pointer(), module.int(32)] {
+            let cause = format!("an exception is a `{ty}` here");
+            return Err(Refusal::new(cause, "make it `{ ptr, i32 }`, as for C++").at(place));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn resumes(function: Function) -> impl Iterator<Item = Instruction> {
+    let terminators = function.blocks().map(|block| block.terminator());
+    terminators.filter(|terminator| terminator.opcode() == Opcode::LLVMResume)
+}
+
+pub(super) fn type_ids(module: Module) -> Vec<Call> {
+    let is_type_id = |f: &Function| f.is_intrinsic() && f.name().starts_with("llvm.eh.typeid.for");
+    let users = module.functions().filter(is_type_id).flat_map(|f| f.value().users());
+    users.filter_map(|user| user.as_instruction()?.as_call()).collect()
+}

@@ -1,0 +1,46 @@
+//! The `jmp_buf` of Emscripten and wasi-libc, which only their runtime may read.
+
+use crate::diagnostic::Refusal;
+use crate::ir::{Builder, Function, Instruction, Module, Value};
+use crate::passes::ehsjlj::reentry::Reentry;
+use crate::passes::ehsjlj::runtime::CType::{Int, Pointer, Void};
+use crate::passes::ehsjlj::runtime::Routine;
+
+const REGISTER: Routine = Routine::new("__wasm_setjmp", Void, &[Pointer, Int, Pointer], "nounwind");
+const TEST: Routine = Routine::new("__wasm_setjmp_test", Int, &[Pointer, Pointer], "nounwind");
+
+pub(super) fn check(module: Module) -> Result<(), Refusal> {
+    REGISTER.check(module).and_then(|()| TEST.check(module))
+}
+
+pub(super) fn register(
+    builder: &Builder,
+    buffer: Value,
+    label: Value,
+    activation: Value,
+) -> Instruction {
+    builder.call(REGISTER.get(builder.module()), &[buffer, label, activation]).instruction()
+}
+
+/// Ends the builder's block: a longjmp to one of the function's setjmps arrives, and any other is
+/// raised again.
+pub(super) fn take_longjmp(
+    builder: &Builder,
+    reentry: &Reentry,
+    env: Value,
+    value: Value,
+    raise: Function,
+) {
+    let (module, function) = (builder.module(), builder.function());
+    let ours = function.append_block("longjmp.ours");
+    let foreign = function.append_block("longjmp.foreign");
+    let buffer = builder.cast(env, module.pointer());
+    let label = builder.call(TEST.get(module), &[buffer, reentry.activation()]).value();
+    builder.branch_if(builder.is_zero(label), foreign, ours);
+
+    reentry.take_longjmp(&Builder::at_end(ours), label, value);
+
+    let builder = Builder::at_end(foreign);
+    builder.call(raise, &[env, value]);
+    builder.unreachable();
+}

@@ -1,0 +1,138 @@
+//! Version 1 of the runtime's interface, which docs/portable-abi.md specifies.
+
+use crate::diagnostic::Refusal;
+use crate::ir::{Builder, Function, Instruction, Module, Value};
+use crate::passes::ehsjlj::runtime::CType::{self, Address, Int, Pointer, Void};
+use crate::passes::ehsjlj::runtime::{self, Routine};
+
+macro_rules! abi {
+    ($name:literal) => {
+        concat!("__wasmlower_portable_v1_", $name)
+    };
+}
+
+/// A Wasm global, of which each thread has its own.
+pub(super) struct Global {
+    name: &'static str,
+    ty: CType,
+}
+
+/// 0, an exception, or the activation that a longjmp is for plus [`LONGJMP_TAG`].
+pub(super) const UNWINDING: Global = Global { name: abi!("unwinding"), ty: Address };
+pub(super) const LONGJMP_TAG: u64 = 1;
+/// Which setjmp of that activation is to return, and what.
+pub(super) const JUMP_LABEL: Global = Global { name: abi!("jump_label"), ty: Int };
+pub(super) const JUMP_VALUE: Global = Global { name: abi!("jump_value"), ty: Int };
+
+/// The kinds of unwind that some caller may take. The other bits point to the name of the unlowered
+/// function that hides any further callers.
+pub(super) const TAKERS: Global = Global { name: abi!("takers"), ty: Address };
+pub(super) const TAKES_EXCEPTION: i64 = 1;
+pub(super) const TAKES_LONGJMP: i64 = 2;
+pub(super) const NAME_ALIGNMENT: u32 = 4;
+
+pub(super) const LONGJMP: Routine =
+    Routine::new(abi!("longjmp"), Void, &[Pointer, Int], "nounwind");
+/// Ends the unwind and returns it if it is an exception that meets a clause in the table.
+pub(super) const CATCH: Routine = Routine::new(abi!("catch"), Pointer, &[Pointer], "cold");
+/// The same for any exception.
+pub(super) const CATCH_ANY: Routine = Routine::new(abi!("catch_any"), Pointer, &[], "cold");
+/// Sets [`TAKERS`], and stops the program unless they include one for the unwind.
+pub(super) const PASS_ON: Routine = Routine::new(abi!("pass_on"), Void, &[Address], "cold");
+/// Stops the program if it is unwinding, in which case nothing may call the named function.
+pub(super) const CHECK_ENTRY: Routine =
+    Routine::new(abi!("check_entry"), Void, &[Pointer], "nounwind");
+
+/// Library functions that the runtime's take the place of, as they may not have been lowered.
+const REPLACED: [(&str, Routine); 7] = [
+    ("__cxa_throw", stand_in(abi!("throw"), Void, &[Pointer, Pointer, Pointer])),
+    ("__cxa_rethrow", stand_in(abi!("rethrow"), Void, &[])),
+    (
+        "_ZSt17rethrow_exceptionSt13exception_ptr",
+        stand_in(abi!("rethrow_exception"), Void, &[Pointer]),
+    ),
+    (
+        "_ZNKSt16nested_exception14rethrow_nestedEv",
+        stand_in(abi!("rethrow_nested"), Void, &[Pointer]),
+    ),
+    ("qsort", stand_in(abi!("qsort"), Void, &[Pointer, Address, Address, Pointer])),
+    ("qsort_r", stand_in(abi!("qsort_r"), Void, &[Pointer, Address, Address, Pointer, Pointer])),
+    ("bsearch", stand_in(abi!("bsearch"), Pointer, &[Pointer, Pointer, Address, Address, Pointer])),
+];
+
+const fn stand_in(name: &'static str, result: CType, parameters: &'static [CType]) -> Routine {
+    Routine::new(name, result, parameters, "nobuiltin")
+}
+
+pub(super) fn check(module: Module) -> Result<(), Refusal> {
+    for global in [UNWINDING, JUMP_LABEL, JUMP_VALUE, TAKERS] {
+        runtime::check(module, global.name, global.ty.in_module(module))?;
+    }
+    let routines = [LONGJMP, CATCH, CATCH_ANY, PASS_ON, CHECK_ENTRY].into_iter();
+    routines.chain(REPLACED.map(|(_, routine)| routine)).try_for_each(|r| r.check(module))
+}
+
+/// Tells whether the module used any of the library functions that the runtime replaces.
+pub(super) fn redirect(module: Module) -> bool {
+    let redirect_one = |(name, routine): &(&str, Routine)| {
+        let old = module.symbol(name)?.as_function().filter(|old| old.is_declaration())?;
+        // One of another type is the user's own, unless its type was left out.
+        let fits = old.ty() == routine.ty(module) || old.text_attribute("no-prototype").is_some();
+        fits.then(|| {
+            old.value().replace_uses_with(routine.get(module).value());
+            old.erase();
+        })
+    };
+    REPLACED.iter().filter_map(redirect_one).count() > 0
+}
+
+pub(super) fn is_runtime(function: Function) -> bool {
+    function.name().starts_with(abi!(""))
+}
+
+/// The symbol that a lowered file defines beside each function that may unwind.
+pub(super) fn marker_of(function: Value) -> String {
+    let name = function.name();
+    // The first is LLVM's way to forbid mangling, and the second the linker's for `--wrap`.
+    let symbol = name.trim_start_matches('\x01').trim_start_matches("__real_").replace('\0', "");
+    format!("{}{symbol}", abi!("lowered."))
+}
+
+/// Fills in a `jmp_buf`, and returns the first instruction that does.
+pub(super) fn register(
+    builder: &Builder,
+    buffer: Value,
+    label: Value,
+    activation: Value,
+) -> Instruction {
+    let first = builder.store(activation, buffer);
+    builder.store(label, second_word(builder, buffer));
+    first
+}
+
+/// The type id of the clause that [`CATCH`] chose.
+pub(super) fn selector_of(builder: &Builder, exception: Value) -> Value {
+    builder.load(builder.module().int(32), second_word(builder, exception), "selector")
+}
+
+fn second_word(builder: &Builder, structure: Value) -> Value {
+    let module = builder.module();
+    builder.offset(structure, module.size_of(module.address_int()))
+}
+
+// Volatile, as the backend would narrow an access that needs only some of the bits, and then fail
+// to select an instruction for it.
+impl Global {
+    pub(super) fn get(&self, builder: &Builder) -> Value {
+        let module = builder.module();
+        let ty = self.ty.in_module(module);
+        let name = self.name.trim_start_matches(abi!(""));
+        builder.load_volatile(ty, module.wasm_global(self.name, ty), name)
+    }
+
+    pub(super) fn set(&self, builder: &Builder, value: Value) {
+        let module = builder.module();
+        let ty = self.ty.in_module(module);
+        builder.store_volatile(builder.cast(value, ty), module.wasm_global(self.name, ty));
+    }
+}

@@ -1,0 +1,171 @@
+//! The checks of one function: noticing an unwind, and sending it where it belongs.
+
+use std::collections::HashSet;
+
+use super::abi::{self, JUMP_LABEL, JUMP_VALUE, UNWINDING};
+use super::foreign::Foreign;
+use super::landing_pad::{self, Tables};
+use super::tail::Tails;
+use super::takers::Takes;
+use crate::diagnostic::{Refusal, Reporter};
+use crate::ir::{Block, Builder, Call, Function, Location, Opcode, TypeKind, Value};
+use crate::passes::ehsjlj::config::Config;
+use crate::passes::ehsjlj::job::Work;
+use crate::passes::ehsjlj::mechanism::{itanium, pads};
+use crate::passes::ehsjlj::plan::Role;
+use crate::passes::ehsjlj::reentry::{Reentry, Region};
+
+pub(super) struct Checks {
+    function: Function,
+    work: Work,
+    region: Region,
+    takes: Takes,
+    /// The calls out of which any unwind leaves the function.
+    leaving: Vec<Call>,
+    /// Those after which it returns in any case, and so needs no check.
+    tails: Vec<Call>,
+}
+
+/// The blocks at which an unwind leaves the function. Until the end each is a dead end of its own,
+/// because `Reentry` would send edges from before a setjmp to a shared one through its gate.
+struct Exits {
+    function: Function,
+    blocks: Vec<Block>,
+}
+
+impl Checks {
+    /// `unguarded` are the calls that may unwind and are not in `work`, in function order.
+    pub(super) fn plan(
+        function: Function,
+        config: &Config,
+        work: Work,
+        unguarded: Vec<Call>,
+    ) -> Self {
+        let takes = Takes::of(function, !work.setjmps.is_empty());
+        let mut tails = Tails::default();
+        let omits = !config.plain && takes.is_nothing();
+        let (tails, leaving) = (unguarded.into_iter().filter(|call| !call.is_must_tail()))
+            .partition(|&call| omits && tails.only_returns_after(call));
+        Self { function, work, region: Region::in_place(config), takes, leaving, tails }
+    }
+
+    pub(super) fn explain(&self, reporter: &Reporter) {
+        let guarded = self.work.guarded.iter().map(|(call, _)| call);
+        let Some(first) = guarded.chain(&self.leaving).next() else { return };
+        reporter.passed(first.instruction(), "Checked", || {
+            let (checked, tails) = (self.work.guarded.len() + self.leaving.len(), self.tails.len());
+            format!("{checked} call(s) are checked, and {tails} in tail position need not be")
+        });
+    }
+
+    pub(super) fn install(self, tables: &mut Tables, foreign: &mut Foreign) -> Result<(), Refusal> {
+        let function = self.function;
+        function.hoist_allocas();
+        let mut exits = Exits { function, blocks: Vec::new() };
+        self.guard(&mut exits, tables, foreign)?;
+
+        self.tails.iter().for_each(|&call| foreign.fence(call));
+        if !self.leaving.is_empty() {
+            let exit = exits.add();
+            self.leaving.iter().rev().for_each(|&call| check(call, exit, foreign));
+        }
+        let leave = exits.join();
+        self.takes.announce(function, leave);
+        foreign.check_entry(function);
+        function.remove_unreachable_blocks();
+        Ok(())
+    }
+
+    /// Checks the calls whose unwinds may stay in the function.
+    fn guard(
+        &self,
+        exits: &mut Exits,
+        tables: &mut Tables,
+        foreign: &mut Foreign,
+    ) -> Result<(), Refusal> {
+        let (function, Work { setjmps, guarded }) = (self.function, &self.work);
+        let reentry = (!setjmps.is_empty()).then(|| Reentry::new(function, setjmps, abi::register));
+        let take = reentry.as_ref().map(|reentry| take_longjmp(function, reentry, exits.add()));
+
+        let after_setjmp: HashSet<Block> = (guarded.iter())
+            .filter_map(|&(call, role)| call.handler().filter(|_| role == Role::GuardsSetjmp))
+            .collect();
+        for pad in Vec::from_iter(pads(function)) {
+            let take = take.filter(|_| after_setjmp.contains(&pad.block()));
+            landing_pad::lower(pad, tables, take.unwrap_or_else(|| exits.add()));
+        }
+        for resume in Vec::from_iter(itanium::resumes(function)) {
+            landing_pad::lower_resume(resume, exits.add());
+        }
+        for &(call, _) in guarded.iter().rev() {
+            let unwound = call.handler().or(take).expect("it guards a handler or a setjmp");
+            check(call, unwound, foreign);
+        }
+        reentry.map_or(Ok(()), |mut reentry| reentry.connect(self.region))
+    }
+}
+
+/// Has `call` go on at `unwound` if it unwinds. Check a block's calls from the bottom up.
+fn check(call: Call, unwound: Block, foreign: &mut Foreign) {
+    let block = call.block();
+    let (call, returned) = match call.normal_destination() {
+        Some(normal) => (call.hand_over_to_call(), normal),
+        None => {
+            let next = call.instruction().next().expect("a call does not end a block");
+            (call, next.split_before("returned"))
+        }
+    };
+    foreign.fence(call);
+    let builder = Builder::replacing_terminator(block).at(Location::of(call.instruction()));
+    let mut rest = returned.instructions().filter(|next| !next.is_debug_record());
+    if rest.next().is_some_and(|next| next.opcode() == Opcode::LLVMUnreachable) {
+        builder.branch(unwound);
+    } else {
+        builder.branch_if(builder.is_zero(UNWINDING.get(&builder)), returned, unwound);
+    }
+}
+
+/// A block from which a longjmp to this activation arrives, and any other unwind goes to `exit`.
+fn take_longjmp(function: Function, reentry: &Reentry, exit: Block) -> Block {
+    let [take, ours] = ["longjmp.take", "longjmp.ours"].map(|name| function.append_block(name));
+    let builder = Builder::at_end(take);
+    let unwinding = UNWINDING.get(&builder);
+    let tagged = builder.offset(reentry.activation(), abi::LONGJMP_TAG);
+    builder.branch_if(builder.equal(unwinding, builder.cast(tagged, unwinding.ty())), ours, exit);
+
+    let builder = Builder::at_end(ours);
+    UNWINDING.set(&builder, unwinding.ty().zero());
+    reentry.take_longjmp(&builder, JUMP_LABEL.get(&builder), JUMP_VALUE.get(&builder));
+    take
+}
+
+impl Exits {
+    fn add(&mut self) -> Block {
+        let exit = self.function.append_block("");
+        Builder::at_end(exit).unreachable();
+        self.blocks.push(exit);
+        exit
+    }
+
+    /// Returns the one block that they have become, if there were any.
+    fn join(self) -> Option<Block> {
+        self.blocks.first()?;
+        let leave = self.function.append_block("unwind.leave");
+        let builder = Builder::at_end(leave);
+        builder.ret(unused_result(&builder));
+        self.blocks.iter().for_each(|exit| exit.value().replace_uses_with(leave.value()));
+        Some(leave)
+    }
+}
+
+fn unused_result(builder: &Builder) -> Option<Value> {
+    let ty = builder.function().ty().result();
+    let null = |name: &str| builder.call(builder.module().intrinsic(name, &[]), &[]).value();
+    match ty.kind() {
+        TypeKind::Void => None,
+        // The backend has no constant of these types.
+        TypeKind::ExternRef => Some(null("llvm.wasm.ref.null.extern")),
+        TypeKind::FuncRef => Some(null("llvm.wasm.ref.null.func")),
+        _ => Some(ty.zero()),
+    }
+}

@@ -1,0 +1,96 @@
+//! The `portable` mechanism: an unwind is a return that callers check for.
+//!
+//! ```text
+//!          result = callee(argument)
+//!          if unwinding != 0: goto pad           ; or to `leave`, if the call has no handler
+//!          ...
+//! pad:     exception = catch(clauses)            ; clears `unwinding`, unless it returns null
+//!          if exception == null: goto leave      ; a longjmp, or no clause applies
+//!          ...
+//!          unwinding = exception                 ; resume
+//! leave:   return 0
+//! ```
+//!
+//! So every call that may unwind needs a check, in every function, and one that lacks it would run
+//! on. `takers` stops an unwind before it can return to libc or to the host, and `foreign` before
+//! it can return to code that was not lowered. `runtime/` has the other half.
+
+mod abi;
+mod check;
+mod foreign;
+mod landing_pad;
+mod promises;
+mod tail;
+mod takers;
+
+use std::collections::{HashMap, HashSet};
+
+use self::check::Checks;
+use self::foreign::Foreign;
+use self::landing_pad::Tables;
+use self::promises::Promises;
+use super::{check_is_split, itanium};
+use crate::analysis::effects::{Effects, Unwinds};
+use crate::diagnostic::{Refusal, Reporter};
+use crate::ir::{Call, Function, Module};
+use crate::passes::Changed;
+use crate::passes::ehsjlj::config::Config;
+use crate::passes::ehsjlj::job::{Job, Work};
+use crate::passes::ehsjlj::libc::Libc;
+
+/// The attribute of a function that has its checks.
+const LOWERED: &str = "wasmlower-portable";
+
+pub(in crate::passes::ehsjlj) fn lower(
+    module: Module,
+    config: &Config,
+    libc: Libc,
+    reporter: &Reporter,
+) -> Result<Changed, Refusal> {
+    let pending: Vec<Function> =
+        module.definitions().filter(|f| f.text_attribute(LOWERED).is_none()).collect();
+    for &function in pending.iter().filter(|&&function| itanium::has_handlers(function)) {
+        itanium::check(function, "portable", "drop -fwasm-exceptions")?;
+    }
+    abi::check(module)?;
+
+    // First, as the runtime's functions may unwind in more ways than those that they replace.
+    let was_redirected = abi::redirect(module) || libc.is_used();
+    libc.redirect_longjmps(module, &abi::LONGJMP);
+    let type_ids = itanium::type_ids(module);
+    type_ids.iter().copied().for_each(landing_pad::lower_type_id);
+
+    let effects = super::effects(module, config);
+    let has_guards = |function| libc.is_setjmp_caller(function) || itanium::has_handlers(function);
+    let functions: Vec<Function> = (pending.into_iter())
+        .filter(|&f| has_guards(f) || unwinding_calls(f, &effects).next().is_some())
+        .collect();
+    for &function in &functions {
+        let place = unwinding_calls(function, &effects).next();
+        check_is_split(function, place.map(Call::instruction))?;
+    }
+    let jobs: HashMap<Function, Job> = (functions.iter().filter(|&&f| has_guards(f)))
+        .map(|&function| (function, Job::new(function, config, &libc, &effects)))
+        .collect();
+
+    let mut foreign = Foreign::new(module, config, &functions);
+    let (mut tables, mut promises) = (Tables::default(), Promises::new());
+    for &function in &functions {
+        let work: Work = jobs.get(&function).map(Job::start).unwrap_or_default();
+        let calls: Vec<Call> = unwinding_calls(function, &effects).collect();
+        let guarded: HashSet<Call> = work.guarded.iter().map(|&(call, _)| call).collect();
+        let others = calls.iter().copied().filter(|call| !guarded.contains(call));
+        let checks = Checks::plan(function, config, work, others.collect());
+        checks.explain(reporter);
+        promises.withdraw_from(function, &calls);
+        checks.install(&mut tables, &mut foreign)?;
+        function.set_text_attribute(LOWERED, "");
+    }
+    promises.withdraw_from_functions();
+    libc.erase();
+    Ok((was_redirected || !type_ids.is_empty() || !functions.is_empty()).into())
+}
+
+fn unwinding_calls(function: Function, effects: &Effects) -> impl Iterator<Item = Call> {
+    function.calls().filter(|&call| effects.of(call) != Unwinds::NEVER)
+}

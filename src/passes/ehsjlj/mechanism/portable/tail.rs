@@ -1,0 +1,54 @@
+//! Calls in tail position. What follows one can run during an unwind, so the caller's check serves.
+
+use std::collections::HashMap;
+use std::iter::successors;
+
+use crate::ir::{Block, Call, Instruction, Opcode};
+
+/// For each block seen so far, whether it does nothing but lead to a return.
+#[derive(Default)]
+pub(super) struct Tails(HashMap<Block, bool>);
+
+impl Tails {
+    pub(super) fn only_returns_after(&mut self, call: Call) -> bool {
+        let rest = successors(call.instruction().next(), |instruction| instruction.next());
+        let mut end = first_that_matters(rest);
+        let mut path: Vec<Block> = Vec::new();
+        let returns = loop {
+            // The call's result is junk, so nothing may branch on it.
+            let is_jump = end.opcode() == Opcode::LLVMBr && end.block().successors().count() == 1;
+            let Some(next) = end.block().successors().next().filter(|_| is_jump) else {
+                break end.opcode() == Opcode::LLVMRet;
+            };
+            if let Some(&known) = self.0.get(&next) {
+                break known;
+            }
+            // Right if the path comes round to here again.
+            self.0.insert(next, false);
+            path.push(next);
+            end = first_that_matters(next.instructions());
+        };
+        self.0.extend(path.into_iter().map(|block| (block, returns)));
+        returns
+    }
+}
+
+fn first_that_matters(mut rest: impl Iterator<Item = Instruction>) -> Instruction {
+    rest.find(|&instruction| !is_harmless(instruction)).expect("a block has a terminator")
+}
+
+/// Whether it has no effect and cannot trap, whatever its operands are.
+fn is_harmless(instruction: Instruction) -> bool {
+    use Opcode::*;
+    match instruction.opcode() {
+        LLVMPHI | LLVMSelect | LLVMICmp | LLVMFCmp | LLVMGetElementPtr | LLVMFreeze => true,
+        LLVMAdd | LLVMSub | LLVMMul | LLVMAnd | LLVMOr | LLVMXor => true,
+        LLVMShl | LLVMLShr | LLVMAShr | LLVMExtractValue | LLVMInsertValue => true,
+        LLVMTrunc | LLVMZExt | LLVMSExt | LLVMPtrToInt | LLVMIntToPtr | LLVMBitCast => true,
+        LLVMCall => {
+            instruction.is_debug_record()
+                || instruction.as_call().is_some_and(|call| call.is_intrinsic("llvm.lifetime.end"))
+        }
+        _ => false,
+    }
+}
