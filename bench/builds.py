@@ -4,8 +4,10 @@ import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -45,23 +47,28 @@ class Workload:
     sources: list[Path]
     # What each mode of the driver does, by its number.
     cases: dict[int, str]
+    # The modes in which it unwinds.
+    failing_cases: frozenset[int]
     flags: list[str] = field(default_factory=list)
-    # The flags that build it with no support for unwinding, and the modes that can do without.
+    # The flags with which emcc builds it with no support for unwinding, if it has any.
     floor_flags: list[str] = field(default_factory=list)
-    floor_cases: frozenset[int] = frozenset()
+
+    @property
+    def is_cxx(self) -> bool:
+        return "-fexceptions" in self.flags
 
 
 def decoder(name: str, *flags: str) -> Workload:
     sources = [DRIVERS / "decoder.c", DRIVERS / "decoder_mix.c"]
     cases = {0: "no errors", 1: "every image fails"}
-    return Workload(name, sources, cases, list(flags), ["-DFLOOR"], frozenset({0}))
+    return Workload(name, sources, cases, frozenset({1}), list(flags), ["-DFLOOR"])
 
 
 def lua(name: str, *flags: str) -> Workload:
     directory = Path(os.environ["LUA_DIR"])
     sources = [DRIVERS / "lua.c", *sorted(directory.glob("*.c"))]
     cases = {0: "compute", 1: "pcall", 2: "half of the pcalls fail"}
-    return Workload(name, sources, cases, [f"-I{directory}", *flags])
+    return Workload(name, sources, cases, frozenset({2}), [f"-I{directory}", *flags])
 
 
 def all_workloads() -> list[Workload]:
@@ -80,26 +87,35 @@ def all_workloads() -> list[Workload]:
         lua("lua-wasm", wasm),
         lua("lua-c++", "-xc++", "-fexceptions"),
         Workload(
-            "json", [DRIVERS / "json.cpp"], json_cases, ["-fexceptions", f"-isystem{include}"]
+            "json",
+            [DRIVERS / "json.cpp"],
+            json_cases,
+            frozenset({2}),
+            ["-fexceptions", f"-isystem{include}"],
         ),
-        Workload("stl", [DRIVERS / "stl.cpp"], stl_cases, ["-fexceptions"]),
+        Workload("stl", [DRIVERS / "stl.cpp"], stl_cases, frozenset({1}), ["-fexceptions"]),
     ]
 
 
-def build(workload: Workload, variant: str, flags: list[str]) -> Path:
-    """Returns a JavaScript module that exports `bench`."""
-    print(f"Building {workload.name} ({variant})", file=sys.stderr)
-    directory = OUTPUT / workload.name / variant
+def compile_each(workload: Workload, directory: Path, compiler: Callable[..., None]) -> list[Path]:
+    """Returns the objects."""
+    print(f"Building {workload.name} ({directory.name})", file=sys.stderr)
     directory.mkdir(parents=True, exist_ok=True)
     objects = [directory / f"{source.stem}.o" for source in workload.sources]
 
     def compile_one(source: Path, output: Path) -> None:
-        emcc(*workload.flags, *flags, "-c", source, "-o", output)
+        compiler("-c", source, "-o", output)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(compile_one, workload.sources, objects))
-    module = directory / "module.mjs"
+    return objects
+
+
+def build(workload: Workload, variant: str, flags: list[str]) -> Path:
+    """Returns a JavaScript module that exports `bench`."""
+    module = OUTPUT / workload.name / variant / "module.mjs"
+    objects = compile_each(workload, module.parent, partial(emcc, *workload.flags, *flags))
     link_flags = [flag for flag in workload.flags if flag.startswith(("-s", "-f"))]
-    link_flags.append(f"-sDEFAULT_TO_CXX={'-fexceptions' in link_flags:d}")
+    link_flags.append(f"-sDEFAULT_TO_CXX={workload.is_cxx:d}")
     emcc(*link_flags, "-sEXPORTED_FUNCTIONS=_bench", "--no-entry", *objects, "-o", module)
     return module

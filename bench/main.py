@@ -5,10 +5,12 @@ import argparse
 import compile_time
 import coroutines
 import fibers
+import portable
 from builds import all_workloads
 from run_time import Report
 
 OTHERS = {
+    "portable": portable.show,
     "compile": compile_time.compare_with_stock,
     "growth": compile_time.show_growth,
     "fibers": fibers.show,

@@ -5,6 +5,7 @@
 // so a round takes the mean of several.
 import {readFileSync} from "node:fs";
 import {pathToFileURL} from "node:url";
+import {WASI} from "node:wasi";
 
 const ROUND_MS = 10;
 const WARM_UP_ROUNDS = 15;
@@ -17,8 +18,20 @@ const [mode, rounds, ...paths] = process.argv.slice(2);
 async function load(path, serial) {
   const wasm = readFileSync(path.replace(/\.mjs$/, ".wasm"));
   const wasmBinary = Buffer.concat([ wasm, Buffer.of(0, 2, 0, serial) ]);
+  if (path.endsWith(".wasm"))
+    return loadReactor(wasmBinary);
   const create = (await import(`${pathToFileURL(path)}?${serial}`)).default;
   return (await create({wasmBinary}))._bench;
+}
+
+async function loadReactor(binary) {
+  const wasi = new WASI({version : "preview1"});
+  // Emscripten imports system calls that WASI lacks. No workload makes them.
+  const env = new Proxy({}, {get : (_, name) => () => { throw Error(name); }});
+  const imports = {...wasi.getImportObject(), env};
+  const {instance} = await WebAssembly.instantiate(binary, imports);
+  wasi.initialize(instance);
+  return instance.exports.bench;
 }
 
 function measure(bench, size) {
@@ -41,7 +54,8 @@ for (let serial = 0; serial < COPIES * paths.length; serial++) {
 const times = paths.map(() => Array(Number(rounds)).fill(0));
 let size = 1;
 for (let round = -WARM_UP_ROUNDS; round < Number(rounds); round++) {
-  while (round < 0 && measure(copies[0].bench, size).ms < ROUND_MS)
+  const isShort = ({bench}) => measure(bench, size).ms < ROUND_MS;
+  while (round < 0 && copies.slice(0, paths.length).every(isShort))
     size *= 2;
   const checksums = new Set();
   // Each build gets its turn at going first.

@@ -5,18 +5,23 @@ import os
 from pathlib import Path
 from statistics import median
 
-from builds import HERE, Workload, build, call, with_plugin
+from builds import HERE, Word, Workload, build, call, with_plugin
 from table import Table
 
 ROUNDS = 15
 
 
 def run_rounds(mode: int, rounds: int, modules: list[Path]) -> str:
-    return call([os.environ["NODE"], HERE / "rounds.mjs", str(mode), str(rounds), *modules])
+    node: list[Word] = [os.environ["NODE"], "--no-warnings", HERE / "rounds.mjs"]
+    return call([*node, str(mode), str(rounds), *modules])
+
+
+def median_ratio(times: list[float], others: list[float]) -> float:
+    return median(time / other for time, other in zip(times, others, strict=True))
 
 
 def ratio(times: list[float], others: list[float]) -> str:
-    return f"{median(time / other for time, other in zip(times, others, strict=True)):.2f}"
+    return f"{median_ratio(times, others):.2f}"
 
 
 def size_of(module: Path) -> int:
@@ -34,9 +39,9 @@ class Report:
     def add(self, workload: Workload) -> Path:
         """Returns our build of the workload."""
         stock, ours = build(workload, "stock", []), build(workload, "ours", [with_plugin()])
-        floor = [build(workload, "floor", workload.floor_flags)] if workload.floor_cases else []
+        floor = [build(workload, "floor", workload.floor_flags)] if workload.floor_flags else []
         for mode, case in workload.cases.items():
-            modules = [stock, ours, stock] + (floor if mode in workload.floor_cases else [])
+            modules = [stock, ours, stock] + ([] if mode in workload.failing_cases else floor)
             theirs, mine, again, *bare = json.loads(run_rounds(mode, ROUNDS, modules))
             self.times.add(
                 f"{workload.name}: {case}",

@@ -73,6 +73,8 @@ def utility(name):
 emcc = [os.environ.get("EMCC", "emcc"), "-Wno-version-check"]
 under_test = [f"EM_LLVM_ROOT={llvm / 'bin'}", "EMCC_SKIP_SANITY_CHECK=1"]
 include = here.parent / "include"
+runtime_options = [f"-DCMAKE_{language}_COMPILER=clang" for language in ("C", "CXX")]
+runtime_options.append(f"-DWASMLOWER_PLUGIN={plugin}")
 config.substitutions += [
     ("%agree", utility("agree.py") + ' --directory "%t"'),
     ("%fuzz", utility("fuzz.py") + ' --directory "%t"'),
@@ -84,6 +86,7 @@ config.substitutions += [
     ("%clang", command("clang", "--target=wasm32-unknown-emscripten", f"-fpass-plugin={plugin}")),
     ("%portable-config", command(portable)),
     ("%portable", command("clang", "--target=wasm32-wasip1", f"--config={portable}")),
+    ("%runtime-cmake", command("cmake", "-S", here.parent / "runtime", *runtime_options)),
     ("%wasi", utility("wasi.py")),
     ("%native", command("clang", f"-fplugin={plugin}", f"-fpass-plugin={plugin}", f"-I{include}")),
     ("%include", command(include)),

@@ -10,7 +10,7 @@ set(WASMLOWER_PLUGIN "" CACHE FILEPATH "libwasmlower.so")
 add_compile_options(-mcpu=mvp)
 
 add_library(exceptions OBJECT src/exception.cpp src/handlers.cpp src/matching.cpp src/memory.cpp)
-target_compile_options(exceptions PRIVATE -std=c++20 -Wall -Wextra)
+target_compile_options(exceptions PRIVATE -std=c++20 -Os -Wall -Wextra)
 set(lowered exceptions)
 
 if(WASMLOWER_LIBCXX_SOURCE)
@@ -35,7 +35,7 @@ endforeach()
 
 add_library(wasmlower-portable STATIC src/callbacks.c src/conflict.c src/report.c src/unwind.c
             $<TARGET_OBJECTS:exceptions>)
-target_compile_options(wasmlower-portable PRIVATE -std=c2x -ffreestanding -Wall -Wextra)
+target_compile_options(wasmlower-portable PRIVATE -std=c2x -Os -ffreestanding -Wall -Wextra)
 set_source_files_properties(src/unwind.c PROPERTIES INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/include")
 set_source_files_properties(src/conflict.c PROPERTIES COMPILE_OPTIONS -mexception-handling)
 

@@ -6,10 +6,22 @@ import shlex
 import sys
 from pathlib import Path
 
-from toolchain import MODES, PORTABLE_MODES, Failure, Source, build_native, call, is_available, wasm_build
+from toolchain import (
+    MODES,
+    PORTABLE_MODES,
+    Failure,
+    Source,
+    build_native,
+    call,
+    is_available,
+    wasm_build,
+)
 
 # A program that throws needs a mode with exceptions.
-DEFAULT_MODES = {".c": ["js", "js-eh", "wasm", "wasm-eh", "portable"], ".cpp": ["js-eh", "wasm-eh", "portable-eh"]}
+DEFAULT_MODES = {
+    ".c": ["js", "js-eh", "wasm", "wasm-eh", "portable"],
+    ".cpp": ["js-eh", "wasm-eh", "portable-eh"],
+}
 
 
 def parse_arguments():

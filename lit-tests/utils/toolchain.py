@@ -85,7 +85,11 @@ class WasmBuild:
     our_flags: tuple = ()
 
     def __str__(self):
-        return f"{self.mode}-O{self.level}" + ("-plain" if self.plain else "") + ("-lto" if self.is_lto else "")
+        return (
+            f"{self.mode}-O{self.level}"
+            + ("-plain" if self.plain else "")
+            + ("-lto" if self.is_lto else "")
+        )
 
     @property
     def is_lto(self):

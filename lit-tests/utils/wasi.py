@@ -66,7 +66,9 @@ def main():
     same_status = other_status != 0 if status == TRAPPED else other_status == status
     if not (same_status and other_output == output and other_errors.startswith(errors)):
         # Without their text, which a test that expects a failure would match.
-        sys.exit(f"the engines disagree; Wasmtime ended with {status}, and Wasmi with {other_status}")
+        sys.exit(
+            f"the engines disagree; Wasmtime ended with {status}, and Wasmi with {other_status}"
+        )
     sys.stdout.buffer.write(output)
     sys.stdout.flush()
     sys.stderr.buffer.write(errors)

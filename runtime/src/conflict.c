@@ -5,8 +5,8 @@
 // neither --allow-undefined nor --gc-sections excuses.
 #include "abi.h"
 
-const char
-    wasmlower_portable_cannot_link_with_objects_that_unwind_another_way = 0;
+const char wasmlower_portable_cannot_link_with_objects_that_unwind_another_way =
+    0;
 
 // Has the linker load the other definition.
 void (*const ABI(conflict))(uintptr_t) = ABI(unwind);

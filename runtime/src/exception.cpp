@@ -21,8 +21,8 @@ void terminate_with(Flight *flight) {
 }
 
 [[noreturn]] void launch(Exception *exception, void *memory) {
-  auto *thrown = new (memory)
-      Throw{{terminate_with, 0}, exception, exception->object(), nullptr, nullptr};
+  auto *thrown = new (memory) Throw{
+      {terminate_with, 0}, exception, exception->object(), nullptr, nullptr};
   exception->owners++;
   in_flight++;
   ABI(unwind)(reinterpret_cast<uintptr_t>(thrown));

@@ -11,10 +11,13 @@ volatile PER_THREAD uintptr_t ABI(takers);
 PER_THREAD int ABI(jump_label), ABI(jump_value);
 
 // See conflict.c.
-const char
-    wasmlower_portable_cannot_link_with_objects_that_unwind_another_way = 0;
+const char wasmlower_portable_cannot_link_with_objects_that_unwind_another_way =
+    0;
 
-
+// The marker of a lowered function. wasi-libc's `raise` does nothing after it
+// has called the handler, so an unwind may pass.
+__attribute__((weak))
+const char raise_marker __asm__("__wasmlower_portable_v1_lowered.raise") = 0;
 
 __attribute__((noinline, cold)) static void stop(void) {
   const uintptr_t unwinding = ABI(unwinding);

@@ -26,6 +26,10 @@ impl Location {
         non_null(self.0).map_or(0, |location| unsafe { debuginfo::LLVMDILocationGetLine(location) })
     }
 
+    pub(crate) fn give_to(self, instruction: Instruction) {
+        unsafe { debuginfo::LLVMInstructionSetDebugLoc(instruction.raw(), self.0) }
+    }
+
     /// Line 0, for code that serves several lines.
     pub(crate) fn nowhere_in(function: Function) -> Self {
         let context = function.module().raw_context();

@@ -10,7 +10,13 @@ const WASM_GLOBALS: u32 = 1;
 impl Module {
     /// The symbol called `name`. If there is none, it is declared as a Wasm global.
     pub(crate) fn wasm_global(self, name: &str, ty: Type) -> Value {
-        self.symbol(name).unwrap_or_else(|| self.add_variable(name, ty, WASM_GLOBALS))
+        self.symbol(name).unwrap_or_else(|| {
+            let global = self.add_variable(name, ty, WASM_GLOBALS);
+            // This keeps it out of the symbol table of bitcode, where wasm-ld would take it for
+            // data and then reject its definition.
+            unsafe { api::LLVMSetSection(global.0, c"llvm.metadata".as_ptr()) };
+            global
+        })
     }
 
     /// The symbol called `name`. If there is none, it is declared as a byte that may be absent.

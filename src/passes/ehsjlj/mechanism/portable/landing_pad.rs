@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 
 use super::abi::{self, UNWINDING};
-use crate::ir::{Block, Builder, Call, Instruction, Module, TypeKind, Value};
+use crate::ir::{
+    Block, Builder, Call, Function, Instruction, Location, Module, Opcode, TypeKind, Value,
+};
+use crate::passes::ehsjlj::mechanism::pads;
 
 /// The module's tables of clauses, by their words.
 #[derive(Default)]
@@ -16,6 +19,28 @@ impl Tables {
             module.add_table("wasmlower.clauses", &[&[count], words.as_slice()].concat())
         })
     }
+}
+
+/// Inlining `noexcept` functions leaves many pads that only terminate. Has one serve for all.
+pub(super) fn merge_terminating(function: Function) {
+    let mut all = pads(function).filter(|&pad| only_terminates(pad)).map(Instruction::block);
+    let (Some(kept), others) = (all.next(), Vec::from_iter(all)) else { return };
+    for other in others {
+        other.value().replace_uses_with(kept.value());
+        kept.instructions().for_each(|shared| Location::nowhere_in(function).give_to(shared));
+    }
+    function.remove_unreachable_blocks();
+}
+
+fn only_terminates(pad: Instruction) -> bool {
+    let mut steps = pad.block().instructions().filter(|step| !step.is_debug_record());
+    let [first, _, call, end] = std::array::from_fn(|_| steps.next());
+    let callee = call.and_then(Instruction::as_call).and_then(Call::called_function);
+    first == Some(pad)
+        && pad.next_real().opcode() == Opcode::LLVMExtractValue
+        && callee.is_some_and(|callee| callee.name() == "__clang_call_terminate")
+        && end.is_some_and(|end| end.opcode() == Opcode::LLVMUnreachable)
+        && clause_words(pad) == [pad.function().module().pointer().zero()]
 }
 
 /// Leaves invokes that unwind to a plain block. An unwind that is not for the pad goes to `other`.

@@ -49,7 +49,9 @@ pub(in crate::passes::ehsjlj) fn lower(
 ) -> Result<Changed, Refusal> {
     let pending: Vec<Function> =
         module.definitions().filter(|f| f.text_attribute(LOWERED).is_none()).collect();
-    for &function in pending.iter().filter(|&&function| itanium::has_handlers(function)) {
+    let with_handlers: Vec<Function> =
+        pending.iter().copied().filter(|&function| itanium::has_handlers(function)).collect();
+    for &function in &with_handlers {
         itanium::check(function, "portable", "drop -fwasm-exceptions")?;
     }
     abi::check(module)?;
@@ -59,6 +61,9 @@ pub(in crate::passes::ehsjlj) fn lower(
     libc.redirect_longjmps(module, &abi::LONGJMP);
     let type_ids = itanium::type_ids(module);
     type_ids.iter().copied().for_each(landing_pad::lower_type_id);
+    // A pad that served both sides of a setjmp would be entered through the gate.
+    let without_setjmp = with_handlers.into_iter().filter(|&f| !libc.is_setjmp_caller(f));
+    without_setjmp.for_each(landing_pad::merge_terminating);
 
     let effects = super::effects(module, config);
     let has_guards = |function| libc.is_setjmp_caller(function) || itanium::has_handlers(function);
