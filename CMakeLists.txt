@@ -30,6 +30,26 @@ add_custom_target(wasmlower ALL
 install(FILES "${plugin}" DESTINATION lib)
 install(DIRECTORY include share DESTINATION .)
 
+# The portable runtime, where there is what it needs.
+include(runtime/options.cmake)
+set(clang "${LLVM_TOOLS_BINARY_DIR}/clang")
+if(EXISTS "${clang}" AND EXISTS "${wasi_libc}")
+  include(ExternalProject)
+  ExternalProject_Add(wasmlower-runtime
+    SOURCE_DIR "${PROJECT_SOURCE_DIR}/runtime"
+    BINARY_DIR "${PROJECT_BINARY_DIR}/runtime"
+    CMAKE_ARGS "-DCMAKE_C_COMPILER=${clang}" "-DCMAKE_CXX_COMPILER=${clang}"
+               "-DCMAKE_INSTALL_PREFIX=${PROJECT_BINARY_DIR}/portable"
+               "-DWASMLOWER_PLUGIN=${plugin}" "-DWASMLOWER_TARGET=${WASMLOWER_TARGET}"
+               "-DWASMLOWER_WASI_SYSROOT=${WASMLOWER_WASI_SYSROOT}"
+               "-DWASMLOWER_LIBCXX_SOURCE=${WASMLOWER_LIBCXX_SOURCE}"
+    BUILD_ALWAYS ON
+    DEPENDS wasmlower)
+  install(DIRECTORY "${PROJECT_BINARY_DIR}/portable/" DESTINATION .)
+else()
+  message(STATUS "No portable runtime: it needs ${clang} and ${wasi_libc}")
+endif()
+
 find_program(LLVM_EXTERNAL_LIT NAMES lit llvm-lit DOC "The lit that check-wasmlower runs")
 set(LLVM_LIT_ARGS "-sv" CACHE STRING "Options for lit")
 separate_arguments(lit_options UNIX_COMMAND "${LLVM_LIT_ARGS}")

@@ -1,9 +1,6 @@
 # Has a project build libraries for WASI. Include it before `project`.
-set(WASMLOWER_TARGET wasm32-wasi CACHE STRING "The target, as the sysroot spells it")
-set(WASMLOWER_WASI_SYSROOT /usr CACHE PATH "Holds wasi-libc in include/TARGET and lib/TARGET")
-set(WASMLOWER_LIBCXX_SOURCE "" CACHE PATH "Holds libcxx/ and libcxxabi/ of LLVM 19")
-
-if(NOT EXISTS "${WASMLOWER_WASI_SYSROOT}/lib/${WASMLOWER_TARGET}/libc.a")
+include("${CMAKE_CURRENT_LIST_DIR}/options.cmake")
+if(NOT EXISTS "${wasi_libc}")
   message(FATAL_ERROR "${WASMLOWER_WASI_SYSROOT} has no wasi-libc for ${WASMLOWER_TARGET}; install "
                       "one, or set WASMLOWER_WASI_SYSROOT and WASMLOWER_TARGET")
 endif()

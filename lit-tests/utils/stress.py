@@ -43,6 +43,8 @@ CROPS = [
             "wasm-lower-em-ehsjlj<js>": ".guarded",
             "wasm-lower-em-ehsjlj<js;plain>": "__invoke_",
             "wasm-lower-em-ehsjlj<wasm>": "catchswitch",
+            "wasm-lower-em-ehsjlj<portable>": "_v1_pass_on",
+            "wasm-lower-em-ehsjlj<portable;plain;check>": "_v1_check_entry",
         },
     ),
     Crop(
