@@ -14,10 +14,12 @@ bool wasmlower::hasExactDefinition(Function *F) {
   return F->hasExactDefinition() && !F->isInterposable() && !Preemptible;
 }
 
-bool wasmlower::writesOnlyThroughArguments(CallBase *Call) {
-  return Call->getMemoryEffects()
-      .getWithoutLoc(IRMemLocation::ArgMem)
-      .onlyReadsMemory();
+bool wasmlower::writesOnlyThroughArguments(Value *CallOrFunction) {
+  auto *F = dyn_cast<Function>(CallOrFunction);
+  MemoryEffects Effects =
+      F ? F->getMemoryEffects()
+        : cast<CallBase>(CallOrFunction)->getMemoryEffects();
+  return Effects.getWithoutLoc(IRMemLocation::ArgMem).onlyReadsMemory();
 }
 
 uint64_t wasmlower::hiddenStateEffects(bool Writes) {

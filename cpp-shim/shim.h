@@ -61,7 +61,7 @@ rust::Vec<rust::String> readList(rust::Str Name);
 
 // query.cpp
 bool hasExactDefinition(llvm::Function *F);
-bool writesOnlyThroughArguments(llvm::CallBase *Call);
+bool writesOnlyThroughArguments(llvm::Value *CallOrFunction);
 uint64_t hiddenStateEffects(bool Writes);
 llvm::Value *stripOffsets(llvm::Module *M, llvm::Value *Pointer,
                           int64_t &Offset);

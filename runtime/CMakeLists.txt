@@ -33,7 +33,9 @@ foreach(target IN LISTS lowered)
   target_compile_definitions(${target} PRIVATE WASMLOWER_PLUGIN_HASH=${plugin_hash})
 endforeach()
 
-add_library(wasmlower-portable STATIC src/callbacks.c src/conflict.c src/report.c src/unwind.c
+file(GLOB callbacks CONFIGURE_DEPENDS src/callbacks/*.c)
+set_source_files_properties(${callbacks} PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
+add_library(wasmlower-portable STATIC ${callbacks} src/conflict.c src/report.c src/unwind.c
             $<TARGET_OBJECTS:exceptions>)
 target_compile_options(wasmlower-portable PRIVATE -std=c2x -Os -ffreestanding -Wall -Wextra)
 set_source_files_properties(src/unwind.c PROPERTIES INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/include")
@@ -57,5 +59,9 @@ endforeach()
 
 install(TARGETS wasmlower-portable DESTINATION lib/wasmlower)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/sysroot" DESTINATION lib/wasmlower)
-install(DIRECTORY include/ DESTINATION include/wasmlower/portable)
+file(STRINGS "${WASMLOWER_WASI_SYSROOT}/include/${WASMLOWER_TARGET}/stdlib.h" qsort_r REGEX qsort_r)
+if(NOT qsort_r)
+  set(unwanted PATTERN stdlib.h EXCLUDE)
+endif()
+install(DIRECTORY include/ DESTINATION include/wasmlower/portable ${unwanted})
 install(FILES "${PROJECT_BINARY_DIR}/portable.cfg" DESTINATION share/wasmlower)

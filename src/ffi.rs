@@ -148,7 +148,7 @@ mod bridge {
         #[cxx_name = "hasExactDefinition"]
         unsafe fn has_exact_definition(function: *mut Function) -> bool;
         #[cxx_name = "writesOnlyThroughArguments"]
-        unsafe fn writes_only_through_arguments(call: *mut CallBase) -> bool;
+        unsafe fn writes_only_through_arguments(call_or_function: *mut Value) -> bool;
         /// The bit of the `memory` attribute that allows writing, or else reading, of
         /// `inaccessiblemem`.
         #[cxx_name = "hiddenStateEffects"]

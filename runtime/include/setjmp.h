@@ -8,8 +8,9 @@ extern "C" {
 #endif
 
 typedef struct __jmp_buf_tag {
-  void *__activation;
+  void *__frame;
   int __label;
+  int __serial;
 } jmp_buf[1], sigjmp_buf[1];
 
 int setjmp(jmp_buf) __attribute__((__returns_twice__, __nothrow__));

@@ -16,7 +16,7 @@ extern "C" {
 // These are volatile because the backend cannot narrow an access to a global,
 // which the optimiser would ask of it.
 
-// 0, the address of a Flight, or the activation that a longjmp is for plus
+// 0, the address of a Flight, or the frame that a longjmp is for plus
 // LONGJMP_TAG.
 extern volatile PER_THREAD uintptr_t ABI(unwinding);
 enum { LONGJMP_TAG = 1 };

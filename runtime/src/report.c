@@ -37,9 +37,13 @@ void ABI(report)(const char *const *parts) {
   write_text("\n");
 }
 
-void ABI(abort)(void) {
-  // A host may catch the trap and call in again.
+// For a host that catches a trap and calls in again.
+void wasmlower_reset(void) {
   ABI(unwinding) = 0;
   ABI(takers) = 0;
+}
+
+void ABI(abort)(void) {
+  wasmlower_reset();
   __builtin_trap();
 }

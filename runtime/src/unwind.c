@@ -8,7 +8,8 @@
 volatile PER_THREAD uintptr_t ABI(unwinding);
 volatile PER_THREAD uintptr_t ABI(takers);
 // Not left in the jmp_buf, which may be in a frame that is being unwound.
-PER_THREAD int ABI(jump_label), ABI(jump_value);
+PER_THREAD int ABI(jump_serial), ABI(jump_label), ABI(jump_value);
+PER_THREAD int ABI(last_serial);
 
 // See conflict.c.
 const char wasmlower_portable_cannot_link_with_objects_that_unwind_another_way =
@@ -53,6 +54,13 @@ void ABI(pass_on)(uintptr_t outer_takers) {
   stop_unless_taken(ABI(unwinding), outer_takers);
 }
 
+uintptr_t ABI(fence)(const char *marker, const char *name) {
+  const uintptr_t outer_takers = ABI(takers);
+  if (!marker)
+    ABI(takers) = (uintptr_t)name;
+  return outer_takers;
+}
+
 void ABI(check_entry)(const char *function) {
   if (!ABI(unwinding))
     return;
@@ -63,9 +71,10 @@ void ABI(check_entry)(const char *function) {
 }
 
 void ABI(longjmp)(jmp_buf buffer, int value) {
+  ABI(jump_serial) = buffer->__serial;
   ABI(jump_label) = buffer->__label;
   ABI(jump_value) = value ? value : 1;
-  ABI(unwind)((uintptr_t)buffer->__activation | LONGJMP_TAG);
+  ABI(unwind)((uintptr_t)buffer->__frame | LONGJMP_TAG);
 }
 
 struct Flight *ABI(catch_any)(void) {

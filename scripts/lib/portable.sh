@@ -48,8 +48,8 @@ build_for_wasi() {
     "-DWASMLOWER_WASI_SYSROOT=${WASMLOWER_WASI_SYSROOT:-/usr}" \
     "-DWASMLOWER_LIBCXX_SOURCE=$(libcxx_source)" "$@" >/dev/null
   cmake --build "$build" --parallel "$(nproc)" >/dev/null
-  # An earlier libc++ must not be left where this runtime would find it.
-  rm -rf "$prefix/lib/wasmlower" "$prefix/include/wasmlower/c++"
+  # What an earlier configuration installed must not be left for this one to find.
+  rm -rf "$prefix/lib/wasmlower" "$prefix"/include/wasmlower/{c++,portable}
   cmake --install "$build" >/dev/null
 }
 

@@ -58,12 +58,6 @@ impl Effects {
 
 fn declared(call: Call) -> Unwinds {
     let is_nounwind = call.has_flag("nounwind");
-    // `nounwind` alone says nothing of longjmp: every C function has it. But a longjmp writes the
-    // runtime's state, and does not return.
-    let surely_returns =
-        is_nounwind && call.has_flag("willreturn") && call.writes_only_through_arguments();
-    let by_attributes = Unwinds { throws: !is_nounwind, jumps: !surely_returns };
-
     let callee = call.callee();
     let by_callee = match callee.as_function() {
         Some(function) if function.is_intrinsic() && is_nounwind => Unwinds::NEVER,
@@ -71,7 +65,20 @@ fn declared(call: Call) -> Unwinds {
         None if callee.is_inline_asm() && !callee.is_asm_that_unwinds() => Unwinds::NEVER,
         _ => Unwinds::ANYHOW,
     };
-    by_attributes.and(by_callee)
+    promised(|flag| call.has_flag(flag), call.writes_only_through_arguments()).and(by_callee)
+}
+
+/// What a function's own attributes allow.
+pub(crate) fn declared_by(function: Function) -> Unwinds {
+    promised(|flag| function.has_flag(flag), function.writes_only_through_arguments())
+}
+
+fn promised(has_flag: impl Fn(&str) -> bool, writes_only_through_arguments: bool) -> Unwinds {
+    // `nounwind` alone says nothing of longjmp: every C function has it. But a longjmp writes the
+    // runtime's state, and does not return.
+    let is_nounwind = has_flag("nounwind");
+    let surely_returns = is_nounwind && has_flag("willreturn") && writes_only_through_arguments;
+    Unwinds { throws: !is_nounwind, jumps: !surely_returns }
 }
 
 /// `malloc`, `std::terminate` and `__cxa_end_catch` are absent: each can run the user's code.

@@ -157,6 +157,14 @@ impl Builder {
         self.equal(value, value.ty().zero())
     }
 
+    pub(crate) fn add(&self, left: Value, right: Value) -> Value {
+        Value(unsafe { api::LLVMBuildAdd(self.raw(), left.0, right.0, UNNAMED) })
+    }
+
+    pub(crate) fn and(&self, left: Value, right: Value) -> Value {
+        Value(unsafe { api::LLVMBuildAnd(self.raw(), left.0, right.0, UNNAMED) })
+    }
+
     pub(crate) fn or(&self, left: Value, right: Value) -> Value {
         Value(unsafe { api::LLVMBuildOr(self.raw(), left.0, right.0, UNNAMED) })
     }

@@ -1,7 +1,7 @@
 //! Variables and constants that a pass adds to a module.
 
 use super::bindings::inkwell::values::AsValueRef;
-use super::bindings::sys::{LLVMLinkage, LLVMUnnamedAddr, LLVMVisibility};
+use super::bindings::sys::{LLVMLinkage, LLVMUnnamedAddr, LLVMVisibility, comdat};
 use super::bindings::{LLVMValueRef, api};
 use super::{Module, Type, Value};
 
@@ -15,6 +15,11 @@ impl Module {
             // This keeps it out of the symbol table of bitcode, where wasm-ld would take it for
             // data and then reject its definition.
             unsafe { api::LLVMSetSection(global.0, c"llvm.metadata".as_ptr()) };
+            // The backend prints this only after the functions, which is too late for the assembler.
+            let directive = format!(".globaltype {name}, {ty}");
+            unsafe {
+                api::LLVMAppendModuleInlineAsm(self.0, directive.as_ptr().cast(), directive.len())
+            };
             global
         })
     }
@@ -28,24 +33,21 @@ impl Module {
         })
     }
 
-    /// Gives `variable` another name, which other files may define too. It takes the place of a
-    /// declaration of that name.
-    pub(crate) fn add_weak_alias(self, name: &str, variable: Value) {
-        let ty = variable.global_type().expect("a variable is a global");
-        let earlier = self.symbol(name);
-        // SAFETY: no function has a name of ours for an alias, so a declaration is a variable.
+    /// Defines a byte called `name`, which other files may define too. The linker drops it if it takes
+    /// `function` from another file.
+    pub(crate) fn add_marker(self, name: &str, function: Value) {
+        let marker = self.optional_symbol(name);
+        assert!(marker.global_type() == Some(self.int(8)), "`{name}` has another type");
         unsafe {
-            if earlier.is_some_and(|earlier| api::LLVMIsDeclaration(earlier.0) == 0) {
-                return;
+            api::LLVMSetInitializer(marker.0, self.int(8).zero().0);
+            api::LLVMSetGlobalConstant(marker.0, 1);
+            api::LLVMSetLinkage(marker.0, LLVMLinkage::LLVMWeakAnyLinkage);
+            api::LLVMSetVisibility(marker.0, LLVMVisibility::LLVMHiddenVisibility);
+            if function.has_comdat() {
+                comdat::LLVMSetComdat(marker.0, comdat::LLVMGetComdat(function.0));
+                // So that it does not keep the function alive.
+                api::LLVMSetLinkage(marker.0, LLVMLinkage::LLVMLinkOnceAnyLinkage);
             }
-            let alias = Value(api::LLVMAddAlias2(self.0, ty.0, 0, variable.0, c"".as_ptr()));
-            api::LLVMSetLinkage(alias.0, LLVMLinkage::LLVMWeakAnyLinkage);
-            api::LLVMSetVisibility(alias.0, LLVMVisibility::LLVMHiddenVisibility);
-            if let Some(declaration) = earlier {
-                declaration.replace_uses_with(alias);
-                api::LLVMDeleteGlobal(declaration.0);
-            }
-            alias.set_name(name);
         }
     }
 

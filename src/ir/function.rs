@@ -92,6 +92,10 @@ impl Function {
         unsafe { ffi::is_library_function(self.raw().cast()) }
     }
 
+    pub(crate) fn writes_only_through_arguments(self) -> bool {
+        unsafe { ffi::writes_only_through_arguments(self.raw().cast()) }
+    }
+
     /// Whether it has `local_unnamed_addr`, which only the optimiser gives.
     pub(super) fn has_inferred_address(self) -> bool {
         self.0.as_global_value().get_unnamed_address() == UnnamedAddress::Local
@@ -116,6 +120,10 @@ impl Function {
     /// Lets a program link without a definition of this declaration.
     pub(crate) fn make_weak(self) {
         self.0.set_linkage(Linkage::ExternalWeak);
+    }
+
+    pub(crate) fn convention(self) -> u32 {
+        self.0.get_call_conventions()
     }
 
     pub(crate) fn set_convention(self, convention: u32) {
@@ -178,8 +186,10 @@ impl Function {
         calls.filter(move |call| call.callee() == self.value())
     }
 
+    /// Whether it has a use other than as a callee or a personality.
     pub(crate) fn has_address_taken(self) -> bool {
-        self.value().users().len() > self.call_sites().count()
+        let uses = self.value().users().into_iter().filter(|user| user.as_function().is_none());
+        uses.count() > self.call_sites().count()
     }
 
     /// Joins each block that is `chosen` to its predecessor, if they have only each other.
@@ -216,6 +226,18 @@ impl Function {
 
     pub(super) fn add_attribute(self, attribute: Attribute) {
         self.0.add_attribute(Position::Function, attribute.0);
+    }
+
+    /// Gives this function the attributes of `other`, which must have the same type.
+    pub(crate) fn copy_attributes_from(self, other: Function) {
+        let parameters = (0..other.0.count_params()).map(Position::Param);
+        for position in parameters.chain([Position::Return, Position::Function]) {
+            other
+                .0
+                .attributes(position)
+                .into_iter()
+                .for_each(|a| self.0.add_attribute(position, a));
+        }
     }
 
     pub(crate) fn has_flag(self, name: &str) -> bool {

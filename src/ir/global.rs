@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::bindings::sys::{LLVMLinkage, LLVMThreadLocalMode};
+use super::bindings::sys::{LLVMLinkage, LLVMThreadLocalMode, comdat};
 use super::bindings::{LLVMValueRef, api, non_null};
 use super::{Instruction, Type, Value};
 use crate::ffi;
@@ -26,6 +26,11 @@ impl Value {
         use LLVMLinkage::{LLVMLinkOnceAnyLinkage, LLVMLinkOnceODRLinkage};
         self.has_local_linkage()
             || matches!(self.linkage(), Some(LLVMLinkOnceAnyLinkage | LLVMLinkOnceODRLinkage))
+    }
+
+    pub(crate) fn has_comdat(self) -> bool {
+        let object = non_null(unsafe { api::LLVMIsAGlobalObject(self.0) });
+        object.is_some_and(|object| !unsafe { comdat::LLVMGetComdat(object) }.is_null())
     }
 
     /// What an alias stands for. Any other value stands for itself.

@@ -41,11 +41,15 @@ pad:
 
 ; CHECK-LABEL: define i32 @jumps(
 ; CHECK: or i32 {{.*}}, 2
+; CHECK: [[SERIAL:%.*]] = add i32 %last_serial, 1
 ; CHECK: store ptr %setjmp.frame, ptr %buffer
 ; CHECK: [[LABEL:%.*]] = getelementptr inbounds i8, ptr %buffer, i32 4
 ; CHECK: store i32 1, ptr [[LABEL]]
+; CHECK: [[NEXT:%.*]] = getelementptr inbounds i8, ptr [[LABEL]], i32 4
+; CHECK: store i32 [[SERIAL]], ptr [[NEXT]]
 ; CHECK: call void @__wasmlower_portable_v1_longjmp(ptr %buffer, i32 7)
 ; CHECK: getelementptr inbounds i8, ptr %setjmp.frame, i32 1
+; CHECK: load volatile i32, ptr addrspace(1) @__wasmlower_portable_v1_jump_serial
 ; CHECK: load volatile i32, ptr addrspace(1) @__wasmlower_portable_v1_jump_label
 ; CHECK: load volatile i32, ptr addrspace(1) @__wasmlower_portable_v1_jump_value
 define i32 @jumps(ptr %buffer) {

@@ -112,6 +112,12 @@ int main(int, char **arguments) {
     dirent **entries;
     return scandir(directory.c_str(), &entries, nullptr, zero);
   });
+  // CHECK: scandirat: threw 1, jumped 1, 0
+  check("scandirat", [&] {
+    dirent **entries;
+    return scandirat(dirfd(opendir(arguments[1])), ".", &entries, zero,
+                     nullptr);
+  });
   // CHECK: nftw: threw 1, jumped 1, 3
   check("nftw",
         [&] { return calls = 0, nftw(directory.c_str(), zero, 4, 0), calls; });

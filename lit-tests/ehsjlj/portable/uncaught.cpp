@@ -12,7 +12,9 @@
 // DEFINE:   %wasi %t.wasm handler-jumps %{check}=JUMPS && \
 // DEFINE:   not %wasi %t.wasm exit %{check}=EXIT && \
 // DEFINE:   not %wasi %t.wasm stray %{check}=STRAY && \
-// DEFINE:   not %wasi %t.wasm stray-past-setjmp %{check}=STRAY
+// DEFINE:   not %wasi %t.wasm stray-past-setjmp %{check}=STRAY && \
+// DEFINE:   not %wasi %t.wasm stray-in-same-frame %{check}=STRAY && \
+// DEFINE:   not %wasi %t.wasm unreachable %{check}=PANIC
 // RUN: %portable --driver-mode=g++ -w %s -o %t.wasm && %{all}
 // RUN: %portable --driver-mode=g++ -w -O2 %s -o %t.wasm && %{all}
 //
@@ -34,6 +36,7 @@
 // THROWS: wasmlower: the terminate handler threw
 // JUMPS: recovered
 // EXIT: wasmlower: an exception cannot pass through `exit`
+// PANIC: panic
 // STRAY: wasmlower: longjmp found no running function that set its jmp_buf
 #include <csetjmp>
 #include <cstdio>
@@ -107,8 +110,9 @@ static void run(std::string_view name) {
     fail();
 }
 
-[[gnu::noinline]] static void with_setjmp(void (*action)()) {
-  if (!setjmp(live))
+[[gnu::noinline]] static void with_setjmp(void (*action)(),
+                                          jmp_buf buffer = live) {
+  if (!setjmp(buffer))
     action();
 }
 
@@ -123,6 +127,12 @@ int main(int, char **arguments) {
     }();
   } else if (name == "stray-past-setjmp") {
     with_setjmp(stray);
+  } else if (name == "stray-in-same-frame") {
+    with_setjmp([] { fflush(stdout); }, stale);
+    with_setjmp([] { longjmp(stale, 1); });
+  } else if (name == "unreachable") {
+    void (*volatile panic)() = [] { say("panic"), __builtin_unreachable(); };
+    panic();
   } else if (name == "handler-jumps") {
     with_setjmp([] { run("handler-jumps"); });
     return say("recovered"), 0;

@@ -12,7 +12,11 @@ const {exports} = new WebAssembly.Instance(module, {env});
 
 const imports = WebAssembly.Module.imports(module).map(({name}) => name);
 console.log("imports:", ...imports.sort());
-for (const name of ["jumps", "stray", "across_host", "jumps"]) {
+const calls = [
+  "jumps", "stray", "across_host", "traps", "stray", "traps", "wasmlower_reset",
+  "linkers_stray", "jumps"
+];
+for (const name of calls) {
   print(`${name}: `);
   try {
     console.log(exports[name]());

@@ -81,13 +81,16 @@ enum Origin {
     Handler(Vec<Call>),
 }
 
-/// Writes a label and an activation to a `jmp_buf`. Returns the first instruction that it made.
-pub(super) type Register =
-    fn(&Builder, buffer: Value, label: Value, activation: Value) -> Instruction;
-
 impl Reentry {
     /// Replaces `setjmps`. This must come before any other split of the entry block.
-    pub(super) fn new(function: Function, setjmps: &[Call], register: Register) -> Self {
+    ///
+    /// `register` is given a `jmp_buf`, and the label and the activation to write to it. It returns
+    /// the first instruction that it made.
+    pub(super) fn new(
+        function: Function,
+        setjmps: &[Call],
+        register: impl Fn(&Builder, Value, Value, Value) -> Instruction,
+    ) -> Self {
         function.hoist_allocas();
         let module = function.module();
         let mut frame = Frame::new(function, "setjmp.frame");

@@ -17,12 +17,14 @@ pub(super) struct Global {
     ty: CType,
 }
 
-/// 0, an exception, or the activation that a longjmp is for plus [`LONGJMP_TAG`].
+/// 0, an exception, or the frame that a longjmp is for plus [`LONGJMP_TAG`].
 pub(super) const UNWINDING: Global = Global { name: abi!("unwinding"), ty: Address };
 pub(super) const LONGJMP_TAG: u64 = 1;
-/// Which setjmp of that activation is to return, and what.
+/// Which activation with that frame it is for, which of its setjmps is to return, and what.
+pub(super) const JUMP_SERIAL: Global = Global { name: abi!("jump_serial"), ty: Int };
 pub(super) const JUMP_LABEL: Global = Global { name: abi!("jump_label"), ty: Int };
 pub(super) const JUMP_VALUE: Global = Global { name: abi!("jump_value"), ty: Int };
+pub(super) const LAST_SERIAL: Global = Global { name: abi!("last_serial"), ty: Int };
 
 /// The kinds of unwind that some caller may take. The other bits point to the name of the unlowered
 /// function that hides any further callers.
@@ -39,12 +41,15 @@ pub(super) const CATCH: Routine = Routine::new(abi!("catch"), Pointer, &[Pointer
 pub(super) const CATCH_ANY: Routine = Routine::new(abi!("catch_any"), Pointer, &[], "cold");
 /// Sets [`TAKERS`], and stops the program unless they include one for the unwind.
 pub(super) const PASS_ON: Routine = Routine::new(abi!("pass_on"), Void, &[Address], "cold");
+/// Puts the name in [`TAKERS`] if the marker is null. Returns what they were.
+pub(super) const FENCE: Routine =
+    Routine::new(abi!("fence"), Address, &[Pointer, Pointer], "nounwind");
 /// Stops the program if it is unwinding, in which case nothing may call the named function.
 pub(super) const CHECK_ENTRY: Routine =
     Routine::new(abi!("check_entry"), Void, &[Pointer], "nounwind");
 
 /// Library functions that the runtime's take the place of, as they may not have been lowered.
-const REPLACED: [(&str, Routine); 7] = [
+const REPLACED: [(&str, Routine); 6] = [
     ("__cxa_throw", stand_in(abi!("throw"), Void, &[Pointer, Pointer, Pointer])),
     ("__cxa_rethrow", stand_in(abi!("rethrow"), Void, &[])),
     (
@@ -56,7 +61,6 @@ const REPLACED: [(&str, Routine); 7] = [
         stand_in(abi!("rethrow_nested"), Void, &[Pointer]),
     ),
     ("qsort", stand_in(abi!("qsort"), Void, &[Pointer, Address, Address, Pointer])),
-    ("qsort_r", stand_in(abi!("qsort_r"), Void, &[Pointer, Address, Address, Pointer, Pointer])),
     ("bsearch", stand_in(abi!("bsearch"), Pointer, &[Pointer, Pointer, Address, Address, Pointer])),
 ];
 
@@ -65,10 +69,10 @@ const fn stand_in(name: &'static str, result: CType, parameters: &'static [CType
 }
 
 pub(super) fn check(module: Module) -> Result<(), Refusal> {
-    for global in [UNWINDING, JUMP_LABEL, JUMP_VALUE, TAKERS] {
+    for global in [UNWINDING, JUMP_SERIAL, JUMP_LABEL, JUMP_VALUE, LAST_SERIAL, TAKERS] {
         runtime::check(module, global.name, global.ty.in_module(module))?;
     }
-    let routines = [LONGJMP, CATCH, CATCH_ANY, PASS_ON, CHECK_ENTRY].into_iter();
+    let routines = [LONGJMP, CATCH, CATCH_ANY, PASS_ON, FENCE, CHECK_ENTRY].into_iter();
     routines.chain(REPLACED.map(|(_, routine)| routine)).try_for_each(|r| r.check(module))
 }
 
@@ -86,6 +90,11 @@ pub(super) fn redirect(module: Module) -> bool {
     REPLACED.iter().filter_map(redirect_one).count() > 0
 }
 
+/// Whether it is one of the runtime's that never return, except by unwinding.
+pub(super) fn starts_unwind(function: Function) -> bool {
+    matches!(function.name().as_str(), abi!("longjmp") | abi!("throw") | abi!("rethrow"))
+}
+
 pub(super) fn is_runtime(function: Function) -> bool {
     function.name().starts_with(abi!(""))
 }
@@ -93,20 +102,23 @@ pub(super) fn is_runtime(function: Function) -> bool {
 /// The symbol that a lowered file defines beside each function that may unwind.
 pub(super) fn marker_of(function: Value) -> String {
     let name = function.name();
-    // The first is LLVM's way to forbid mangling, and the second the linker's for `--wrap`.
-    let symbol = name.trim_start_matches('\x01').trim_start_matches("__real_").replace('\0', "");
-    format!("{}{symbol}", abi!("lowered."))
+    // The first is LLVM's way to forbid mangling, and the others are the linker's for `--wrap`.
+    let symbol = ["\x01", "__real_", "__wrap_"].iter().fold(&*name, |s, p| s.trim_start_matches(p));
+    format!("{}{}", abi!("lowered."), symbol.replace('\0', ""))
 }
 
-/// Fills in a `jmp_buf`, and returns the first instruction that does.
-pub(super) fn register(
+/// Returns the first instruction that it made.
+pub(super) fn fill_jmp_buf(
     builder: &Builder,
     buffer: Value,
+    frame: Value,
     label: Value,
-    activation: Value,
+    serial: Value,
 ) -> Instruction {
-    let first = builder.store(activation, buffer);
-    builder.store(label, second_word(builder, buffer));
+    let first = builder.store(frame, buffer);
+    let numbers = second_word(builder, buffer);
+    builder.store(label, numbers);
+    builder.store(serial, builder.offset(numbers, builder.module().size_of(label.ty())));
     first
 }
 

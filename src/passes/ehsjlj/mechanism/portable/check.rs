@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::abi::{self, JUMP_LABEL, JUMP_VALUE, UNWINDING};
+use super::abi::{self, UNWINDING};
 use super::foreign::Foreign;
 use super::landing_pad::{self, Tables};
+use super::setjmp;
 use super::tail::Tails;
 use super::takers::Takes;
 use crate::diagnostic::{Refusal, Reporter};
@@ -13,7 +14,7 @@ use crate::passes::ehsjlj::config::Config;
 use crate::passes::ehsjlj::job::Work;
 use crate::passes::ehsjlj::mechanism::{itanium, pads};
 use crate::passes::ehsjlj::plan::Role;
-use crate::passes::ehsjlj::reentry::{Reentry, Region};
+use crate::passes::ehsjlj::reentry::Region;
 
 pub(super) struct Checks {
     function: Function,
@@ -64,7 +65,9 @@ impl Checks {
         let mut exits = Exits { function, blocks: Vec::new() };
         self.guard(&mut exits, tables, foreign)?;
 
-        self.tails.iter().for_each(|&call| foreign.fence(call));
+        for &call in &self.tails {
+            foreign.fence(call);
+        }
         if !self.leaving.is_empty() {
             let exit = exits.add();
             self.leaving.iter().rev().for_each(|&call| check(call, exit, foreign));
@@ -84,8 +87,8 @@ impl Checks {
         foreign: &mut Foreign,
     ) -> Result<(), Refusal> {
         let (function, Work { setjmps, guarded }) = (self.function, &self.work);
-        let reentry = (!setjmps.is_empty()).then(|| Reentry::new(function, setjmps, abi::register));
-        let take = reentry.as_ref().map(|reentry| take_longjmp(function, reentry, exits.add()));
+        let setjmps = (!setjmps.is_empty()).then(|| setjmp::lower(function, setjmps, exits.add()));
+        let (reentry, take) = setjmps.unzip();
 
         let after_setjmp: HashSet<Block> = (guarded.iter())
             .filter_map(|&(call, role)| call.handler().filter(|_| role == Role::GuardsSetjmp))
@@ -115,28 +118,18 @@ fn check(call: Call, unwound: Block, foreign: &mut Foreign) {
             (call, next.split_before("returned"))
         }
     };
-    foreign.fence(call);
+    let is_fenced = foreign.fence(call);
     let builder = Builder::replacing_terminator(block).at(Location::of(call.instruction()));
     let mut rest = returned.instructions().filter(|next| !next.is_debug_record());
-    if rest.next().is_some_and(|next| next.opcode() == Opcode::LLVMUnreachable) {
+    let is_dead_end = rest.next().is_some_and(|next| next.opcode() == Opcode::LLVMUnreachable);
+    // Programs rely on `unreachable` to trap, so it stays unless the callee cannot get there.
+    let only_unwinds =
+        call.has_flag("noreturn") || call.called_function().is_some_and(abi::starts_unwind);
+    if is_dead_end && only_unwinds && !is_fenced {
         builder.branch(unwound);
     } else {
         builder.branch_if(builder.is_zero(UNWINDING.get(&builder)), returned, unwound);
     }
-}
-
-/// A block from which a longjmp to this activation arrives, and any other unwind goes to `exit`.
-fn take_longjmp(function: Function, reentry: &Reentry, exit: Block) -> Block {
-    let [take, ours] = ["longjmp.take", "longjmp.ours"].map(|name| function.append_block(name));
-    let builder = Builder::at_end(take);
-    let unwinding = UNWINDING.get(&builder);
-    let tagged = builder.offset(reentry.activation(), abi::LONGJMP_TAG);
-    builder.branch_if(builder.equal(unwinding, builder.cast(tagged, unwinding.ty())), ours, exit);
-
-    let builder = Builder::at_end(ours);
-    UNWINDING.set(&builder, unwinding.ty().zero());
-    reentry.take_longjmp(&builder, JUMP_LABEL.get(&builder), JUMP_VALUE.get(&builder));
-    take
 }
 
 impl Exits {

@@ -15,12 +15,15 @@ use crate::passes::ehsjlj::runtime::OUR_PREFIX;
 /// They run the program's handlers, and never return to a check.
 const EXITS: [&str; 2] = ["exit", "quick_exit"];
 
+/// A call through a pointer compares it with at most this many functions.
+const MOST_POINTED_TO: usize = 64;
+
 pub(super) struct Foreign {
     module: Module,
     checks_all: bool,
     /// The functions of other files whose address this one takes, by type.
     pointed_to: HashMap<Type, Vec<Function>>,
-    /// For each of those types, what gives the takers for a call through a pointer.
+    /// For each of those types, what fences a call through a pointer.
     resolvers: HashMap<Type, Function>,
     names: HashMap<Function, Value>,
 }
@@ -30,30 +33,28 @@ impl Foreign {
     pub(super) fn new(module: Module, config: &Config, lowered: &[Function]) -> Self {
         mark(module, lowered);
         let checks_all = config.checks_frames;
-        let is_pointed_to = |&f: &Function| checks_all && is_elsewhere(f) && is_used_as_value(f);
+        let is_pointed_to = |&f: &Function| checks_all && is_elsewhere(f) && f.has_address_taken();
         let by_type = group(module.functions().filter(is_pointed_to).map(|f| (f.ty(), f)));
-        let pointed_to = by_type.into_iter().collect();
+        let pointed_to =
+            by_type.into_iter().filter(|(_, all)| all.len() <= MOST_POINTED_TO).collect();
         Self { module, checks_all, pointed_to, resolvers: HashMap::new(), names: HashMap::new() }
     }
 
-    /// Fences `call` if it needs that. It must not be an invoke.
-    pub(super) fn fence(&mut self, call: Call) {
+    /// Fences `call`, which must not be an invoke, if it needs that. Tells whether it did.
+    pub(super) fn fence(&mut self, call: Call) -> bool {
         let builder = Builder::before(call.instruction());
-        let outer: Value;
-        let inner = match call.called_function() {
+        let outer = match call.called_function() {
             Some(callee) if self.needs_fence(callee) => {
-                outer = TAKERS.get(&builder);
-                self.takers_within(&builder, callee, outer)
+                builder.call(abi::FENCE.get(self.module), &self.marker_and_name(callee))
             }
             None if self.may_point_elsewhere(call) => {
-                outer = TAKERS.get(&builder);
-                builder.call(self.resolver(call), &[call.callee(), outer]).value()
+                builder.call(self.resolver(call), &[call.callee()])
             }
-            _ => return,
+            _ => return false,
         };
-        TAKERS.set(&builder, inner);
         let next = call.instruction().next().expect("a call does not end a block");
-        TAKERS.set(&Builder::before(next), outer);
+        TAKERS.set(&Builder::before(next), outer.value());
+        true
     }
 
     /// Notices an unlowered caller that had no fence, if it calls again after an unwind.
@@ -70,8 +71,12 @@ impl Foreign {
                 .iter()
                 .any(|key| callee.text_attribute(key).is_some())
         };
-        is_elsewhere(callee)
-            && (self.checks_all || is_import() || EXITS.contains(&callee.name().as_str()))
+        if is_elsewhere(callee) {
+            self.checks_all || is_import() || EXITS.contains(&callee.name().as_str())
+        } else {
+            // The linker may take an inline function from any file that has a copy.
+            self.checks_all && callee.value().has_comdat() && !callee.value().has_local_linkage()
+        }
     }
 
     fn may_point_elsewhere(&self, call: Call) -> bool {
@@ -81,10 +86,8 @@ impl Foreign {
             && !callee.is_inline_asm()
     }
 
-    fn takers_within(&mut self, builder: &Builder, callee: Function, outer: Value) -> Value {
-        let marker = self.module.optional_symbol(&abi::marker_of(callee.value()));
-        let name = builder.cast(self.name_of(callee), outer.ty());
-        builder.select(builder.is_zero(marker), name, outer)
+    fn marker_and_name(&mut self, callee: Function) -> [Value; 2] {
+        [self.module.optional_symbol(&abi::marker_of(callee.value())), self.name_of(callee)]
     }
 
     fn resolver(&mut self, call: Call) -> Function {
@@ -92,26 +95,27 @@ impl Foreign {
         if let Some(&resolver) = self.resolvers.get(&ty) {
             return resolver;
         }
-        let takers = module.address_int();
-        let signature = takers.function(&[module.pointer(), takers], false);
+        let signature = module.address_int().function(&[module.pointer()], false);
         let resolver =
             call.instruction().function().add_helper(&format!("{OUR_PREFIX}fence"), signature);
         resolver.set_text_attribute(super::LOWERED, "");
         let builder = Builder::at_end(resolver.append_block(""));
-        let parameters: Vec<Value> = resolver.parameters().collect();
-        let (pointer, outer) = (parameters[0], parameters[1]);
-        let inner = self.pointed_to[&ty].clone().into_iter().fold(outer, |otherwise, callee| {
-            let within = self.takers_within(&builder, callee, outer);
-            builder.select(builder.equal(pointer, callee.value()), within, otherwise)
-        });
-        builder.ret(Some(inner));
+        let pointer = resolver.parameters().next().expect("it has one");
+        // Any other pointer passes, as it serves for a marker that is not null.
+        let mut chosen: [Value; 2] = [pointer; 2];
+        for callee in self.pointed_to[&ty].clone() {
+            let (is_it, own) =
+                (builder.equal(pointer, callee.value()), self.marker_and_name(callee));
+            chosen = [0, 1].map(|index| builder.select(is_it, own[index], chosen[index]));
+        }
+        builder.ret(Some(builder.call(abi::FENCE.get(module), &chosen).value()));
         self.resolvers.insert(ty, resolver);
         resolver
     }
 
     fn name_of(&mut self, function: Function) -> Value {
         *self.names.entry(function).or_insert_with(|| {
-            let name = function.value().source_name();
+            let name = abridge(&function.value().source_name());
             self.module.add_text(&format!("{OUR_PREFIX}name"), &name, abi::NAME_ALIGNMENT)
         })
     }
@@ -124,22 +128,33 @@ fn is_elsewhere(function: Function) -> bool {
         && !abi::is_runtime(function)
 }
 
-/// A personality is neither called nor linked.
-fn is_used_as_value(function: Function) -> bool {
-    let is_personality = function.value().users().into_iter().any(|u| u.as_function().is_some());
-    function.has_address_taken() && !is_personality
+/// Leaves out template arguments, which can be most of a debug build's data.
+fn abridge(name: &str) -> String {
+    let Some((start, _)) = name.split_once('<') else { return name.to_owned() };
+    match name.rsplit_once(">::") {
+        Some((_, member)) => {
+            format!("{start}<...>::{}", member.split('<').next().unwrap_or(member))
+        }
+        None => start.to_owned(),
+    }
 }
 
-/// Markers are names for one byte, so they cost a linked program nothing unless it checks frames.
+/// Markers cost a linked program nothing unless it checks frames.
 fn mark(module: Module, lowered: &[Function]) {
     let emitted = lowered.iter().filter(|f| !f.is_only_for_inlining()).map(|f| f.value());
     let bodies: HashSet<Value> = emitted.clone().collect();
     let aliases = module.aliases().filter(|alias| bodies.contains(&alias.without_alias()));
-    let visible: Vec<Value> = emitted.chain(aliases).filter(|f| !f.has_local_linkage()).collect();
-    let mut byte: Option<Value> = None;
-    for function in visible {
-        let byte =
-            *byte.get_or_insert_with(|| module.add_text(&format!("{OUR_PREFIX}marker"), "", 1));
-        module.add_weak_alias(&abi::marker_of(function), byte);
+    for function in emitted.chain(aliases).filter(|function| !function.has_local_linkage()) {
+        module.add_marker(&abi::marker_of(function), function.without_alias());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn abridges_templates() {
+        assert_eq!(super::abridge("ns::plain"), "ns::plain");
+        assert_eq!(super::abridge("sort<vector<int>>"), "sort");
+        assert_eq!(super::abridge("map<int, set<int>>::find<long>"), "map<...>::find");
     }
 }

@@ -17,9 +17,11 @@
 
 mod abi;
 mod check;
+mod export;
 mod foreign;
 mod landing_pad;
 mod promises;
+mod setjmp;
 mod tail;
 mod takers;
 
@@ -79,7 +81,7 @@ pub(in crate::passes::ehsjlj) fn lower(
         .collect();
 
     let mut foreign = Foreign::new(module, config, &functions);
-    let (mut tables, mut promises) = (Tables::default(), Promises::new());
+    let (mut tables, mut promises) = (Tables::default(), Promises::new(module));
     for &function in &functions {
         let work: Work = jobs.get(&function).map(Job::start).unwrap_or_default();
         let calls: Vec<Call> = unwinding_calls(function, &effects).collect();
@@ -91,9 +93,10 @@ pub(in crate::passes::ehsjlj) fn lower(
         checks.install(&mut tables, &mut foreign)?;
         function.set_text_attribute(LOWERED, "");
     }
-    promises.withdraw_from_functions();
+    let has_unwinds = promises.withdraw_from_functions();
+    functions.into_iter().for_each(export::separate);
     libc.erase();
-    Ok((was_redirected || !type_ids.is_empty() || !functions.is_empty()).into())
+    Ok((was_redirected || !type_ids.is_empty() || has_unwinds).into())
 }
 
 fn unwinding_calls(function: Function, effects: &Effects) -> impl Iterator<Item = Call> {

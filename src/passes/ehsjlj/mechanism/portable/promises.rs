@@ -4,7 +4,8 @@
 
 use std::collections::HashSet;
 
-use crate::ir::{AttributeKind, Call, Function, Position};
+use crate::analysis::effects::{Unwinds, declared_by};
+use crate::ir::{AttributeKind, Call, Function, Module, Position};
 
 /// `builtin` and the last two say what the callee does without saying it outright.
 const OF_FUNCTIONS: &[&str] =
@@ -27,12 +28,16 @@ pub(super) struct Promises {
 }
 
 impl Promises {
-    pub(super) fn new() -> Self {
+    /// Begins with the declarations whose address is taken, as link-time optimisation may turn a
+    /// call through the pointer into a direct one.
+    pub(super) fn new(module: Module) -> Self {
         let known =
             |names: &[&str]| names.iter().copied().filter_map(AttributeKind::named).collect();
+        let may_unwind = |&f: &Function| f.is_declaration() && declared_by(f) != Unwinds::NEVER;
+        let functions = module.functions().filter(may_unwind).filter(|f| f.has_address_taken());
         Self {
             kinds: [OF_FUNCTIONS, OF_RESULTS, OF_PARAMETERS].map(known),
-            functions: HashSet::new(),
+            functions: functions.collect(),
         }
     }
 
@@ -47,9 +52,9 @@ impl Promises {
         }
     }
 
-    /// Does the same for those callers and their callees. It comes last, as the analysis of which
-    /// calls unwind reads their attributes.
-    pub(super) fn withdraw_from_functions(self) {
+    /// Does the same for those callers and their callees, and tells whether there were any. It comes
+    /// last, as the analysis of which calls unwind reads their attributes.
+    pub(super) fn withdraw_from_functions(self) -> bool {
         for &function in &self.functions {
             for (position, kind) in self.broken(function.parameters().count()) {
                 function.remove_attribute(position, kind);
@@ -59,6 +64,7 @@ impl Promises {
                 function.add_flag("nobuiltin");
             }
         }
+        !self.functions.is_empty()
     }
 
     fn broken(&self, parameters: usize) -> impl Iterator<Item = (Position, AttributeKind)> {

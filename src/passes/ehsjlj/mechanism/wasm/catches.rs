@@ -106,7 +106,7 @@ impl Catches<'_> {
             let [env, value] = unpack(&builder, self.thrown);
             let raise = LONGJMP.get(builder.module());
             if scope.is_none() {
-                jmp_buf::take_longjmp(&builder, &self.reentry, env, value, raise);
+                jmp_buf::take_longjmp(&builder, self.reentry, env, value, raise);
             } else {
                 self.pending.push((builder.call(raise, &[env, value]), self.exits.from(scope)));
                 builder.unreachable();
