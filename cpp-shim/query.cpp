@@ -3,6 +3,8 @@
 #include "shim.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 
 using namespace llvm;
@@ -65,6 +67,24 @@ bool wasmlower::dominatesOperand(const DominatorTree &DT, Instruction *User,
 bool wasmlower::dominates(const DominatorTree &DT, Instruction *Definition,
                           Instruction *Place) {
   return DT.dominates(Definition, Place);
+}
+
+BasicBlock *wasmlower::immediateDominator(const DominatorTree &DT,
+                                          BasicBlock *BB) {
+  const DomTreeNode *Node = DT.getNode(BB);
+  return Node && Node->getIDom() ? Node->getIDom()->getBlock() : nullptr;
+}
+
+rust::Vec<double> wasmlower::blockFrequencies(Function *F) {
+  DominatorTree DT(*F);
+  LoopInfo LI(DT);
+  BranchProbabilityInfo BPI(*F, LI, /*TLI=*/nullptr, &DT);
+  BlockFrequencyInfo BFI(*F, BPI, LI);
+  rust::Vec<double> Frequencies;
+  for (BasicBlock &BB : *F)
+    Frequencies.push_back(double(BFI.getBlockFreq(&BB).getFrequency()) /
+                          BFI.getEntryFreq().getFrequency());
+  return Frequencies;
 }
 
 bool wasmlower::isUncapturedObject(Instruction *I) {

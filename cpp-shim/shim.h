@@ -74,6 +74,9 @@ bool dominatesOperand(const llvm::DominatorTree &DT, llvm::Instruction *User,
                       uint32_t Index);
 bool dominates(const llvm::DominatorTree &DT, llvm::Instruction *Definition,
                llvm::Instruction *Place);
+llvm::BasicBlock *immediateDominator(const llvm::DominatorTree &DT,
+                                     llvm::BasicBlock *BB);
+rust::Vec<double> blockFrequencies(llvm::Function *F);
 bool isUncapturedObject(llvm::Instruction *I);
 std::unique_ptr<llvm::LoopInfo> computeLoops(const llvm::DominatorTree &DT);
 llvm::BasicBlock *innermostHeader(const llvm::LoopInfo &LI,
@@ -109,6 +112,7 @@ llvm::Instruction *callBeforeInvoke(llvm::Instruction *Invoke);
 void callToInvoke(llvm::Instruction *Call, llvm::BasicBlock *Pad);
 llvm::CallBase *versionCall(llvm::CallBase *Call, llvm::Value *Callee);
 void dropFunclet(llvm::CallBase *Call);
+void salvageRecords(llvm::Instruction *I);
 void moveBefore(llvm::Instruction *I, llvm::Instruction *Next);
 llvm::Function *extractRegion(Blocks Region, rust::Str Suffix,
                               bool InStructure);

@@ -72,6 +72,8 @@ void wasmlower::dropFunclet(CallBase *Call) {
   ReplaceInstWithInst(Call, Bare);
 }
 
+void wasmlower::salvageRecords(Instruction *I) { salvageDebugInfo(*I); }
+
 void wasmlower::moveBefore(Instruction *I, Instruction *Next) {
   I->moveBefore(*Next->getParent(), Next->getIterator());
 }

@@ -182,6 +182,14 @@ mod bridge {
             definition: *mut Instruction,
             place: *mut Instruction,
         ) -> bool;
+        /// Null for the entry, and for a block that nothing reaches.
+        #[cxx_name = "immediateDominator"]
+        unsafe fn immediate_dominator(
+            tree: &DominatorTree,
+            block: *mut BasicBlock,
+        ) -> *mut BasicBlock;
+        #[cxx_name = "blockFrequencies"]
+        unsafe fn block_frequencies(function: *mut Function) -> Vec<f64>;
         #[cxx_name = "isUncapturedObject"]
         unsafe fn is_uncaptured_object(instruction: *mut Instruction) -> bool;
         #[cxx_name = "computeLoops"]
@@ -238,6 +246,8 @@ mod bridge {
         /// Replaces `call`, which must have a `funclet` bundle, by one without it.
         #[cxx_name = "dropFunclet"]
         unsafe fn drop_funclet(call: *mut CallBase);
+        #[cxx_name = "salvageRecords"]
+        unsafe fn salvage_records(instruction: *mut Instruction);
         #[cxx_name = "moveBefore"]
         unsafe fn move_before(instruction: *mut Instruction, next: *mut Instruction);
         /// `region` must start with its only entry.

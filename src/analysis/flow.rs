@@ -20,6 +20,13 @@ impl Flow {
         Self::with_edges(function, |_, _| true)
     }
 
+    /// Leaves out the edges from invokes to their handlers.
+    pub(crate) fn ordinary(function: Function) -> Self {
+        Self::with_edges(function, |from, to| {
+            from.terminator().as_call().is_none_or(|invoke| invoke.handler() != Some(to))
+        })
+    }
+
     /// Leaves out each edge for which `keep(from, to)` is false.
     pub(crate) fn with_edges(function: Function, keep: impl Fn(Block, Block) -> bool) -> Self {
         let blocks: Vec<Block> = function.blocks().collect();

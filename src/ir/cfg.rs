@@ -18,10 +18,23 @@ impl Dominators {
         unsafe { ffi::dominates(&self.0, definition.raw().cast(), place.raw().cast()) }
     }
 
+    /// The last other block that every path to `block` passes.
+    pub(crate) fn parent(&self, block: Block) -> Option<Block> {
+        non_null(unsafe { ffi::immediate_dominator(&self.0, block.0.cast()) })
+            .map(|b| Block(b.cast()))
+    }
+
     /// Whether the operand is defined on every path to this use of it.
     pub(crate) fn is_available(&self, user: Instruction, operand: u32) -> bool {
         user.operand(operand).as_instruction().is_none()
             || unsafe { ffi::dominates_operand(&self.0, user.raw().cast(), operand) }
+    }
+}
+
+impl Function {
+    /// For each block, how often LLVM expects it to run in one activation.
+    pub(crate) fn block_frequencies(self) -> Vec<f64> {
+        unsafe { ffi::block_frequencies(self.raw().cast()) }
     }
 }
 

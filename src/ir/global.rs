@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::bindings::sys::{LLVMLinkage, LLVMThreadLocalMode, comdat};
-use super::bindings::{LLVMValueRef, api, non_null};
+use super::bindings::{LLVMValueRef, api, c_name, non_null};
 use super::{Instruction, Type, Value};
 use crate::ffi;
 
@@ -31,6 +31,23 @@ impl Value {
     pub(crate) fn has_comdat(self) -> bool {
         let object = non_null(unsafe { api::LLVMIsAGlobalObject(self.0) });
         object.is_some_and(|object| !unsafe { comdat::LLVMGetComdat(object) }.is_null())
+    }
+
+    /// Whether this is a definition that no other file needs from this one, nor one that goes with it.
+    pub(crate) fn is_private_copy(self) -> bool {
+        let is_alone = || unsafe {
+            let name = c_name(&self.name().replace('\0', ""));
+            let own =
+                comdat::LLVMGetOrInsertComdat(api::LLVMGetGlobalParent(self.0), name.as_ptr());
+            comdat::LLVMGetComdat(self.0) == own
+        };
+        let is_copy = self.linkage() == Some(LLVMLinkage::LLVMLinkOnceODRLinkage);
+        (self.has_local_linkage() || is_copy) && (!self.has_comdat() || is_alone())
+    }
+
+    pub(crate) fn leave_comdat(self) {
+        assert!(self.as_function().is_some());
+        unsafe { comdat::LLVMSetComdat(self.0, std::ptr::null_mut()) }
     }
 
     /// What an alias stands for. Any other value stands for itself.

@@ -85,6 +85,12 @@ impl Instruction {
         self.0.erase_from_basic_block();
     }
 
+    /// Erases it, having restated the debug records that mention it in terms of its operands.
+    pub(crate) fn erase_but_keep_records(self) {
+        unsafe { ffi::salvage_records(self.raw().cast()) };
+        self.erase();
+    }
+
     pub(crate) fn replace_with(self, value: Value) {
         self.value().replace_uses_with(value);
         self.erase();
@@ -144,6 +150,10 @@ impl Instruction {
 
     fn indexed_type(self) -> Type {
         Type(unsafe { api::LLVMGetGEPSourceElementType(self.expect(Opcode::LLVMGetElementPtr)) })
+    }
+
+    pub(crate) fn alignment(self) -> u32 {
+        unsafe { api::LLVMGetAlignment(self.expect(Opcode::LLVMAlloca)) }
     }
 
     pub(crate) fn set_alignment(self, bytes: u32) {

@@ -65,10 +65,14 @@ impl Value {
 
     /// One user per use, in no meaningful order.
     pub(crate) fn users(self) -> Vec<Value> {
+        self.each_user().collect()
+    }
+
+    /// The same, for a caller that edits nothing meanwhile.
+    pub(crate) fn each_user(self) -> impl Iterator<Item = Value> {
         let first = non_null(unsafe { api::LLVMGetFirstUse(self.0) });
         successors(first, |&used| non_null(unsafe { api::LLVMGetNextUse(used) }))
             .map(|used| Value(unsafe { api::LLVMGetUser(used) }))
-            .collect()
     }
 
     /// Each instruction that uses this value, with each operand at which it does.

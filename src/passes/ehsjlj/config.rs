@@ -145,6 +145,10 @@ impl Config {
         module.is_for_lto() && !self.is_in_code_generator
     }
 
+    pub(super) fn runs_all_handlers(&self) -> bool {
+        self.exceptions && self.allowed.is_empty()
+    }
+
     pub(super) fn runs_handlers_of(&self, function: &str) -> bool {
         // The backend renames `main` before LLVM's pass reads the list.
         let is_listed = self.allowed.contains(function)

@@ -34,13 +34,19 @@ impl Frame {
             return Slot { base: function.allocate(ty, "reference").value(), offset: 0, ty };
         }
         let module = function.module();
-        let offset = self.used.next_multiple_of(module.align_of(ty).into());
-        self.used = offset + module.size_of(ty);
-        self.size = self.size.max(self.used);
-        self.alignment = self.alignment.max(module.align_of(ty));
-        self.memory.set_operand(0, module.int(32).constant(self.size as i64));
-        self.memory.set_alignment(self.alignment);
+        let offset = self.reserve(module.size_of(ty), module.align_of(ty));
         Slot { base: self.address(), offset, ty }
+    }
+
+    /// Returns the offset of the new bytes.
+    pub(super) fn reserve(&mut self, bytes: u64, alignment: u32) -> u64 {
+        let offset = self.used.next_multiple_of(alignment.into());
+        self.used = offset + bytes;
+        self.size = self.size.max(self.used);
+        self.alignment = self.alignment.max(alignment);
+        self.memory.set_operand(0, self.memory.operand(0).ty().constant(self.size as i64));
+        self.memory.set_alignment(self.alignment);
+        offset
     }
 
     /// Lets later slots share memory with the earlier ones.

@@ -28,9 +28,7 @@ pub(super) struct Work {
 
 impl Job {
     pub(super) fn new(function: Function, config: &Config, libc: &Libc, effects: &Effects) -> Self {
-        let flow = Flow::with_edges(function, |from, to| {
-            from.terminator().as_call().is_none_or(|invoke| invoke.handler() != Some(to))
-        });
+        let flow = Flow::ordinary(function);
         let calls_setjmp = libc.is_setjmp_caller(function);
         let site = |call: Call| Site {
             block: flow.node(call.block()),

@@ -4,6 +4,9 @@ use super::pads;
 use crate::diagnostic::Refusal;
 use crate::ir::{Call, Function, Instruction, Module, Opcode};
 
+/// What such a pad calls with the exception.
+pub(super) const TERMINATE: &str = "__clang_call_terminate";
+
 pub(super) fn has_handlers(function: Function) -> bool {
     function.personality().is_some() && pads(function).chain(resumes(function)).next().is_some()
 }
@@ -25,6 +28,22 @@ pub(super) fn check(function: Function, mechanism: &str, remedy: &str) -> Result
         }
     }
     Ok(())
+}
+
+/// Whether this is the pad that clang makes for `noexcept`, and does nothing else.
+pub(super) fn only_terminates(pad: Instruction) -> bool {
+    let mut steps = pad.block().instructions().filter(|step| !step.is_debug_record());
+    let [first, object, call, end] = std::array::from_fn(|_| steps.next());
+    let callee = call.and_then(Instruction::as_call).and_then(Call::called_function);
+    first == Some(pad)
+        && pad
+            .value()
+            .operands()
+            .next()
+            .is_some_and(|clause| clause == pad.function().module().pointer().zero())
+        && object.is_some_and(|object| object.opcode() == Opcode::LLVMExtractValue)
+        && callee.is_some_and(|callee| callee.name() == TERMINATE)
+        && end.is_some_and(|end| end.opcode() == Opcode::LLVMUnreachable)
 }
 
 pub(super) fn resumes(function: Function) -> impl Iterator<Item = Instruction> {

@@ -10,14 +10,14 @@ use crate::ir::{Block, Builder};
 use crate::passes::ehsjlj::frame::Slot;
 
 /// Goes straight to each arrival, whose label is its index plus 1.
-pub(super) fn direct(gate: Block, label: Slot, arrivals: &[Block]) {
+pub(in crate::passes::ehsjlj) fn direct(gate: Block, label: Slot, arrivals: &[Block]) {
     switch(gate, label, (1..).zip(arrivals.iter().copied()).collect());
 }
 
 /// Replaces the direct edges. Each arrival comes with its loops' headers, innermost first.
 ///
 /// Values must already be carried as the direct edges need: the headers' phis get poison.
-pub(super) fn through_loops(
+pub(in crate::passes::ehsjlj) fn through_loops(
     gate: Block,
     label: Slot,
     arrivals: impl Iterator<Item = (Block, Vec<Block>)>,
@@ -61,7 +61,7 @@ fn open_header(header: Block) -> (Block, Block) {
 }
 
 /// Makes the commonest target the default, so that nested loops do not list every label each.
-fn switch(block: Block, label: Slot, mut cases: Vec<(u32, Block)>) {
+pub(in crate::passes::ehsjlj) fn switch(block: Block, label: Slot, mut cases: Vec<(u32, Block)>) {
     let mut counts: HashMap<Block, usize> = HashMap::new();
     cases.iter().for_each(|&(_, target)| *counts.entry(target).or_default() += 1);
     let targets = cases.iter().map(|&(_, target)| target);

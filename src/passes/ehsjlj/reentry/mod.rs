@@ -18,8 +18,8 @@
 //! So a function has one dispatch however many calls and setjmps it has, and the region can be
 //! outlined as it stands. Ordinary edges into the region become points too.
 
-mod dispatch;
-mod lifetimes;
+pub(super) mod dispatch;
+pub(super) mod lifetimes;
 mod phis;
 mod stack;
 mod values;
@@ -28,6 +28,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::mem::take;
 
 pub(super) use phis::demote_phis;
+pub(super) use values::carry_stranded;
 
 use super::config::Config;
 use super::frame::{Frame, Slot};

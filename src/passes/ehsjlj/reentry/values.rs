@@ -75,6 +75,12 @@ pub(super) fn carry(
     Ok(())
 }
 
+/// The same for a function whose gate leads to no setjmp.
+pub(in crate::passes::ehsjlj) fn carry_stranded(function: Function, frame: &mut Frame) {
+    let carried = carry(function, &Flow::of(function), &[], frame, Vec::new());
+    assert!(carried.is_ok(), "only a setjmp saves copies");
+}
+
 /// Has `user` take these operands from `slot`, and returns the loads.
 pub(super) fn load_for_use(slot: Slot, user: Instruction, operands: &[u32]) -> Vec<Instruction> {
     // A phi must have one value for all the edges from one block.

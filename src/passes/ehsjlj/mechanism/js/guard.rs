@@ -1,6 +1,7 @@
 //! The control flow around wrapped calls: noticing an unwind, and sending it where it belongs.
 
 use super::abi::{self, THREW, THREW_VALUE};
+use super::region::{self, Region};
 use super::wrapper::Wrappers;
 use crate::analysis::group::group;
 use crate::diagnostic::Refusal;
@@ -10,12 +11,13 @@ use crate::passes::ehsjlj::frame::Frame;
 use crate::passes::ehsjlj::job::Work;
 use crate::passes::ehsjlj::mechanism::jmp_buf;
 use crate::passes::ehsjlj::plan::Role;
-use crate::passes::ehsjlj::reentry::{Reentry, Region};
+use crate::passes::ehsjlj::reentry::{self, Reentry};
 use crate::passes::ehsjlj::runtime::ThreadLocal;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Strategy {
     EachCall,
+    /// One wrapper around each of these, in a function with no setjmp.
+    Regions(Vec<Region>),
     /// One wrapper around all that follows a setjmp.
     Activation,
 }
@@ -58,22 +60,28 @@ impl<'a> Guards<'a> {
         function.forbid_inlining();
         let mut shared = Shared::default();
         if work.setjmps.is_empty() {
-            self.wrap_each(&work.guarded, None, &mut shared);
+            let regions =
+                if let Strategy::Regions(regions) = strategy { regions } else { Vec::new() };
+            let mut others = work.guarded;
+            others.retain(|(call, _)| !regions.iter().any(|region| region.contains(call.block())));
+            self.wrap_regions(function, regions, &mut shared);
+            self.wrap_each(&others, None, &mut shared);
             return Ok(());
         }
 
+        let is_whole = matches!(strategy, Strategy::Activation);
         let mut reentry = Reentry::new(function, &work.setjmps, jmp_buf::register);
         let (outlined, wrapped): (Vec<_>, Vec<_>) = (work.guarded.into_iter())
-            .partition(|&(_, role)| strategy == Strategy::Activation && role == Role::GuardsSetjmp);
+            .partition(|&(_, role)| is_whole && role == Role::GuardsSetjmp);
         self.wrap_each(&wrapped, Some(&reentry), &mut shared);
         let invokes = outlined.into_iter().filter_map(|(call, _)| Some((call.handler()?, call)));
         for (handler, invokes) in group(invokes) {
             reentry.add_handler(handler, invokes);
         }
-        if strategy == Strategy::EachCall {
-            return reentry.connect(Region::in_place(self.config));
+        if !is_whole {
+            return reentry.connect(reentry::Region::in_place(self.config));
         }
-        reentry.connect(Region::Outlined)?;
+        reentry.connect(reentry::Region::Outlined)?;
         self.wrap_activation(function, reentry, &mut shared);
         Ok(())
     }
@@ -97,6 +105,20 @@ impl<'a> Guards<'a> {
                 None => self.pass_longjmp(handler.function(), shared),
             };
             tell_kinds_apart(&branches, handler, on_longjmp);
+        }
+    }
+
+    fn wrap_regions(&mut self, function: Function, regions: Vec<Region>, shared: &mut Shared) {
+        if regions.is_empty() {
+            return;
+        }
+        let mut frame = region::gather_objects(function);
+        for region in regions {
+            let unhandled =
+                region.has_unhandled_calls().then(|| self.pass_exception(function, shared));
+            let (call, on_exception) = region.outline(&mut frame, unhandled);
+            let branch = self.wrap(call, on_exception, shared);
+            tell_kinds_apart(&[branch], on_exception, self.pass_longjmp(function, shared));
         }
     }
 

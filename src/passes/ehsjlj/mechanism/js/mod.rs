@@ -12,11 +12,15 @@
 //! A wrapper catches both kinds of unwind, so the kind that a call does not own is raised again.
 //!
 //! A trip through JavaScript costs as much as dozens of calls. Where one activation of a function
-//! would make several after a setjmp, that part of it is outlined and called through one wrapper.
+//! would make several, that part of it is outlined and called through one wrapper: all that follows
+//! a setjmp, or else each `region` that pays. `noexcept` saves the trips that only guard a promise.
 
 mod abi;
 mod guard;
 mod landing_pad;
+mod noexcept;
+mod price;
+mod region;
 mod specification;
 mod thunk;
 mod wrapper;
@@ -24,11 +28,12 @@ mod wrapper;
 use self::guard::{Guards, Strategy};
 use self::specification::Enforcers;
 use super::{check_is_split, first_place, itanium};
+use crate::analysis::effects::Effects;
 use crate::diagnostic::{Refusal, Reporter};
-use crate::ir::{Function, Module, outline};
+use crate::ir::{Call, Function, Instruction, Module, outline};
 use crate::passes::Changed;
 use crate::passes::ehsjlj::config::Config;
-use crate::passes::ehsjlj::job::Job;
+use crate::passes::ehsjlj::job::{Job, Work};
 use crate::passes::ehsjlj::libc::Libc;
 use crate::passes::ehsjlj::plan::Role;
 
@@ -39,8 +44,10 @@ pub(in crate::passes::ehsjlj) fn lower(
     reporter: &Reporter,
 ) -> Result<Changed, Refusal> {
     let has_handlers = |function: Function| config.exceptions && itanium::has_handlers(function);
-    let mut functions: Vec<Function> =
-        module.definitions().filter(|&f| libc.is_setjmp_caller(f) || has_handlers(f)).collect();
+    let with_guards = || -> Vec<Function> {
+        module.definitions().filter(|&f| libc.is_setjmp_caller(f) || has_handlers(f)).collect()
+    };
+    let mut functions = with_guards();
     let type_ids = if config.exceptions { itanium::type_ids(module) } else { Vec::new() };
     if functions.is_empty() && type_ids.is_empty() && !libc.is_used() {
         return Ok(Changed::No);
@@ -61,7 +68,11 @@ pub(in crate::passes::ehsjlj) fn lower(
 
     let lowers_exceptions = !type_ids.is_empty() || functions.iter().copied().any(has_handlers);
     let resumes = lowers_exceptions || (config.exceptions && is_cxx(module));
-    let effects = super::effects(module, config);
+    let mut effects = super::effects(module, config);
+    if config.outlines && config.runs_all_handlers() && noexcept::sink(module, &libc, &effects) {
+        functions = with_guards();
+        effects = super::effects(module, config);
+    }
     let jobs = super::plan(functions, config, &libc, &effects);
     jobs.iter().try_for_each(check)?;
     abi::check(module, resumes)?;
@@ -71,8 +82,10 @@ pub(in crate::passes::ehsjlj) fn lower(
     type_ids.into_iter().for_each(landing_pad::lower_type_id);
     let mut guards = Guards::new(module, config, resumes);
     for job in &jobs {
-        let strategy = choose_strategy(job, config, reporter);
+        let after_setjmp = job.reenters().then(|| strategy_for_setjmp(job, config, reporter));
         let work = job.start();
+        let strategy = after_setjmp
+            .unwrap_or_else(|| strategy_for_handlers(&work, config, &effects, reporter));
         landing_pad::lower(job.function, &enforcers);
         guards.install(job.function, work, strategy)?;
     }
@@ -96,25 +109,60 @@ fn check(job: &Job) -> Result<(), Refusal> {
         .try_for_each(wrapper::check)
 }
 
-fn choose_strategy(job: &Job, config: &Config, reporter: &Reporter) -> Strategy {
+fn strategy_for_handlers(
+    work: &Work,
+    config: &Config,
+    effects: &Effects,
+    reporter: &Reporter,
+) -> Strategy {
+    let calls: Vec<Call> = work.guarded.iter().map(|&(call, _)| call).collect();
+    let Some(first) = calls.first().map(|call| call.instruction()) else {
+        return Strategy::EachCall;
+    };
+    let regions = region::choose(&calls, config, effects).unwrap_or_else(|reason| {
+        not_outlined(reporter, first, reason);
+        Vec::new()
+    });
+    for region in &regions {
+        reporter.passed(region.calls()[0].instruction(), "Outlined", || {
+            format!("one wrapper guards {} call(s) from here on", region.calls().len())
+        });
+    }
+    let outlined: usize = regions.iter().map(|region| region.calls().len()).sum();
+    wrapped(reporter, first, calls.len() - outlined);
+    Strategy::Regions(regions)
+}
+
+fn not_outlined(reporter: &Reporter, place: Instruction, reason: &str) {
+    reporter.missed(place, "NotOutlined", || {
+        format!("this function keeps one wrapper per call, because {reason}")
+    });
+}
+
+fn wrapped(reporter: &Reporter, place: Instruction, calls: usize) {
+    if calls > 0 {
+        reporter.passed(place, "Wrapped", || format!("{calls} call(s) have a wrapper each"));
+    }
+}
+
+fn strategy_for_setjmp(job: &Job, config: &Config, reporter: &Reporter) -> Strategy {
     let Some(place) = first_place(job) else { return Strategy::EachCall };
     let (for_handlers, for_setjmps) =
         (job.plan.count(Role::GuardsHandler), job.plan.count(Role::GuardsSetjmp));
-    if config.outlines && job.plan.repeats && !job.function.has_flag("optnone") {
-        match outline::obstacle(job.function, &job.instructions_after_setjmp()) {
-            None => {
-                reporter.passed(place, "Outlined", || {
-                    format!("one wrapper per activation guards {for_setjmps} call(s) after setjmp")
-                });
-                return Strategy::Activation;
-            }
-            Some(reason) => reporter.missed(place, "NotOutlined", || {
-                format!("this function keeps one wrapper per call, because {reason}")
-            }),
-        }
+    let obstacle = if !config.outlines || job.function.has_flag("optnone") {
+        Some(region::NOT_OPTIMIZING)
+    } else if !job.plan.repeats {
+        Some(region::WOULD_NOT_PAY)
+    } else {
+        outline::obstacle(job.function, &job.instructions_after_setjmp())
+    };
+    if let Some(reason) = obstacle {
+        not_outlined(reporter, place, reason);
+        wrapped(reporter, place, for_handlers + for_setjmps);
+        return Strategy::EachCall;
     }
-    reporter.passed(place, "Wrapped", || {
-        format!("{} call(s) have a wrapper each", for_handlers + for_setjmps)
+    reporter.passed(place, "Outlined", || {
+        format!("one wrapper per activation guards {for_setjmps} call(s) after setjmp")
     });
-    Strategy::EachCall
+    Strategy::Activation
 }

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use super::abi::{self, UNWINDING};
-use crate::ir::{
-    Block, Builder, Call, Function, Instruction, Location, Module, Opcode, TypeKind, Value,
-};
+use crate::ir::{Block, Builder, Call, Function, Instruction, Location, Module, TypeKind, Value};
+use crate::passes::ehsjlj::mechanism::itanium::only_terminates;
 use crate::passes::ehsjlj::mechanism::pads;
 
 /// The module's tables of clauses, by their words.
@@ -30,17 +29,6 @@ pub(super) fn merge_terminating(function: Function) {
         kept.instructions().for_each(|shared| Location::nowhere_in(function).give_to(shared));
     }
     function.remove_unreachable_blocks();
-}
-
-fn only_terminates(pad: Instruction) -> bool {
-    let mut steps = pad.block().instructions().filter(|step| !step.is_debug_record());
-    let [first, _, call, end] = std::array::from_fn(|_| steps.next());
-    let callee = call.and_then(Instruction::as_call).and_then(Call::called_function);
-    first == Some(pad)
-        && pad.next_real().opcode() == Opcode::LLVMExtractValue
-        && callee.is_some_and(|callee| callee.name() == "__clang_call_terminate")
-        && end.is_some_and(|end| end.opcode() == Opcode::LLVMUnreachable)
-        && clause_words(pad) == [pad.function().module().pointer().zero()]
 }
 
 /// Leaves invokes that unwind to a plain block. An unwind that is not for the pad goes to `other`.

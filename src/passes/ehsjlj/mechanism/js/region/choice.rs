@@ -1,0 +1,230 @@
+//! Which regions pay.
+//!
+//! A region lies within the blocks that its first block dominates. So the best set of them comes from
+//! one walk up the dominator tree, which asks at each block whether one region there beats those below.
+
+use std::collections::HashSet;
+
+use super::{Region, inputs_of};
+use crate::analysis::effects::Effects;
+use crate::analysis::flow::Flow;
+use crate::analysis::graph::Graph;
+use crate::analysis::liveness::spread;
+use crate::ir::{Block, Call, Dominators, Function, Instruction, Value, outline};
+use crate::passes::ehsjlj::config::Config;
+use crate::passes::ehsjlj::mechanism::js::price;
+use crate::passes::ehsjlj::reentry::lifetimes::Lifetimes;
+
+pub(in super::super) const NOT_OPTIMIZING: &str = "it is not being optimised";
+pub(in super::super) const WOULD_NOT_PAY: &str =
+    "one wrapper for several would save too few trips for its size";
+
+/// Outlining one costs the size of the whole function.
+const MOST_REGIONS: usize = 8;
+/// The trip into a region also fills and reads the frame.
+const ENTRY_TRIPS: f64 = 1.2;
+
+/// A block as the cost model sees it. Frequencies are per activation.
+#[derive(Clone, Copy, Default)]
+struct Node {
+    /// Its immediate dominator, which comes before it. The entry has none.
+    parent: Option<usize>,
+    /// How often it is entered from blocks that it does not dominate.
+    entries: f64,
+    /// How often it makes a call that has a handler, if it has one in its ordinary flow.
+    trips: Option<f64>,
+}
+
+/// `calls` are all the invokes of one function. The error is why it has no region.
+pub(in super::super) fn choose(
+    calls: &[Call],
+    config: &Config,
+    effects: &Effects,
+) -> Result<Vec<Region>, &'static str> {
+    let function = calls[0].instruction().function();
+    if !config.outlines || function.has_flag("optnone") {
+        return Err(NOT_OPTIMIZING);
+    }
+    if config.precedes_lto(function.module()) {
+        return Err("link-time optimisation is still to come");
+    }
+    if function.has_flag("sanitize_address") {
+        return Err("AddressSanitizer must see its objects apart");
+    }
+    // The entry block must stay, for its `alloca`s.
+    let body = function.hoist_allocas().split_before("body");
+    find(function, effects).inspect_err(|_| function.merge_blocks(|block| block == body))
+}
+
+fn find(function: Function, effects: &Effects) -> Result<Vec<Region>, &'static str> {
+    let ordinary = Flow::ordinary(function);
+    let (order, nodes) = measure(function, &ordinary);
+    let trip = price::trip(function);
+
+    let dominated =
+        Graph::new(nodes.len(), (0..nodes.len()).filter_map(|n| Some((nodes[n].parent?, n))));
+    let mut reason = WOULD_NOT_PAY;
+    let mut regions: Vec<Region> = Vec::new();
+    for (head, gain) in best_heads(&nodes, trip).into_iter().take(MOST_REGIONS) {
+        let below = dominated.reachable([head]);
+        let blocks =
+            order.iter().zip(below).filter_map(|(&node, is_below)| is_below.then_some(node));
+        let Some(region) = trim(&ordinary, blocks.collect(), effects) else { continue };
+        let part: Vec<Instruction> = region.blocks.iter().flat_map(|b| b.instructions()).collect();
+        match outline::obstacle(function, &part) {
+            Some(obstacle) => reason = obstacle,
+            None if gain > handovers(&region) as f64 * price::HANDOVER => regions.push(region),
+            None => {}
+        }
+    }
+    if regions.is_empty() {
+        return Err(reason);
+    }
+    let has_known_objects = Lifetimes::of(function, &ordinary).are_known;
+    if has_known_objects {
+        Ok(regions)
+    } else {
+        Err("its stack objects could no longer share memory")
+    }
+}
+
+/// The blocks of `ordinary` that the entry leads to, in reverse post-order, and a node for each.
+fn measure(function: Function, ordinary: &Flow) -> (Vec<usize>, Vec<Node>) {
+    let (dominators, frequencies) = (Dominators::of(function), function.block_frequencies());
+    let order = Flow::of(function).graph.reverse_post_order(Flow::ENTRY);
+    let mut position = vec![usize::MAX; ordinary.blocks.len()];
+    order.iter().zip(0..).for_each(|(&node, index)| position[node] = index);
+    let is_ordinary = ordinary.graph.reachable([Flow::ENTRY]);
+
+    let node = |&node: &usize| {
+        let block = ordinary.blocks[node];
+        let sources = block.predecessors().into_iter().map(|source| ordinary.node(source));
+        let forward = sources.filter(|&source| position[source] < position[node]);
+        let is_invoke = block.terminator().as_call().is_some();
+        Node {
+            parent: dominators.parent(block).map(|parent| position[ordinary.node(parent)]),
+            entries: forward.map(|source| frequencies[source]).sum::<f64>().min(frequencies[node]),
+            trips: (is_invoke && is_ordinary[node]).then_some(frequencies[node]),
+        }
+    };
+    let nodes = order.iter().map(node).collect();
+    (order, nodes)
+}
+
+/// The first blocks of the best regions, each with its worth in bytes, the best first.
+fn best_heads(nodes: &[Node], trip: f64) -> Vec<(usize, f64)> {
+    let (mut trips, mut calls) = (vec![0.0; nodes.len()], vec![0.0; nodes.len()]);
+    let (mut below, mut gains) = (vec![0.0; nodes.len()], vec![None; nodes.len()]);
+    for (index, node) in nodes.iter().enumerate().rev() {
+        let Some(parent) = node.parent else { continue };
+        trips[index] += node.trips.unwrap_or(0.0);
+        calls[index] += f64::from(node.trips.is_some());
+        let saved: f64 = trips[index] - node.entries * ENTRY_TRIPS;
+        let gain = saved * trip + calls[index] * price::WRAPPED_CALL - price::REGION;
+        // Even for size, no path may grow slow: an error path must not make the others pay a trip.
+        let adds_trips = trips[index] < node.entries * 0.9;
+        gains[index] = (gain > below[index] && !adds_trips).then_some(gain);
+        below[parent] += gains[index].unwrap_or(below[index]);
+        trips[parent] += trips[index];
+        calls[parent] += calls[index];
+    }
+
+    let mut is_covered = vec![false; nodes.len()];
+    let mut heads: Vec<(usize, f64)> = Vec::new();
+    for (index, node) in nodes.iter().enumerate() {
+        let is_inside = node.parent.is_some_and(|parent| is_covered[parent]);
+        heads.extend(gains[index].filter(|_| !is_inside).map(|gain| (index, gain)));
+        is_covered[index] = is_inside || gains[index].is_some();
+    }
+    heads.sort_by(|one, other| other.1.total_cmp(&one.1));
+    heads
+}
+
+/// Keeps the `dominated` blocks that lie on an ordinary path from the first to an invoke.
+fn trim(ordinary: &Flow, dominated: Vec<usize>, effects: &Effects) -> Option<Region> {
+    let within: HashSet<usize> = dominated.iter().copied().collect();
+    let after = spread(&ordinary.graph, vec![dominated[0]], |node| within.contains(&node), None);
+    let after: HashSet<usize> = after.filter(|node| within.contains(node)).collect();
+    let invoke_in = |&node: &usize| ordinary.blocks[node].terminator().as_call();
+    let ends = after.iter().copied().filter(|node| invoke_in(node).is_some()).collect();
+    let backwards = ordinary.graph.reversed();
+    let before: HashSet<usize> =
+        spread(&backwards, ends, |node| after.contains(&node), None).collect();
+
+    let kept: Vec<usize> =
+        dominated.into_iter().filter(|n| after.contains(n) && before.contains(n)).collect();
+    let blocks: Vec<Block> = kept.iter().map(|&node| ordinary.blocks[node]).collect();
+    let calls =
+        blocks.iter().flat_map(|block| block.instructions()).filter_map(Instruction::as_call);
+    let unhandled =
+        calls.filter(|&call| call.handler().is_none() && effects.of(call).throws).collect();
+    let calls = kept.iter().filter_map(invoke_in).collect();
+    (!blocks.is_empty()).then(|| Region {
+        members: blocks.iter().copied().collect(),
+        blocks,
+        calls,
+        unhandled,
+    })
+}
+
+/// About how many labels and values must cross the region's border.
+fn handovers(region: &Region) -> usize {
+    let is_outside =
+        |user: Value| user.as_instruction().is_some_and(|i| !region.contains(i.block()));
+    let definitions = region.blocks.iter().flat_map(|block| block.instructions());
+    let outputs = definitions.filter(|definition| definition.value().each_user().any(is_outside));
+    let is_object =
+        |input: &Value| input.as_instruction().is_some_and(Instruction::is_static_alloca);
+    let inputs = inputs_of(&region.blocks).into_iter().filter(|input| !is_object(input));
+    let targets: HashSet<Block> =
+        region.blocks.iter().flat_map(|block| block.successors()).collect();
+    let ways_out = targets
+        .into_iter()
+        .filter(|&target| !region.contains(target) && !super::is_unreachable(target));
+    outputs.count() + inputs.count().saturating_sub(super::MOST_ARGUMENTS) + ways_out.count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FOR_SPEED: f64 = 200.0;
+
+    fn node(parent: usize, entries: f64, trips: Option<f64>) -> Node {
+        Node { parent: Some(parent), entries, trips }
+    }
+
+    fn heads(nodes: &[Node], trip: f64) -> Vec<usize> {
+        let nodes = [&[Node::default()], nodes].concat();
+        best_heads(&nodes, trip).into_iter().map(|(head, _)| head).collect()
+    }
+
+    fn in_a_row(calls: usize) -> Vec<Node> {
+        (0..calls).map(|parent| node(parent, 1.0, Some(1.0))).collect()
+    }
+
+    #[test]
+    fn one_call_is_left_alone_and_two_share_a_wrapper() {
+        assert_eq!(heads(&in_a_row(1), FOR_SPEED), []);
+        assert_eq!(heads(&in_a_row(2), FOR_SPEED), [1]);
+    }
+
+    #[test]
+    fn for_size_it_takes_enough_calls_to_pay_for_the_function() {
+        assert_eq!(heads(&in_a_row(3), 0.0), []);
+        assert_eq!(heads(&in_a_row(8), 0.0), [1]);
+    }
+
+    #[test]
+    fn a_loop_on_one_path_does_not_slow_the_other() {
+        let nodes = [node(0, 1.0, None), node(1, 0.5, Some(16.0)), node(1, 0.5, None)];
+        assert_eq!(heads(&nodes, FOR_SPEED), [2]);
+    }
+
+    #[test]
+    fn error_paths_do_not_draw_in_the_path_that_leads_to_them() {
+        let mut nodes = vec![node(0, 1.0, None)];
+        nodes.extend([node(1, 0.001, Some(0.001)); 20]);
+        assert_eq!(heads(&nodes, 0.0), []);
+    }
+}
