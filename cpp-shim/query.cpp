@@ -9,11 +9,12 @@
 
 using namespace llvm;
 
+bool wasmlower::isPreemptible(Function *F) {
+  return !F->isDSOLocal() && F->getParent()->getPICLevel() != PICLevel::NotPIC;
+}
+
 bool wasmlower::hasExactDefinition(Function *F) {
-  // In a shared library the loader may bind a visible name to another body.
-  bool Preemptible =
-      !F->isDSOLocal() && F->getParent()->getPICLevel() != PICLevel::NotPIC;
-  return F->hasExactDefinition() && !F->isInterposable() && !Preemptible;
+  return F->hasExactDefinition() && !F->isInterposable() && !isPreemptible(F);
 }
 
 bool wasmlower::writesOnlyThroughArguments(Value *CallOrFunction) {
@@ -28,6 +29,10 @@ uint64_t wasmlower::hiddenStateEffects(bool Writes) {
   return MemoryEffects::inaccessibleMemOnly(Writes ? ModRefInfo::Mod
                                                    : ModRefInfo::Ref)
       .toIntValue();
+}
+
+Value *wasmlower::underlyingObject(Value *Pointer) {
+  return getUnderlyingObject(Pointer);
 }
 
 Value *wasmlower::stripOffsets(Module *M, Value *Pointer, int64_t &Offset) {

@@ -60,9 +60,11 @@ rust::String readText(rust::Str Name);
 rust::Vec<rust::String> readList(rust::Str Name);
 
 // query.cpp
+bool isPreemptible(llvm::Function *F);
 bool hasExactDefinition(llvm::Function *F);
 bool writesOnlyThroughArguments(llvm::Value *CallOrFunction);
 uint64_t hiddenStateEffects(bool Writes);
+llvm::Value *underlyingObject(llvm::Value *Pointer);
 llvm::Value *stripOffsets(llvm::Module *M, llvm::Value *Pointer,
                           int64_t &Offset);
 size_t attributeListIdentity(llvm::CallBase *Call);
@@ -93,11 +95,12 @@ void hookPeepholes(llvm::PassBuilder *Builder, PeepholeHook Hook);
 // symbols.cpp
 void setModuleNote(llvm::Module *M, rust::Str Name, bool IsSet);
 llvm::Value *aliasedObject(llvm::Value *Alias);
+llvm::Value *constantContents(llvm::Value *V);
 bool isInterposable(llvm::Function *F);
 bool isLibraryFunction(llvm::Function *F);
 rust::String sourceName(llvm::Value *V);
 void expandConstantUsers(llvm::Value *Global);
-void appendToCompilerUsed(llvm::Module *M, Values Globals);
+void appendToUsed(llvm::Module *M, Values Globals, bool ForLinkerToo);
 void eraseVariable(llvm::Value *V);
 
 // transform.cpp

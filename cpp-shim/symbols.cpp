@@ -14,11 +14,20 @@ Value *wasmlower::aliasedObject(Value *Alias) {
   return cast<GlobalAlias>(Alias)->getAliaseeObject();
 }
 
+Value *wasmlower::constantContents(Value *V) {
+  auto *Variable = dyn_cast<GlobalVariable>(V);
+  bool IsKnown = Variable && Variable->isConstant() &&
+                 Variable->hasDefinitiveInitializer();
+  return IsKnown ? Variable->getInitializer() : nullptr;
+}
+
 bool wasmlower::isInterposable(Function *F) { return F->isInterposable(); }
 
 bool wasmlower::isLibraryFunction(Function *F) {
   LibFunc Which;
-  TargetLibraryInfoImpl Library{Triple(F->getParent()->getTargetTriple())};
+  // It takes long to make, and knows the same names on every target.
+  static const TargetLibraryInfoImpl Library{
+      Triple(F->getParent()->getTargetTriple())};
   return TargetLibraryInfo(Library).getLibFunc(F->getName(), Which);
 }
 
@@ -36,9 +45,10 @@ void wasmlower::expandConstantUsers(Value *Global) {
   convertUsersOfConstantsToInstructions(cast<Constant>(Global));
 }
 
-void wasmlower::appendToCompilerUsed(Module *M, Values Globals) {
+void wasmlower::appendToUsed(Module *M, Values Globals, bool ForLinkerToo) {
   auto AsGlobal = [](Value *V) { return cast<GlobalValue>(V); };
-  llvm::appendToCompilerUsed(*M, to_vector(map_range(Globals, AsGlobal)));
+  auto *Append = ForLinkerToo ? llvm::appendToUsed : appendToCompilerUsed;
+  Append(*M, to_vector(map_range(Globals, AsGlobal)));
 }
 
 void wasmlower::eraseVariable(Value *V) {

@@ -145,6 +145,9 @@ mod bridge {
         #[cxx_name = "readList"]
         unsafe fn read_list(name: &str) -> Vec<String>;
 
+        /// Whether the loader may bind its name to another body.
+        #[cxx_name = "isPreemptible"]
+        unsafe fn is_preemptible(function: *mut Function) -> bool;
         #[cxx_name = "hasExactDefinition"]
         unsafe fn has_exact_definition(function: *mut Function) -> bool;
         #[cxx_name = "writesOnlyThroughArguments"]
@@ -153,6 +156,8 @@ mod bridge {
         /// `inaccessiblemem`.
         #[cxx_name = "hiddenStateEffects"]
         fn hidden_state_effects(writes: bool) -> u64;
+        #[cxx_name = "underlyingObject"]
+        unsafe fn underlying_object(pointer: *mut Value) -> *mut Value;
         #[cxx_name = "stripOffsets"]
         unsafe fn strip_offsets(
             module: *mut Module,
@@ -204,6 +209,8 @@ mod bridge {
         unsafe fn set_module_note(module: *mut Module, name: &str, is_set: bool);
         #[cxx_name = "aliasedObject"]
         unsafe fn aliased_object(alias: *mut Value) -> *mut Value;
+        #[cxx_name = "constantContents"]
+        unsafe fn constant_contents(value: *mut Value) -> *mut Value;
         #[cxx_name = "isInterposable"]
         unsafe fn is_interposable(function: *mut Function) -> bool;
         #[cxx_name = "isLibraryFunction"]
@@ -213,8 +220,8 @@ mod bridge {
         unsafe fn source_name(value: *mut Value) -> String;
         #[cxx_name = "expandConstantUsers"]
         unsafe fn expand_constant_users(global: *mut Value);
-        #[cxx_name = "appendToCompilerUsed"]
-        unsafe fn append_to_compiler_used(module: *mut Module, globals: &[*mut Value]);
+        #[cxx_name = "appendToUsed"]
+        unsafe fn append_to_used(module: *mut Module, globals: &[*mut Value], for_linker_too: bool);
         /// Takes a variable off the `used` lists, and erases it if nothing else uses it.
         #[cxx_name = "eraseVariable"]
         unsafe fn erase_variable(variable: *mut Value);

@@ -4,7 +4,9 @@
 //! sure to be the one that runs, the call does no more than the calls in that body do.
 
 use std::collections::HashMap;
+use std::iter::successors;
 
+use super::calls::possible_callees;
 use super::graph::Graph;
 use crate::ir::{Call, Function, Module};
 
@@ -26,34 +28,71 @@ impl Unwinds {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Throw,
+    Jump,
+}
+
+impl Kind {
+    fn is_in(self, unwinds: Unwinds) -> bool {
+        if self == Self::Throw { unwinds.throws } else { unwinds.jumps }
+    }
+}
+
+/// What a call reaches. `None` is whatever a pointer or assembly does.
+pub(crate) type Callee = Option<Function>;
+
 #[derive(Default)]
 pub(crate) struct Effects {
-    inferred: HashMap<Function, Unwinds>,
+    /// For each function whose body is known, and each [`Kind`] that it may unwind by, the next on
+    /// a shortest chain of callees that does.
+    culprits: HashMap<Function, [Option<Callee>; 2]>,
 }
 
 impl Effects {
-    /// Looks into function bodies. `Effects::default()` trusts attributes and names alone.
-    pub(crate) fn infer(module: Module) -> Self {
-        let functions: Vec<Function> =
-            module.functions().filter(|function| function.has_exact_definition()).collect();
+    /// Looks into the functions that are `known`. `Effects::default()` trusts attributes and names alone.
+    pub(crate) fn infer(module: Module, is_known: impl Fn(Function) -> bool) -> Self {
+        let functions: Vec<Function> = module.functions().filter(|&f| is_known(f)).collect();
         let nodes: HashMap<Function, usize> = functions.iter().copied().zip(0..).collect();
-        // An invoke counts as a call: its handler may not match, or may be dropped.
-        let calls: Vec<CallEdge> = (0..functions.len())
-            .flat_map(|caller| functions[caller].calls().map(move |call| (caller, call)))
-            .map(|(caller, call)| CallEdge {
-                caller,
-                callee: call.called_function().and_then(|callee| nodes.get(&callee).copied()),
-                declared: declared(call),
-            })
-            .collect();
-        let solved = solve(functions.len(), &calls);
-        Self { inferred: functions.into_iter().zip(solved).collect() }
+        let (mut edges, mut callees): (Vec<CallEdge>, Vec<Callee>) = Default::default();
+        for (caller, function) in functions.iter().enumerate() {
+            // An invoke counts as a call: its handler may not match, or may be dropped.
+            for (call, declared) in function.calls().map(|call| (call, declared(call))) {
+                for callee in callees_of(call).into_iter().filter(|_| declared != Unwinds::NEVER) {
+                    let node = callee.and_then(|callee| nodes.get(&callee).copied());
+                    edges.push(CallEdge { caller, callee: node, declared });
+                    callees.push(callee);
+                }
+            }
+        }
+        let [throws, jumps] =
+            [Kind::Throw, Kind::Jump].map(|kind| solve(functions.len(), &edges, kind));
+        let culprits =
+            throws.into_iter().zip(jumps).map(|(a, b)| [a, b].map(|e| Some(callees[e?])));
+        Self { culprits: functions.into_iter().zip(culprits).collect() }
     }
 
     pub(crate) fn of(&self, call: Call) -> Unwinds {
-        let inferred = call.called_function().and_then(|callee| self.inferred.get(&callee));
-        declared(call).and(inferred.copied().unwrap_or(Unwinds::ANYHOW))
+        let callees = callees_of(call);
+        let any = |kind: Kind| callees.iter().any(|&callee| self.may(callee, kind));
+        declared(call).and(Unwinds { throws: any(Kind::Throw), jumps: any(Kind::Jump) })
     }
+
+    /// Why `call` may unwind so: its callee, one that that calls, and so on to one whose body is unknown.
+    pub(crate) fn chain(&self, call: Call, kind: Kind) -> impl Iterator<Item = Callee> {
+        let first = callees_of(call).into_iter().find(|&callee| self.may(callee, kind));
+        successors(first, move |&callee| self.culprits.get(&callee?)?[kind as usize])
+    }
+
+    fn may(&self, callee: Callee, kind: Kind) -> bool {
+        let culprits = callee.and_then(|callee| self.culprits.get(&callee));
+        culprits.is_none_or(|culprits| culprits[kind as usize].is_some())
+    }
+}
+
+fn callees_of(call: Call) -> Vec<Callee> {
+    possible_callees(call).map_or(vec![None], |all| all.into_iter().map(Some).collect())
 }
 
 fn declared(call: Call) -> Unwinds {
@@ -82,9 +121,10 @@ fn promised(has_flag: impl Fn(&str) -> bool, writes_only_through_arguments: bool
 }
 
 /// `malloc`, `std::terminate` and `__cxa_end_catch` are absent: each can run the user's code.
-fn runtime_function(name: &str) -> Unwinds {
+pub(crate) fn runtime_function(name: &str) -> Unwinds {
     match name {
-        "setjmp" | "_setjmp" | "__wasm_setjmp" | "__wasm_setjmp_test" => Unwinds::NEVER,
+        "setjmp" | "_setjmp" | "__wasmlower_portable_v1_setjmp" => Unwinds::NEVER,
+        "__wasm_setjmp" | "__wasm_setjmp_test" => Unwinds::NEVER,
         "getTempRet0" | "setTempRet0" | "llvm_eh_typeid_for" => Unwinds::NEVER,
         "__cxa_begin_catch" | "__cxa_get_exception_ptr" => Unwinds::NEVER,
         "__cxa_allocate_exception" | "__cxa_free_exception" => Unwinds::NEVER,
@@ -101,16 +141,17 @@ struct CallEdge {
     declared: Unwinds,
 }
 
-/// The least solution, so functions that only call each other cannot unwind.
-fn solve(functions: usize, calls: &[CallEdge]) -> Vec<Unwinds> {
-    let propagate = |allows: fn(Unwinds) -> bool| {
-        let carriers = || calls.iter().filter(move |call| allows(call.declared));
-        let to_callers = carriers().filter_map(|call| Some((call.callee?, call.caller)));
-        let sources = carriers().filter(|call| call.callee.is_none()).map(|call| call.caller);
-        Graph::new(functions, to_callers).reachable(sources)
-    };
-    let (throws, jumps) = (propagate(|kind| kind.throws), propagate(|kind| kind.jumps));
-    throws.into_iter().zip(jumps).map(|(throws, jumps)| Unwinds { throws, jumps }).collect()
+/// For each function that may unwind by `kind`, the call that does so in the fewest steps. It is
+/// the least solution, so functions that only call each other cannot unwind.
+fn solve(functions: usize, calls: &[CallEdge], kind: Kind) -> Vec<Option<usize>> {
+    // The calls are nodes too, after the functions.
+    let carriers = || (functions..).zip(calls).filter(|(_, call)| kind.is_in(call.declared));
+    let into_calls = carriers().filter_map(|(node, call)| Some((call.callee?, node)));
+    let into_callers = carriers().map(|(node, call)| (node, call.caller));
+    let sources = carriers().filter(|(_, call)| call.callee.is_none()).map(|(node, _)| node);
+    let graph = Graph::new(functions + calls.len(), into_calls.chain(into_callers));
+    let parents = graph.shortest_paths(sources).into_iter().take(functions);
+    parents.map(|call| Some(call? - functions)).collect()
 }
 
 #[cfg(test)]
@@ -119,6 +160,25 @@ mod tests {
 
     fn call(caller: usize, callee: Option<usize>, declared: Unwinds) -> CallEdge {
         CallEdge { caller, callee, declared }
+    }
+
+    fn solve(functions: usize, calls: &[CallEdge]) -> Vec<Unwinds> {
+        let [throws, jumps] =
+            [Kind::Throw, Kind::Jump].map(|kind| super::solve(functions, calls, kind));
+        (0..functions)
+            .map(|f| Unwinds { throws: throws[f].is_some(), jumps: jumps[f].is_some() })
+            .collect()
+    }
+
+    #[test]
+    fn the_shortest_chain_is_blamed() {
+        let calls = [
+            call(0, Some(1), Unwinds::ANYHOW),
+            call(0, None, Unwinds::THROWS),
+            call(1, None, Unwinds::ANYHOW),
+        ];
+        assert_eq!(super::solve(2, &calls, Kind::Throw), [Some(1), Some(2)]);
+        assert_eq!(super::solve(2, &calls, Kind::Jump), [Some(0), Some(2)]);
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! A directed graph over the numbers from 0, for control flow and for calls alike.
 
+use std::collections::VecDeque;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Graph {
     successors: Vec<Vec<usize>>,
@@ -47,6 +49,24 @@ impl Graph {
         }
         order.reverse();
         order
+    }
+
+    /// For each node that a path leads to from a root, the one before it on a shortest such path.
+    pub(crate) fn shortest_paths(
+        &self,
+        roots: impl IntoIterator<Item = usize>,
+    ) -> Vec<Option<usize>> {
+        let mut parents = vec![None; self.len()];
+        let mut pending: VecDeque<usize> = roots.into_iter().collect();
+        while let Some(node) = pending.pop_front() {
+            for next in self.successors(node) {
+                if parents[next].is_none() {
+                    parents[next] = Some(node);
+                    pending.push_back(next);
+                }
+            }
+        }
+        parents
     }
 
     /// For each node, whether it is a root or a path leads to it from one.

@@ -43,6 +43,19 @@ impl Call {
         self.callee().as_function()
     }
 
+    /// The functions that its `!callees` lists, if it has one.
+    pub(crate) fn listed_callees(self) -> Option<Vec<Value>> {
+        let kind = self.0.function().module().context().get_kind_id("callees");
+        // SAFETY: the list has room for the node's operands.
+        unsafe {
+            let node = non_null(api::LLVMGetMetadata(self.raw(), kind))?;
+            let mut raw = vec![std::ptr::null_mut(); api::LLVMGetMDNodeNumOperands(node) as usize];
+            api::LLVMGetMDNodeOperands(node, raw.as_mut_ptr());
+            // A function that has been erased leaves a hole.
+            raw.into_iter().map(|callee| non_null(callee).map(Value)).collect()
+        }
+    }
+
     /// Whether this calls the intrinsic `name`, or one that extends it, as overloads do.
     pub(crate) fn is_intrinsic(self, name: &str) -> bool {
         self.called_function()

@@ -4,6 +4,7 @@ use super::bindings::inkwell::values::AsValueRef;
 use super::bindings::sys::{LLVMLinkage, LLVMUnnamedAddr, LLVMVisibility, comdat};
 use super::bindings::{LLVMValueRef, api};
 use super::{Module, Type, Value};
+use crate::ffi;
 
 const WASM_GLOBALS: u32 = 1;
 
@@ -18,7 +19,7 @@ impl Module {
             // The backend prints this only after the functions, which is too late for the assembler.
             let directive = format!(".globaltype {name}, {ty}");
             unsafe {
-                api::LLVMAppendModuleInlineAsm(self.0, directive.as_ptr().cast(), directive.len())
+                api::LLVMAppendModuleInlineAsm(self.0, directive.as_ptr().cast(), directive.len());
             };
             global
         })
@@ -48,6 +49,16 @@ impl Module {
                 // So that it does not keep the function alive.
                 api::LLVMSetLinkage(marker.0, LLVMLinkage::LLVMLinkOnceAnyLinkage);
             }
+        }
+    }
+
+    /// Has the link fail unless something defines the variable `name`, or drops this use of it.
+    pub(crate) fn require_variable(self, name: &str) {
+        let holder = self.add_constant(&format!("{name}.use"), self.variable(name, self.int(8)));
+        unsafe {
+            api::LLVMSetLinkage(holder.0, LLVMLinkage::LLVMWeakAnyLinkage);
+            api::LLVMSetVisibility(holder.0, LLVMVisibility::LLVMHiddenVisibility);
+            ffi::append_to_used(self.0.cast(), &[holder.0.cast()], true);
         }
     }
 

@@ -77,6 +77,12 @@ impl Function {
         unsafe { ffi::has_exact_definition(self.raw().cast()) }
     }
 
+    /// The same, in a module that the linker has made of the definitions that it chose.
+    pub(crate) fn has_final_definition(self) -> bool {
+        let is_emitted = !self.is_declaration() && !self.is_only_for_inlining();
+        is_emitted && !unsafe { ffi::is_preemptible(self.raw().cast()) }
+    }
+
     /// Whether the linker may choose a body that means something else.
     pub(crate) fn is_interposable(self) -> bool {
         unsafe { ffi::is_interposable(self.raw().cast()) }

@@ -100,6 +100,11 @@ impl Value {
         unsafe { ffi::expand_constant_users(self.0.cast()) }
     }
 
+    /// What a constant variable holds, if no other definition can replace it.
+    pub(crate) fn constant_contents(self) -> Option<Value> {
+        non_null(unsafe { ffi::constant_contents(self.0.cast()) }).map(|v| Value(v.cast()))
+    }
+
     /// `None` unless this is a variable with a definition.
     pub(super) fn initializer(self) -> Option<Value> {
         let variable = non_null(unsafe { api::LLVMIsAGlobalVariable(self.0) })?;

@@ -16,6 +16,7 @@ pub(crate) fn llvm_major() -> u32 {
 pub(crate) enum Switch {
     UnwindPlain,
     UnwindCheck,
+    UnwindAtLink,
     FiberQuiet,
     EmscriptenExceptions,
     EmscriptenSetjmp,
@@ -43,6 +44,7 @@ impl Switch {
         match self {
             Self::UnwindPlain => "wasmlower-unwind-plain",
             Self::UnwindCheck => "wasmlower-unwind-check",
+            Self::UnwindAtLink => "wasmlower-unwind-at-link",
             Self::FiberQuiet => "wasmlower-fiber-quiet",
             Self::EmscriptenExceptions => "enable-emscripten-cxx-exceptions",
             Self::EmscriptenSetjmp => "enable-emscripten-sjlj",

@@ -25,6 +25,10 @@ impl Module {
         unsafe { CStr::from_ptr(api::LLVMGetTarget(self.0)) }.to_string_lossy().into_owned()
     }
 
+    pub(crate) fn set_triple(self, triple: &str) {
+        unsafe { api::LLVMSetTarget(self.0, c_name(triple).as_ptr()) }
+    }
+
     pub(crate) fn targets_wasm(self) -> bool {
         self.triple().starts_with("wasm")
     }
@@ -79,7 +83,7 @@ impl Module {
     pub(crate) fn keep_from_optimizer(self, symbols: &[Value]) {
         let raw: Vec<*mut ffi::Value> =
             symbols.iter().filter_map(|s| Some(s.as_global()?.cast())).collect();
-        unsafe { ffi::append_to_compiler_used(self.0.cast(), &raw) }
+        unsafe { ffi::append_to_used(self.0.cast(), &raw, false) }
     }
 
     /// The declaration of an intrinsic, for the types that it is overloaded on.

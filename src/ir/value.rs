@@ -59,8 +59,16 @@ impl Value {
 
     /// The elements of a constant array. Other values have none.
     pub(crate) fn elements(self) -> Vec<Value> {
+        self.elements_up_to(usize::MAX)
+    }
+
+    pub(crate) fn elements_up_to(self, count: usize) -> Vec<Value> {
         let element = |index| non_null(unsafe { api::LLVMGetAggregateElement(self.0, index) });
-        if self.is_constant() { (0..).map_while(element).map(Value).collect() } else { Vec::new() }
+        if self.is_constant() {
+            (0..).map_while(element).take(count).map(Value).collect()
+        } else {
+            Vec::new()
+        }
     }
 
     /// One user per use, in no meaningful order.
@@ -93,6 +101,11 @@ impl Value {
         let mut offset = 0;
         let base = unsafe { ffi::strip_offsets(module.0.cast(), self.0.cast(), &mut offset) };
         (Value(base.cast()), offset)
+    }
+
+    /// The object that this pointer points into, or else the pointer that it was last derived from.
+    pub(crate) fn underlying_object(self) -> Value {
+        Value(unsafe { ffi::underlying_object(self.0.cast()) }.cast())
     }
 
     pub(crate) fn is_used(self) -> bool {

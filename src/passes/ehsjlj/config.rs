@@ -14,6 +14,7 @@ pub(crate) fn register_options() {
     );
     Switch::UnwindPlain.register("Guard each call by itself, with no optimisation");
     Switch::UnwindCheck.register("Stop a portable unwind at a frame that was not lowered");
+    Switch::UnwindAtLink.register("With -flto, lower in the linker, which must load the plugin");
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +50,7 @@ pub(super) struct Flags {
     unwind: String,
     plain: bool,
     check: Option<bool>,
+    pub(super) at_link: bool,
     js_exceptions: bool,
     js_setjmp: bool,
     wasm_exceptions: bool,
@@ -62,6 +64,7 @@ impl Flags {
             unwind: TextOption::Unwind.value(),
             plain: Switch::UnwindPlain.is_on(),
             check: Switch::UnwindCheck.given(),
+            at_link: Switch::UnwindAtLink.is_on(),
             js_exceptions: Switch::EmscriptenExceptions.is_on(),
             js_setjmp: Switch::EmscriptenSetjmp.is_on(),
             wasm_exceptions: Switch::WasmExceptions.is_on(),

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
+use super::mechanism::portable::DEFERRED_SETJMP;
 use super::runtime::{self, CType, Routine};
 use super::setjmp_pointer;
 use crate::diagnostic::Refusal;
 use crate::ir::{Builder, Call, Function, Module, Value};
 
-static SETJMPS: [Routine; 2] = [setjmp("setjmp"), setjmp("_setjmp")];
+static SETJMPS: [Routine; 3] = [setjmp("setjmp"), setjmp("_setjmp"), setjmp(DEFERRED_SETJMP)];
 static LONGJMPS: [Routine; 2] = [longjmp("longjmp"), longjmp("_longjmp")];
 
 const fn setjmp(name: &'static str) -> Routine {
@@ -65,6 +66,14 @@ impl Libc {
             // Through a pointer, the two have the same Wasm signature.
             longjmp.value().replace_uses_with(raise.value());
         }
+    }
+
+    /// Leaves the setjmps for a later run, under another name. Each longjmp must have been redirected.
+    pub(super) fn rename_setjmps(self, module: Module, name: &'static str) {
+        for old in &self.setjmps {
+            old.value().replace_uses_with(setjmp(name).get(module).value());
+        }
+        self.erase();
     }
 
     /// Each setjmp must have been lowered by now, and each longjmp redirected.

@@ -11,8 +11,10 @@ mod config;
 mod frame;
 mod job;
 mod libc;
+mod link_time;
 mod mechanism;
 mod plan;
+mod reasons;
 mod reentry;
 mod runtime;
 mod setjmp_pointer;
@@ -33,11 +35,21 @@ pub(super) fn run(
     reporter: &Reporter,
 ) -> Result<Changed, Refusal> {
     let flags = Flags::of_host();
-    let Some(config) = Config::resolve(request, &flags)?.filter(|_| module.targets_wasm()) else {
+    let config = Config::resolve(request, &flags)?;
+    if !module.targets_wasm() {
+        return Ok(Changed::No);
+    }
+    if flags.at_link && request.stage() == Some(Stage::OptimizerLast) && module.is_for_lto() {
+        link_time::defer(module, config.as_ref())?;
+        return Ok(Changed::Yes);
+    }
+    let was_deferred =
+        request.stage() == Some(Stage::CodeGenerator) && link_time::take_over(module);
+    let Some(config) = config else {
         if flags.is_auto() && request.stage() == Some(Stage::OptimizerLast) {
             warn_if_left_to_linker(module, reporter);
         }
-        return Ok(Changed::No);
+        return Ok(was_deferred.into());
     };
 
     let libc = if config.setjmp { Libc::find(module)? } else { Libc::default() };
@@ -46,7 +58,8 @@ pub(super) fn run(
         Mechanism::Wasm => mechanism::wasm::lower(module, &config, libc, reporter)?,
         Mechanism::Portable => mechanism::portable::lower(module, &config, libc, reporter)?,
     };
-    Ok(if config.setjmp && libc::hide_namesakes(module) { Changed::Yes } else { changed })
+    let hid_namesakes = config.setjmp && libc::hide_namesakes(module);
+    Ok((changed == Changed::Yes || was_deferred || hid_namesakes).into())
 }
 
 /// With `-flto`, emcc gives LLVM's flags only to the linker, which loads no plugin unasked.
@@ -59,8 +72,8 @@ fn warn_if_left_to_linker(module: Module, reporter: &Reporter) {
         reporter.warn(
             call.instruction(),
             "with -flto this is lowered in the linker, and by LLVM's own pass unless we are loaded \
-             there; link with -Wl,-mllvm,-load=libwasmlower.so, and compile with \
-             -mllvm -wasmlower-unwind=link to say so",
+             there; link with -Wl,-mllvm,-load=libwasmlower.so, or give emcc @emscripten-lto.cfg \
+             in place of -flto",
         );
     }
 }

@@ -6,16 +6,41 @@ pub(super) mod js;
 pub(super) mod portable;
 pub(super) mod wasm;
 
+use std::collections::HashSet;
+
 use super::config::Config;
 use super::job::Job;
 use super::libc::Libc;
 use super::plan::Role;
+use super::{link_time, reasons};
 use crate::analysis::effects::Effects;
-use crate::diagnostic::Refusal;
+use crate::diagnostic::{Refusal, Reporter};
 use crate::ir::{Function, Instruction, Module};
 
 fn effects(module: Module, config: &Config) -> Effects {
-    if config.plain { Effects::default() } else { Effects::infer(module) }
+    effects_given(module, config, &HashSet::new())
+}
+
+/// `returning` are declarations that are taken not to unwind.
+fn effects_given(module: Module, config: &Config, returning: &HashSet<Function>) -> Effects {
+    if config.plain {
+        return Effects::default();
+    }
+    let is_linked = link_time::is_linked(module, config);
+    Effects::infer(module, |function| {
+        function.has_exact_definition()
+            || (is_linked && function.has_final_definition())
+            || returning.contains(&function)
+    })
+}
+
+/// Says why each of the job's guards is there.
+fn explain(job: &Job, effects: &Effects, reporter: &Reporter) {
+    for role in [Role::GuardsHandler, Role::GuardsSetjmp] {
+        for call in job.calls_in(role) {
+            reasons::explain(call, role == Role::GuardsSetjmp, effects, reporter);
+        }
+    }
 }
 
 fn plan(functions: Vec<Function>, config: &Config, libc: &Libc, effects: &Effects) -> Vec<Job> {

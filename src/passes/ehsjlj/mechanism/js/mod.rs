@@ -82,6 +82,7 @@ pub(in crate::passes::ehsjlj) fn lower(
     type_ids.into_iter().for_each(landing_pad::lower_type_id);
     let mut guards = Guards::new(module, config, resumes);
     for job in &jobs {
+        super::explain(job, &effects, reporter);
         let after_setjmp = job.reenters().then(|| strategy_for_setjmp(job, config, reporter));
         let work = job.start();
         let strategy = after_setjmp

@@ -35,6 +35,8 @@ pub(super) const NAME_ALIGNMENT: u32 = 4;
 
 pub(super) const LONGJMP: Routine =
     Routine::new(abi!("longjmp"), Void, &[Pointer, Int], "nounwind");
+/// What setjmp is called in bitcode whose lowering was put off. Nothing defines it.
+pub(in crate::passes::ehsjlj) const DEFERRED_SETJMP: &str = abi!("setjmp");
 /// Ends the unwind and returns it if it is an exception that meets a clause in the table.
 pub(super) const CATCH: Routine = Routine::new(abi!("catch"), Pointer, &[Pointer], "cold");
 /// The same for any exception.
@@ -91,7 +93,7 @@ pub(super) fn redirect(module: Module) -> bool {
 }
 
 /// Whether it is one of the runtime's that never return, except by unwinding.
-pub(super) fn starts_unwind(function: Function) -> bool {
+pub(in crate::passes::ehsjlj) fn starts_unwind(function: Function) -> bool {
     matches!(function.name().as_str(), abi!("longjmp") | abi!("throw") | abi!("rethrow"))
 }
 
@@ -105,6 +107,11 @@ pub(super) fn marker_of(function: Value) -> String {
     // The first is LLVM's way to forbid mangling, and the others are the linker's for `--wrap`.
     let symbol = ["\x01", "__real_", "__wrap_"].iter().fold(&*name, |s, p| s.trim_start_matches(p));
     format!("{}{}", abi!("lowered."), symbol.replace('\0', ""))
+}
+
+/// The symbol that makes a link fail if one object takes `function` for libc's and another defines it.
+pub(super) fn claim_on(function: Function) -> String {
+    format!("{}{}", abi!("compile_with_the_lto_config_to_replace."), function.name())
 }
 
 /// Returns the first instruction that it made.

@@ -8,12 +8,14 @@ use super::landing_pad::{self, Tables};
 use super::setjmp;
 use super::tail::Tails;
 use super::takers::Takes;
+use crate::analysis::effects::Effects;
 use crate::diagnostic::{Refusal, Reporter};
 use crate::ir::{Block, Builder, Call, Function, Location, Opcode, TypeKind, Value};
 use crate::passes::ehsjlj::config::Config;
 use crate::passes::ehsjlj::job::Work;
 use crate::passes::ehsjlj::mechanism::{itanium, pads};
 use crate::passes::ehsjlj::plan::Role;
+use crate::passes::ehsjlj::reasons;
 use crate::passes::ehsjlj::reentry::Region;
 
 pub(super) struct Checks {
@@ -50,7 +52,11 @@ impl Checks {
         Self { function, work, region: Region::in_place(config), takes, leaving, tails }
     }
 
-    pub(super) fn explain(&self, reporter: &Reporter) {
+    pub(super) fn explain(&self, effects: &Effects, reporter: &Reporter) {
+        for &(call, role) in &self.work.guarded {
+            reasons::explain(call, role == Role::GuardsSetjmp, effects, reporter);
+        }
+        self.leaving.iter().for_each(|&call| reasons::explain(call, false, effects, reporter));
         let guarded = self.work.guarded.iter().map(|(call, _)| call);
         let Some(first) = guarded.chain(&self.leaving).next() else { return };
         reporter.passed(first.instruction(), "Checked", || {

@@ -20,12 +20,15 @@ mod check;
 mod export;
 mod foreign;
 mod landing_pad;
+pub(in crate::passes::ehsjlj) mod link_time;
 mod promises;
 mod setjmp;
 mod tail;
 mod takers;
 
 use std::collections::{HashMap, HashSet};
+
+pub(in crate::passes::ehsjlj) use abi::{DEFERRED_SETJMP, starts_unwind};
 
 use self::check::Checks;
 use self::foreign::Foreign;
@@ -67,7 +70,7 @@ pub(in crate::passes::ehsjlj) fn lower(
     let without_setjmp = with_handlers.into_iter().filter(|&f| !libc.is_setjmp_caller(f));
     without_setjmp.for_each(landing_pad::merge_terminating);
 
-    let effects = super::effects(module, config);
+    let effects = super::effects_given(module, config, &link_time::trust_libc(module, config));
     let has_guards = |function| libc.is_setjmp_caller(function) || itanium::has_handlers(function);
     let functions: Vec<Function> = (pending.into_iter())
         .filter(|&f| has_guards(f) || unwinding_calls(f, &effects).next().is_some())
@@ -80,6 +83,7 @@ pub(in crate::passes::ehsjlj) fn lower(
         .map(|&function| (function, Job::new(function, config, &libc, &effects)))
         .collect();
 
+    link_time::declare_namesakes(module, &functions);
     let mut foreign = Foreign::new(module, config, &functions);
     let (mut tables, mut promises) = (Tables::default(), Promises::new(module));
     for &function in &functions {
@@ -88,7 +92,7 @@ pub(in crate::passes::ehsjlj) fn lower(
         let guarded: HashSet<Call> = work.guarded.iter().map(|&(call, _)| call).collect();
         let others = calls.iter().copied().filter(|call| !guarded.contains(call));
         let checks = Checks::plan(function, config, work, others.collect());
-        checks.explain(reporter);
+        checks.explain(&effects, reporter);
         promises.withdraw_from(function, &calls);
         checks.install(&mut tables, &mut foreign)?;
         function.set_text_attribute(LOWERED, "");

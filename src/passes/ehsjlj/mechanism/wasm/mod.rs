@@ -87,6 +87,8 @@ fn lower_setjmps(
         jobs.extend(super::plan(with_handlers, config, libc, effects));
     }
 
+    jobs.iter().for_each(|job| super::explain(job, effects, reporter));
+
     // The backend, or an optimiser after us, would delete the catch.
     let guarded = jobs.iter().flat_map(|job| job.calls_in(Role::GuardsSetjmp));
     passage::drop_nounwind(guarded.collect(), effects);
