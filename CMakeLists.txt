@@ -28,11 +28,26 @@ add_custom_target(wasmlower ALL
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   USES_TERMINAL VERBATIM)
 install(FILES "${plugin}" DESTINATION lib)
+
+set(clang "${LLVM_TOOLS_BINARY_DIR}/clang")
+add_custom_target(wasmlower-cost ALL
+  COMMAND "${CMAKE_COMMAND}" -E env "WASMLOWER_CLANG=${clang}"
+          "${CARGO}" build --release --locked --target-dir "${WASMLOWER_CARGO_DIR}"
+          --package wasmlower-cost
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+  USES_TERMINAL VERBATIM)
+install(PROGRAMS "${WASMLOWER_CARGO_DIR}/release/wasmlower-cost" DESTINATION bin)
+
 install(DIRECTORY include share DESTINATION .)
+# emcc's files of options cannot name a path relative to themselves.
+install(CODE "
+  get_filename_component(prefix \"\${CMAKE_INSTALL_PREFIX}\" ABSOLUTE)
+  set(plugin \"\${prefix}/lib/libwasmlower.so\")
+  configure_file(\"${PROJECT_SOURCE_DIR}/cmake/emscripten-lto.cfg.in\"
+                 \"\$ENV{DESTDIR}\${prefix}/share/wasmlower/emscripten-lto.cfg\" @ONLY)")
 
 # The portable runtime, where there is what it needs.
 include(runtime/options.cmake)
-set(clang "${LLVM_TOOLS_BINARY_DIR}/clang")
 if(EXISTS "${clang}" AND EXISTS "${wasi_libc}")
   include(ExternalProject)
   ExternalProject_Add(wasmlower-runtime

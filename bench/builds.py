@@ -6,12 +6,13 @@ import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).parent
 DRIVERS = HERE / "workloads"
+FLOOR_HEADERS = HERE.parent / "share/wasmlower/floor"
 OUTPUT = HERE.parent / "target/bench"
 
 Word = str | Path
@@ -25,7 +26,7 @@ def call(command: list[Word]) -> str:
 
 
 def emcc(*arguments: Word) -> None:
-    call([os.environ["EMCC"], "-O2", "-Wno-version-check", *arguments])
+    call([os.environ["EMCC"], "-O2", "-w", "-Wno-version-check", *arguments])
 
 
 def with_plugin() -> str:
@@ -47,54 +48,16 @@ class Workload:
     sources: list[Path]
     # What each mode of the driver does, by its number.
     cases: dict[int, str]
-    # The modes in which it unwinds.
-    failing_cases: frozenset[int]
-    flags: list[str] = field(default_factory=list)
-    # The flags with which emcc builds it with no support for unwinding, if it has any.
-    floor_flags: list[str] = field(default_factory=list)
+    # The mode in which it unwinds.
+    failing_case: int
+    flags: list[str]
+
+    def named_cases(self) -> list[tuple[int, str]]:
+        return [(mode, f"{self.name}: {case}") for mode, case in self.cases.items()]
 
     @property
     def is_cxx(self) -> bool:
-        return "-fexceptions" in self.flags
-
-
-def decoder(name: str, *flags: str) -> Workload:
-    sources = [DRIVERS / "decoder.c", DRIVERS / "decoder_mix.c"]
-    cases = {0: "no errors", 1: "every image fails"}
-    return Workload(name, sources, cases, frozenset({1}), list(flags), ["-DFLOOR"])
-
-
-def lua(name: str, *flags: str) -> Workload:
-    directory = Path(os.environ["LUA_DIR"])
-    sources = [DRIVERS / "lua.c", *sorted(directory.glob("*.c"))]
-    cases = {0: "compute", 1: "pcall", 2: "half of the pcalls fail"}
-    return Workload(name, sources, cases, frozenset({2}), [f"-I{directory}", *flags])
-
-
-def all_workloads() -> list[Workload]:
-    wasm = "-sSUPPORT_LONGJMP=wasm"
-    # Only this one directory, because the rest of the host's headers are not for Wasm.
-    include = OUTPUT / "include"
-    include.mkdir(parents=True, exist_ok=True)
-    (include / "nlohmann").unlink(missing_ok=True)
-    (include / "nlohmann").symlink_to(os.environ["JSON_DIR"])
-    json_cases = {0: "valid", 2: "malformed"}
-    stl_cases = {0: "containers", 1: "throws", 2: "recursion"}
-    return [
-        decoder("decoder"),
-        decoder("decoder-wasm", wasm),
-        lua("lua"),
-        lua("lua-wasm", wasm),
-        lua("lua-c++", "-xc++", "-fexceptions"),
-        Workload(
-            "json",
-            [DRIVERS / "json.cpp"],
-            json_cases,
-            frozenset({2}),
-            ["-fexceptions", f"-isystem{include}"],
-        ),
-        Workload("stl", [DRIVERS / "stl.cpp"], stl_cases, frozenset({1}), ["-fexceptions"]),
-    ]
+        return "-xc++" in self.flags or self.sources[0].suffix == ".cpp"
 
 
 def compile_each(workload: Workload, directory: Path, compiler: Callable[..., None]) -> list[Path]:
@@ -112,10 +75,16 @@ def compile_each(workload: Workload, directory: Path, compiler: Callable[..., No
 
 
 def build(workload: Workload, variant: str, flags: list[str]) -> Path:
-    """Returns a JavaScript module that exports `bench`."""
+    """Returns a JavaScript module that exports `bench`. `flags` are for the link too."""
     module = OUTPUT / workload.name / variant / "module.mjs"
     objects = compile_each(workload, module.parent, partial(emcc, *workload.flags, *flags))
-    link_flags = [flag for flag in workload.flags if flag.startswith(("-s", "-f"))]
+    link_flags = [flag for flag in workload.flags if flag.startswith(("-s", "-f"))] + flags
     link_flags.append(f"-sDEFAULT_TO_CXX={workload.is_cxx:d}")
     emcc(*link_flags, "-sEXPORTED_FUNCTIONS=_bench", "--no-entry", *objects, "-o", module)
     return module
+
+
+def build_floor(workload: Workload, variant: str, flags: list[str]) -> Path:
+    """The same with no support for unwinding."""
+    own = ["-fignore-exceptions" if flag == "-fexceptions" else flag for flag in workload.flags]
+    return build(replace(workload, flags=own), variant, [f"-I{FLOOR_HEADERS}", *flags])

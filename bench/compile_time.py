@@ -2,16 +2,21 @@
 
 import os
 import resource
+import shlex
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import median
 
-from builds import OUTPUT, Word, call, clang, emcc, with_plugin
+from builds import OUTPUT, Word, Workload, call, clang, emcc, with_native_plugin, with_plugin
 from table import Table
 
 ROUNDS = 5
+# The workloads that are compiled natively too.
+IDLE = {"lua", "json"}
 
 
 def compare_compiles(
@@ -34,6 +39,39 @@ def compare_compiles(
     for index, (name, form) in enumerate([("compile seconds", ".2f"), ("bytes", ",")]):
         before, after = (sum(pair[variant][index] for pair in best) for variant in (0, 1))
         table.add(name, format(before, form), format(after, form), f"{after / before:.3f}")
+    table.show()
+
+
+def cpu_seconds(command: list[Word], directory: Path) -> float:
+    directory.mkdir(parents=True, exist_ok=True)
+    _, status, usage = os.wait4(subprocess.Popen(command, cwd=directory).pid, 0)
+    if status != 0:
+        sys.exit(f"error: this command failed: {shlex.join(map(str, command))}")
+    return usage.ru_utime + usage.ru_stime
+
+
+def race(command: list[Word], extra: str) -> float:
+    """Our time over stock's. They run at once, so that whatever disturbs one disturbs the other."""
+    commands = [command, [*command, extra]]
+    directories = [OUTPUT / "race" / name for name in ("stock", "ours")]
+    with ThreadPoolExecutor(len(commands)) as pool:
+        rounds = [list(pool.map(cpu_seconds, commands, directories)) for _ in range(ROUNDS)]
+    return median(ours / stock for stock, ours in rounds)
+
+
+def compare_workloads(workloads: list[Workload]) -> None:
+    table = Table("Compile time with the plugin, over that without", ["workload", "emcc", "native"])
+    for workload in workloads:
+        print(f"Compiling {workload.name}", file=sys.stderr)
+        rest: list[Word] = ["-O2", "-w", *workload.flags, "-c", *workload.sources]
+        for_wasm = race([os.environ["EMCC"], "-Wno-version-check", *rest], with_plugin())
+        # No pass has anything to do here.
+        native = (
+            race([os.environ["NATIVE_CLANG"], *rest], with_native_plugin())
+            if workload.name in IDLE
+            else None
+        )
+        table.add(workload.name, f"{for_wasm:.3f}", f"{native:.3f}" if native else "")
     table.show()
 
 
@@ -60,7 +98,7 @@ def compile_once(source: Path, *flags: str) -> tuple[float, int]:
     return time.perf_counter() - start, output.stat().st_size
 
 
-def compare_with_stock() -> None:
+def compare_many_setjmps() -> None:
     columns = ["setjmps, calls", "stock s", "ours s", "faster", "stock B", "ours B", "smaller"]
     table = Table("Compiling one function with emcc -O2", columns)
     for setjmps, calls in [(1, 400), (40, 400)]:

@@ -1,13 +1,13 @@
 """Builds Lua and a decoder with and without the plugin, and compares them."""
 
-from builds import decoder, lua
+from programs import decoder, lua
 from run_time import Report, run_rounds
 
 PRINTS_ERRORS = 3
 
 
 def main() -> None:
-    report = Report()
+    report = Report("emcc")
     our_lua = report.add(lua("lua"))
     report.add(decoder("decoder"))
     print("\nLua 5.4, lowered by the plugin, raises and catches errors:\n")

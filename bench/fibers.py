@@ -6,7 +6,7 @@ from statistics import median
 
 from builds import DRIVERS, OUTPUT, Word, call, clang, with_native_plugin
 from compile_time import compare_compiles
-from run_time import ratio
+from run_time import median_ratio
 from table import Table
 
 DIRECTORY = OUTPUT / "fibers"
@@ -48,7 +48,11 @@ def show() -> None:
     table = Table("An allocator's fast path", columns)
     for name, is_shared in [("executable", False), ("shared library", True)]:
         stock, ours, by_hand, again = time_free_list(is_shared)
-        ratios = (ratio(ours, stock), ratio(ours, by_hand), ratio(again, stock))
+        ratios = (
+            f"{median_ratio(ours, stock):.2f}",
+            f"{median_ratio(ours, by_hand):.2f}",
+            f"{median_ratio(again, stock):.2f}",
+        )
         table.add(name, f"{median(stock):.2f}", *ratios)
     table.show()
 

@@ -1,39 +1,73 @@
-"""Measures the plugin beside stock LLVM. With no names it measures everything."""
+"""Measures the plugin beside its peers. With no names it measures every part."""
 
 import argparse
+from collections.abc import Callable
 
+import chart
 import compile_time
 import coroutines
 import fibers
 import portable
-from builds import all_workloads
+from builds import OUTPUT, Workload
+from programs import WASM_SETJMP, all_workloads
 from run_time import Report
 
-OTHERS = {
-    "portable": portable.show,
-    "compile": compile_time.compare_with_stock,
+WITHOUT_WORKLOADS: dict[str, Callable[[], None]] = {
+    "setjmps": compile_time.compare_many_setjmps,
     "growth": compile_time.show_growth,
     "fibers": fibers.show,
     "coroutines": coroutines.show,
 }
+PARTS = ["emcc", "emcc-lto", "portable", "compile", *WITHOUT_WORKLOADS]
+
+
+def parse_arguments(workloads: list[str]) -> tuple[list[str], list[str]]:
+    """Returns the chosen parts and workloads."""
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    kinds = f"parts: {', '.join(PARTS)}; workloads: {', '.join(workloads)}"
+    parser.add_argument("names", nargs="*", help=kinds)
+    names = set(parser.parse_args().names)
+    if unknown := names - {*PARTS, *workloads}:
+        parser.error(f"unknown {', '.join(sorted(unknown))}; choose from the {kinds}")
+    parts = [part for part in PARTS if part in names] or (["emcc"] if names else PARTS)
+    return parts, [name for name in workloads if name in names] or workloads
+
+
+def show_emcc(workloads: list[Workload]) -> chart.Ratios:
+    report = Report("emcc")
+    for workload in workloads:
+        report.add(workload)
+        if WASM_SETJMP not in workload.flags:
+            report.add_smallest(workload)
+    report.show()
+    return report.over_floor
+
+
+def show_emcc_lto(workloads: list[Workload]) -> None:
+    report = Report("emcc -flto")
+    for workload in workloads:
+        if workload.sources[0].suffix == ".cpp":
+            report.add_link_time(workload)
+    report.show()
 
 
 def main() -> None:
     workloads = all_workloads()
-    names = [workload.name for workload in workloads] + list(OTHERS)
-    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("names", nargs="*", help=", ".join(names))
-    chosen = parser.parse_args().names or names
-    if unknown := set(chosen) - set(names):
-        parser.error(f"unknown {', '.join(sorted(unknown))}; choose from {', '.join(names)}")
+    parts, names = parse_arguments([workload.name for workload in workloads])
+    workloads = [workload for workload in workloads if workload.name in names]
+    programs = [workload for workload in workloads if WASM_SETJMP not in workload.flags]
 
-    if workloads := [workload for workload in workloads if workload.name in chosen]:
-        report = Report()
-        for workload in workloads:
-            report.add(workload)
-        report.show()
-    for name, show in OTHERS.items():
-        if name in chosen:
+    by_js = show_emcc(workloads) if "emcc" in parts else {}
+    if "emcc-lto" in parts:
+        show_emcc_lto(programs)
+    by_portable = portable.show(programs) if "portable" in parts else {}
+    if by_js and by_portable:
+        ratios = {case: by_js[case] | {"portable": ratio} for case, ratio in by_portable.items()}
+        chart.draw(ratios, OUTPUT / "unwinding-cost.svg")
+    if "compile" in parts:
+        compile_time.compare_workloads(programs)
+    for name, show in WITHOUT_WORKLOADS.items():
+        if name in parts:
             show()
 
 

@@ -1,6 +1,7 @@
 """Times builds of one workload against each other on Wasmtime, as rounds.mjs does on Node.js."""
 
 import sys
+from functools import cache
 from pathlib import Path
 from time import perf_counter
 
@@ -12,12 +13,24 @@ WARM_UP_ROUNDS = 3
 COPIES = 4
 
 
+def new_engine() -> wasmtime.Engine:
+    config = wasmtime.Config()
+    config.wasm_exceptions = True
+    return wasmtime.Engine(config)
+
+
+@cache
+def compiled(path: Path) -> bytes:
+    return bytes(wasmtime.Module.from_file(new_engine(), path).serialize())
+
+
 class Instance:
     def __init__(self, path: Path) -> None:
-        config = wasmtime.Config()
-        config.wasm_exceptions = True
-        engine = wasmtime.Engine(config)
-        module, linker = wasmtime.Module.from_file(engine, path), wasmtime.Linker(engine)
+        engine = new_engine()
+        module, linker = (
+            wasmtime.Module.deserialize(engine, compiled(path)),
+            wasmtime.Linker(engine),
+        )
         self.store = wasmtime.Store(engine)
         self.store.set_wasi(wasmtime.WasiConfig())
         linker.define_wasi()

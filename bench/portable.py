@@ -1,74 +1,64 @@
 """What `portable` costs beside no support at all, and gains beside native Wasm exceptions."""
 
-import json
 import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
 import on_wasmtime
-from builds import DRIVERS, OUTPUT, Word, Workload, all_workloads, call, compile_each, emcc
-from run_time import ROUNDS, median_ratio, run_rounds
+from builds import FLOOR_HEADERS, OUTPUT, Word, Workload, clang, compile_each, emcc
+from run_time import ROUNDS, Times, median_ratio, on_node
 from table import Table
 
-WORKLOADS = ["decoder", "lua", "lua-c++", "json", "stl"]
 # The only encoding of exceptions that Wasmtime has.
 EXNREF = ["-sWASM_LEGACY_EXCEPTIONS=0", "-mllvm", "-wasm-use-legacy-eh=false"]
 # Whole programs, with their `main`. The linker pads each reference unless it is told not to.
 SIZES = {"stripped": "", "compressed": ",--compress-relocations"}
 THROWS = 1_000_000
-
-Times = list[list[float]]
-
-
-def on_node(mode: int, rounds: int, modules: list[Path]) -> Times:
-    times: Times = json.loads(run_rounds(mode, rounds, modules))
-    return times
-
-
 ENGINES: dict[str, Callable[[int, int, list[Path]], Times]] = {
     "Wasmtime": on_wasmtime.run_rounds,
     "Node.js": on_node,
 }
 
+Rows = dict[str, list[float]]
+
 
 def build_for_wasi(workload: Workload, variant: str, flags: list[str]) -> Path:
-    def clang(*arguments: Word) -> None:
-        call([os.environ["NATIVE_CLANG"], "-O2", "-w", *flags, *arguments])
-
-    def compile_one(*arguments: Word) -> None:
-        clang(*workload.flags, "-include", DRIVERS / "lua_wasi.h", *arguments)
-
     module = OUTPUT / workload.name / variant / "module.wasm"
-    objects = compile_each(workload, module.parent, compile_one)
-    driver = "g++" if workload.is_cxx else "gcc"
-    link: list[Word] = [f"--driver-mode={driver}", *objects]
+    objects = compile_each(workload, module.parent, partial(clang, "-w", *workload.flags, *flags))
+    link: list[Word] = [
+        "-w",
+        *flags,
+        f"--driver-mode={'g++' if workload.is_cxx else 'gcc'}",
+        *objects,
+    ]
     clang(*link, "-mexec-model=reactor", "-Wl,--export=bench", "-o", module)
     for name, option in SIZES.items():
         clang(*link, f"-Wl,--strip-all{option}", "-o", module.with_stem(name))
     return module
 
 
-def build_floor(workload: Workload) -> Path:
+def build_floor(workload: Workload, is_lto: bool) -> Path:
     prefix = os.environ["FLOOR_PREFIX"]
-    flags = ["--target=wasm32-wasi", "-fignore-exceptions", f"-L{prefix}/lib/wasmlower"]
-    flags.append(f"-isystem{prefix}/include/wasmlower/portable")
-    flags.append(f"-stdlib++-isystem{prefix}/include/wasmlower/c++")
-    return build_for_wasi(workload, "wasi-floor", flags)
+    flags = ["--target=wasm32-wasi", "-fignore-exceptions"]
+    flags += ["-flto", f"-L{prefix}/lib/wasmlower/lto"] if is_lto else [f"-L{prefix}/lib/wasmlower"]
+    flags += [f"-I{FLOOR_HEADERS}", f"-stdlib++-isystem{prefix}/include/wasmlower/c++"]
+    return build_for_wasi(workload, "wasi-floor" + "-lto" * is_lto, flags)
 
 
-def build_ours(workload: Workload) -> Path:
-    config = os.environ["PORTABLE_CONFIG"]
-    return build_for_wasi(workload, "portable", ["--target=wasm32-wasi", f"--config={config}"])
+def build_ours(workload: Workload, name: str) -> Path:
+    config = Path(os.environ["PORTABLE_CONFIG"]).with_stem(name)
+    return build_for_wasi(workload, name, ["--target=wasm32-wasi", f"--config={config}"])
 
 
 def build_native_exceptions(workload: Workload) -> Path:
     support = ["-fwasm-exceptions" if workload.is_cxx else "-sSUPPORT_LONGJMP=wasm", *EXNREF]
     flags = [flag for flag in workload.flags if flag != "-fexceptions"] + support
     module = OUTPUT / workload.name / "exnref/module.wasm"
-    objects = compile_each(workload, module.parent, lambda *words: emcc(*flags, "-w", *words))
+    objects = compile_each(workload, module.parent, partial(emcc, *flags))
     exports = ["-sSTANDALONE_WASM", "-sEXPORTED_FUNCTIONS=_bench", "--no-entry"]
     emcc(*support, f"-sDEFAULT_TO_CXX={workload.is_cxx:d}", *exports, *objects, "-o", module)
     return module
@@ -77,62 +67,80 @@ def build_native_exceptions(workload: Workload) -> Path:
 @dataclass(frozen=True)
 class Builds:
     workload: Workload
-    floor: Path
-    ours: Path
+    # File by file, and then at link time.
+    floors: list[Path]
+    ours: list[Path]
     native: Path
 
-    def size_ratio(self, name: str) -> float:
-        ours, floor = (module.with_stem(name).stat().st_size for module in (self.ours, self.floor))
-        return ours / floor
+    @classmethod
+    def of(cls, workload: Workload) -> "Builds":
+        floors = [build_floor(workload, is_lto) for is_lto in (False, True)]
+        ours = [build_ours(workload, name) for name in ("portable", "portable-lto")]
+        return cls(workload, floors, ours, build_native_exceptions(workload))
+
+    def costs(self, mode: int) -> list[float]:
+        """On each engine: both forms over their floors, and a floor over itself."""
+        costs: list[float] = []
+        for run in ENGINES.values():
+            floor, floor_lto, ours, ours_lto, again = run(
+                mode, ROUNDS, [*self.floors, *self.ours, self.floors[0]]
+            )
+            costs += map(median_ratio, [ours, ours_lto, again], [floor, floor_lto, floor])
+        return costs
+
+    def gains(self, mode: int) -> list[float]:
+        runs = [run(mode, ROUNDS, [self.native, *self.ours]) for run in ENGINES.values()]
+        return [median_ratio(native, times) for native, *ours in runs for times in ours]
+
+    def sizes(self) -> list[float]:
+        return [
+            ours.with_stem(name).stat().st_size / floor.with_stem(name).stat().st_size
+            for name in SIZES
+            for ours, floor in zip(self.ours, self.floors, strict=True)
+        ]
 
 
-def show_ratios(title: str, columns: list[str], rows: dict[str, list[float]], means: bool) -> None:
-    table = Table(title, ["workload", *columns])
-    if means:
-        rows = rows | {
-            "geometric mean": list(map(geometric_mean, zip(*rows.values(), strict=True)))
-        }
+def show_ratios(title: str, groups: list[str], others: list[str], rows: Rows) -> None:
+    table = Table(
+        f"portable, {title}", ["workload", *(c for group in groups for c in [group, *others])]
+    )
     for name, ratios in rows.items():
         table.add(name, *(f"{ratio:.2f}" for ratio in ratios))
     table.show()
 
 
-def show_times(all_builds: list[Builds]) -> None:
-    quiet: dict[str, list[float]] = {}
-    unwinding: dict[str, list[float]] = {}
+def with_mean(rows: Rows) -> Rows:
+    return rows | {"geometric mean": list(map(geometric_mean, zip(*rows.values(), strict=True)))}
+
+
+def show_memory(builds: Builds) -> None:
+    table = Table("portable, bytes of linear memory", ["after 1 throw", f"after {THROWS:,}"])
+    mode = builds.workload.failing_case
+    table.add(*(f"{on_wasmtime.memory_after(builds.ours[0], mode, n):,}" for n in (1, THROWS)))
+    table.show()
+
+
+def show(workloads: list[Workload]) -> dict[str, float]:
+    """Returns, for each case with nothing thrown, the time over the floor's on Node.js."""
+    all_builds = list(map(Builds.of, workloads))
+    costs: Rows = {}
+    gains: Rows = {}
     for builds in all_builds:
-        workload = builds.workload
-        for mode, case in workload.cases.items():
-            name = f"{workload.name}: {case}"
+        for mode, name in builds.workload.named_cases():
             print(f"Timing {name}", file=sys.stderr)
-            for run in ENGINES.values():
-                if mode in workload.failing_cases:
-                    ours, native = run(mode, ROUNDS, [builds.ours, builds.native])
-                    unwinding.setdefault(name, []).append(median_ratio(native, ours))
-                else:
-                    floor, ours, again = run(
-                        mode, ROUNDS, [builds.floor, builds.ours, builds.floor]
-                    )
-                    ratios = [median_ratio(ours, floor), median_ratio(again, floor)]
-                    quiet.setdefault(name, []).extend(ratios)
-    columns = [column for engine in ENGINES for column in (engine, "noise")]
-    show_ratios("portable, nothing thrown: time over the floor's", columns, quiet, means=True)
-    title = "portable, unwinding: times as fast as native Wasm exceptions"
-    show_ratios(title, list(ENGINES), unwinding, means=False)
+            if mode == builds.workload.failing_case:
+                gains[name] = builds.gains(mode)
+            else:
+                costs[name] = builds.costs(mode)
+    sizes = {builds.workload.name: builds.sizes() for builds in all_builds}
 
-
-def show() -> None:
-    all_builds = [
-        Builds(each, build_floor(each), build_ours(each), build_native_exceptions(each))
-        for each in all_workloads()
-        if each.name in WORKLOADS
-    ]
-    show_times(all_builds)
-    sizes = {b.workload.name: list(map(b.size_ratio, SIZES)) for b in all_builds}
-    show_ratios("portable: size over the floor's", list(SIZES), sizes, means=True)
-
-    (stl,) = (builds for builds in all_builds if builds.workload.name == "stl")
-    (mode,) = stl.workload.failing_cases
-    memory = Table("portable: bytes of linear memory", ["after 1 throw", f"after {THROWS:,}"])
-    memory.add(*(f"{on_wasmtime.memory_after(stl.ours, mode, size):,}" for size in (1, THROWS)))
-    memory.show()
+    engines = list(ENGINES)
+    show_ratios(
+        "nothing thrown: time over the floor's", engines, ["LTO", "noise"], with_mean(costs)
+    )
+    show_ratios("unwinding: times as fast as native Wasm exceptions", engines, ["LTO"], gains)
+    show_ratios("size over the floor's", list(SIZES), ["LTO"], with_mean(sizes))
+    for builds in all_builds:
+        if builds.workload.name == "stl":
+            show_memory(builds)
+    return {name: on_node for name, (_, _, _, on_node, _, _) in costs.items()}

@@ -1,14 +1,18 @@
-"""How fast and how large the workloads are, beside LLVM's own lowering."""
+"""How fast and how large the workloads are under Emscripten, beside LLVM's own lowering."""
 
 import json
 import os
+import sys
 from pathlib import Path
 from statistics import median
 
-from builds import HERE, Word, Workload, build, call, with_plugin
+from builds import HERE, Word, Workload, build, build_floor, call, with_plugin
+from chart import Ratios
 from table import Table
 
 ROUNDS = 15
+
+Times = list[list[float]]
 
 
 def run_rounds(mode: int, rounds: int, modules: list[Path]) -> str:
@@ -16,12 +20,13 @@ def run_rounds(mode: int, rounds: int, modules: list[Path]) -> str:
     return call([*node, str(mode), str(rounds), *modules])
 
 
+def on_node(mode: int, rounds: int, modules: list[Path]) -> Times:
+    times: Times = json.loads(run_rounds(mode, rounds, modules))
+    return times
+
+
 def median_ratio(times: list[float], others: list[float]) -> float:
     return median(time / other for time, other in zip(times, others, strict=True))
-
-
-def ratio(times: list[float], others: list[float]) -> str:
-    return f"{median_ratio(times, others):.2f}"
 
 
 def size_of(module: Path) -> int:
@@ -29,31 +34,51 @@ def size_of(module: Path) -> int:
 
 
 class Report:
-    def __init__(self) -> None:
-        self.times = Table(
-            "Run time",
-            ["workload", "stock µs", "ours µs", "speed-up", "ours/floor", "stock/stock (noise)"],
-        )
-        self.sizes = Table("Size, Wasm and JavaScript", ["workload", "stock", "ours", "ours/stock"])
+    def __init__(self, title: str) -> None:
+        columns = ["stock µs", "ours µs", "speed-up", "stock/floor", "ours/floor", "noise"]
+        self.times = Table(f"{title}: run time", ["workload", *columns])
+        columns = ["stock", "ours", "ours/stock"]
+        self.sizes = Table(f"{title}: size of Wasm and JavaScript", ["workload", *columns])
+        self.over_floor: Ratios = {}
 
     def add(self, workload: Workload) -> Path:
         """Returns our build of the workload."""
         stock, ours = build(workload, "stock", []), build(workload, "ours", [with_plugin()])
-        floor = [build(workload, "floor", workload.floor_flags)] if workload.floor_flags else []
-        for mode, case in workload.cases.items():
-            modules = [stock, ours, stock] + ([] if mode in workload.failing_cases else floor)
-            theirs, mine, again, *bare = json.loads(run_rounds(mode, ROUNDS, modules))
-            self.times.add(
-                f"{workload.name}: {case}",
-                f"{median(theirs) * 1000:.1f}",
-                f"{median(mine) * 1000:.1f}",
-                ratio(theirs, mine),
-                ratio(mine, bare[0]) if bare else "",
-                ratio(theirs, again),
-            )
-        before, after = size_of(stock), size_of(ours)
-        self.sizes.add(workload.name, f"{before:,}", f"{after:,}", f"{after / before:.3f}")
+        self.add_times(workload, stock, ours, build_floor(workload, "floor", []))
+        self.add_sizes(workload.name, stock, ours)
         return ours
+
+    def add_smallest(self, workload: Workload) -> None:
+        stock = build(workload, "stock-Oz", ["-Oz"])
+        self.add_sizes(
+            f"{workload.name}, -Oz", stock, build(workload, "ours-Oz", ["-Oz", with_plugin()])
+        )
+
+    def add_link_time(self, workload: Workload) -> None:
+        stock = build(workload, "stock-lto", ["-flto"])
+        ours = build(workload, "ours-lto", [f"@{os.environ['EMSCRIPTEN_LTO_CONFIG']}"])
+        self.add_times(workload, stock, ours, build_floor(workload, "floor-lto", ["-flto"]))
+        self.add_sizes(workload.name, stock, ours)
+
+    def add_times(self, workload: Workload, stock: Path, ours: Path, floor: Path) -> None:
+        for mode, name in workload.named_cases():
+            print(f"Timing {name}", file=sys.stderr)
+            modules = [stock, ours, stock] + ([] if mode == workload.failing_case else [floor])
+            theirs, mine, again, *bare = on_node(mode, ROUNDS, modules)
+            costs = [median_ratio(times, floor) for floor in bare for times in (theirs, mine)]
+            if costs:
+                self.over_floor[name] = dict(zip(["js, LLVM's own", "js"], costs, strict=True))
+            self.times.add(
+                name,
+                *(f"{median(times) * 1000:.1f}" for times in (theirs, mine)),
+                f"{median_ratio(theirs, mine):.2f}",
+                *([f"{cost:.2f}" for cost in costs] or ["", ""]),
+                f"{median_ratio(theirs, again):.2f}",
+            )
+
+    def add_sizes(self, name: str, stock: Path, ours: Path) -> None:
+        before, after = size_of(stock), size_of(ours)
+        self.sizes.add(name, f"{before:,}", f"{after:,}", f"{after / before:.3f}")
 
     def show(self) -> None:
         self.times.show()

@@ -5,5 +5,5 @@ project(WasmLowerFloor LANGUAGES C CXX)
 
 add_compile_options(-mcpu=mvp -fignore-exceptions)
 add_subdirectory(../../runtime/libcxx libcxx)
-target_sources(c++abi PRIVATE throw.cpp)
-install(FILES setjmp.h DESTINATION include/wasmlower/portable)
+target_sources(c++abi-native PRIVATE throw.cpp)
+target_sources(c++abi-lto PRIVATE throw.cpp)

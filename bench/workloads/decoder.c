@@ -4,11 +4,6 @@
 #include "bench.h"
 #include <setjmp.h>
 #include <string.h>
-#ifdef FLOOR
-#undef setjmp
-#define setjmp(b) 0
-#define longjmp(b, v) abort()
-#endif
 #define NOINLINE __attribute__((noinline))
 typedef struct Reader {
   jmp_buf escape;

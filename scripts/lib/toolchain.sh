@@ -86,23 +86,48 @@ cargo_for() {
 
 plugin_for() { echo "$root/target/dist/$1/lib/libwasmlower.so"; }
 
+emscripten_lto_config() { echo "$root/target/dist/$1/share/wasmlower/emscripten-lto.cfg"; }
+
 # A directory for each LLVM, so that building for one does not undo the build for another.
 build_plugin() {
-  local directory=$root/target/llvm-$1
+  local template directory=$root/target/llvm-$1
   say "Building the plugin for LLVM $1"
   cargo_for "$1" build --release --quiet --target-dir "$directory"
   install -D "$directory/release/libwasmlower.so" "$(plugin_for "$1")"
   cp -r "$root/include" "$root/share" "$root/target/dist/$1/"
+  # emcc's files of options cannot name a path relative to themselves.
+  template=$(<"$root/cmake/emscripten-lto.cfg.in")
+  printf '%s\n' "${template//@plugin@/"$(plugin_for "$1")"}" >"$(emscripten_lto_config "$1")"
 }
 
-# Lua's sources come in a crate, whose version Cargo.lock pins.
-use_lua() {
-  local crate
-  crate=$(cargo metadata --manifest-path "$root/Cargo.toml" --locked --format-version 1 |
+cargo_for_cost() {
+  cargo "$1" --manifest-path "$root/tools/cost/Cargo.toml" --locked --quiet \
+    --target-dir "$root/target/cost" "${@:2}"
+}
+
+build_cost_tool() {
+  say "Building wasmlower-cost"
+  WASMLOWER_CLANG=$(llvm_prefix "$1")/bin/clang cargo_for_cost build --release
+  install -D "$root/target/cost/release/wasmlower-cost" "$root/target/dist/$1/bin/wasmlower-cost"
+}
+
+# crate_directory NAME: the sources of a crate whose version Cargo.lock pins.
+crate_directory() {
+  local manifest
+  manifest=$(cargo metadata --manifest-path "$root/Cargo.toml" --locked --format-version 1 |
     python3 -c 'import json, sys
-print(next(p["manifest_path"] for p in json.load(sys.stdin)["packages"] if p["name"] == "lua-src"))')
-  LUA_DIR=$(echo "${crate%/*}"/lua-5.4.*)
+print(next(p["manifest_path"] for p in json.load(sys.stdin)["packages"] if p["name"] == sys.argv[1]))' "$1")
+  echo "${manifest%/*}"
+}
+
+use_lua() {
+  LUA_DIR=$(echo "$(crate_directory lua-src)"/lua-5.4.*)
   export LUA_DIR
+}
+
+use_libpng() {
+  PNG_DIR=$(crate_directory libpng-src)/libpng ZLIB_DIR=$(crate_directory libz-sys)/src/zlib
+  export PNG_DIR ZLIB_DIR
 }
 
 want_json() {

@@ -1,0 +1,117 @@
+//! Building and running each variant.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail};
+
+use crate::Options;
+use crate::functions::{self, Sizes};
+use crate::variant::{Toolchain, Variant};
+
+/// Has Node.js run the WASI module that its arguments begin with.
+const RUN_WASI: &str = r#"
+const args = process.argv.slice(1);
+const wasi = new (require("node:wasi").WASI)({version: "preview1", args, preopens: {".": "."}});
+const module = new WebAssembly.Module(require("node:fs").readFileSync(args[0]));
+process.exitCode = wasi.start(new WebAssembly.Instance(module, wasi.getImportObject()));
+"#;
+
+pub(crate) struct Build {
+    pub(crate) compile_seconds: f64,
+    pub(crate) bytes: u64,
+    pub(crate) functions: Sizes,
+    /// `None` if it was not to be run.
+    pub(crate) run: Option<Result<Run>>,
+    /// Node.js's arguments.
+    launch: Vec<OsString>,
+}
+
+/// The quickest run.
+pub(crate) struct Run {
+    pub(crate) seconds: f64,
+    pub(crate) output: Vec<u8>,
+}
+
+/// One for each variant. A toolchain may be missing, or a program may not work with it.
+pub(crate) fn all(variants: &[Variant], options: &Options, directory: &Path) -> Vec<Result<Build>> {
+    let steps = variants.len() + options.runs;
+    let mut builds: Vec<Result<Build>> = Vec::new();
+    for (variant, step) in variants.iter().zip(1..) {
+        eprintln!(
+            "[{step}/{steps}] Building `{}` with {}",
+            variant.name,
+            variant.compiler.display()
+        );
+        let built = build(variant, options, &directory.join(step.to_string()));
+        builds.push(built.inspect_err(|error| eprintln!("{error:#}")));
+    }
+    // In rounds, so that a busy moment does not fall on one build alone.
+    for step in variants.len() + 1..=steps {
+        eprintln!("[{step}/{steps}] Running each build");
+        for build in builds.iter_mut().flatten() {
+            build.run = Some(match build.run.take() {
+                None => run(build, options),
+                Some(Ok(best)) => run(build, options)
+                    .map(|new| if new.seconds < best.seconds { new } else { best }),
+                Some(failure) => failure,
+            });
+        }
+    }
+    builds
+}
+
+fn build(variant: &Variant, options: &Options, directory: &Path) -> Result<Build> {
+    fs::create_dir(directory)?;
+    let compiler = || {
+        let mut command = Command::new(&variant.compiler);
+        command.args(&variant.flags);
+        command
+    };
+    let objects: Vec<PathBuf> =
+        (0..options.sources.len()).map(|n| directory.join(format!("{n}.o"))).collect();
+    let mut compile_seconds = 0.0;
+    for (source, object) in options.sources.iter().zip(&objects) {
+        compile_seconds += timed(compiler().arg("-c").arg(source).arg("-o").arg(object))?.seconds;
+    }
+
+    let (script, module) = (directory.join("program.js"), directory.join("program.wasm"));
+    let is_wasi = variant.toolchain == Toolchain::Wasi;
+    // The user's flags may have set a language, or name libraries that must follow the objects.
+    let mut link = Command::new(&variant.compiler);
+    link.args(&objects).args(&variant.flags).args(&variant.link_flags);
+    timed(link.arg("-o").arg(if is_wasi { &module } else { &script }))?;
+
+    let script_bytes = if is_wasi { 0 } else { fs::metadata(&script)?.len() };
+    let launch: Vec<OsString> = match variant.toolchain {
+        Toolchain::Wasi => {
+            vec!["--no-warnings".into(), "-e".into(), RUN_WASI.into(), module.clone().into()]
+        }
+        Toolchain::Emscripten => vec![script.into()],
+    };
+    let bytes = script_bytes + functions::stripped_size(&fs::read(module)?)?;
+    Ok(Build { compile_seconds, bytes, functions: functions::sizes(&objects)?, run: None, launch })
+}
+
+fn run(build: &Build, options: &Options) -> Result<Run> {
+    timed(Command::new(&options.node).args(&build.launch).args(&options.arguments))
+}
+
+fn timed(command: &mut Command) -> Result<Run> {
+    let (program, start) = (PathBuf::from(command.get_program()), Instant::now());
+    let done = command.stdin(Stdio::null()).output().with_context(|| {
+        format!("cannot start {}; name another, as --help shows", program.display())
+    })?;
+    if !done.status.success() {
+        bail!(
+            "{} failed with {}\n{}",
+            program.display(),
+            done.status,
+            String::from_utf8_lossy(&done.stderr)
+        );
+    }
+    Ok(Run { seconds: start.elapsed().as_secs_f64(), output: done.stdout })
+}
