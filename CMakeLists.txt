@@ -40,6 +40,7 @@ install(PROGRAMS "${WASMLOWER_CARGO_DIR}/release/wasmlower-cost" DESTINATION bin
 
 install(DIRECTORY include share DESTINATION .)
 # emcc's files of options cannot name a path relative to themselves.
+configure_file(cmake/emscripten-lto.cfg.in share/wasmlower/emscripten-lto.cfg @ONLY)
 install(CODE "
   get_filename_component(prefix \"\${CMAKE_INSTALL_PREFIX}\" ABSOLUTE)
   set(plugin \"\${prefix}/lib/libwasmlower.so\")

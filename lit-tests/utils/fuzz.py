@@ -36,6 +36,8 @@ def builds_for(seed):
         flags = ("-DWITHOUT_THROW",) if mode == encoding else ()
         yield WasmBuild(mode, rng.choice("01223s"), flags=flags + rng.choice([(), (), ("-g",)]))
         yield WasmBuild(mode, rng.choice("002"), plain=True, flags=flags)
+    yield WasmBuild(rng.choice(["js-eh", "js-eh", "wasm-eh"]), rng.choice("2z"), at_link=True)
+    yield PortableBuild("portable-eh", rng.choice("02z"), at_link=True)
     for level in "02z":
         yield PortableBuild("portable-eh", level, flags=rng.choice([(), (), ("-g",)]))
     yield PortableBuild("portable", rng.choice("13s"), our_flags=rng.choice([(), ("-flto",)]))

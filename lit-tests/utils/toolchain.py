@@ -83,17 +83,20 @@ class WasmBuild:
     flags: tuple = ()
     link_flags: tuple = ()
     our_flags: tuple = ()
+    # Whether a config file puts the lowering off until the link.
+    at_link: bool = False
 
     def __str__(self):
-        return (
-            f"{self.mode}-O{self.level}"
-            + ("-plain" if self.plain else "")
-            + ("-lto" if self.is_lto else "")
-        )
+        name = f"{self.mode}-O{self.level}"
+        return name + "-plain" * self.plain + "-lto" * self.is_lto + "-at-link" * self.at_link
 
     @property
     def is_lto(self):
-        return any(flag.startswith("-flto") for flag in self.our_flags)
+        return self.at_link or any(flag.startswith("-flto") for flag in self.our_flags)
+
+    def config(self):
+        share = Path(os.environ["PLUGIN"]).parents[1] / "share/wasmlower"
+        return [f"@{share / 'emscripten-lto.cfg'}"] if self.at_link else []
 
     def is_cxx(self, sources):
         """Where it can be linked without the C++ runtime, a C program must not need it."""
@@ -108,6 +111,7 @@ class WasmBuild:
             return
         plugin = os.environ["PLUGIN"]
         command += [f"-fpass-plugin={plugin}", "-fverify-intermediate-code", *self.our_flags]
+        command += self.config()
         if self.plain:
             command += ["-mllvm", "-wasmlower-unwind-plain"]
         if any(str(word).startswith("-wasmlower-") for word in command):
@@ -131,8 +135,10 @@ class WasmBuild:
         command += ["-o", program]
         if self.is_lto:
             # Only its own linker reads an LLVM's bitcode. Emscripten's clang builds the libraries.
-            call([*command, "--no-entry", "-xc", os.devnull])
-            call([*command, *self.link_flags, *objects], env=with_llvm_under_test())
+            libraries = "-flto" if "-flto" in self.link_flags else "-fno-lto"
+            call([*command, libraries, "--no-entry", "-xc", os.devnull])
+            command += [*self.config(), libraries, *self.link_flags, *objects]
+            call(command, env=with_llvm_under_test())
         else:
             call([*command, *self.link_flags, *objects])
         return [os.environ["NODE"], program]
@@ -143,7 +149,7 @@ class PortableBuild(WasmBuild):
 
     def clang(self):
         clang = Path(os.environ["LLVM_BIN"]) / "clang"
-        config = os.environ["PORTABLE_CONFIG"]
+        config = Path(os.environ["PORTABLE_CONFIG"]).with_stem("portable" + "-lto" * self.at_link)
         return [clang, "--target=wasm32-wasip1", f"--config={config}", *self.flags, *self.our_flags]
 
     def compile_alike(self, kind, paths, place):

@@ -52,13 +52,22 @@ impl Module {
         }
     }
 
-    /// Has the link fail unless something defines the variable `name`, or drops this use of it.
+    /// Has the link fail unless something defines the variable `name`.
     pub(crate) fn require_variable(self, name: &str) {
-        let holder = self.add_constant(&format!("{name}.use"), self.variable(name, self.int(8)));
+        let holder = self.add_constant(&holder_of(name), self.variable(name, self.int(8)));
         unsafe {
             api::LLVMSetLinkage(holder.0, LLVMLinkage::LLVMWeakAnyLinkage);
             api::LLVMSetVisibility(holder.0, LLVMVisibility::LLVMHiddenVisibility);
             ffi::append_to_used(self.0.cast(), &[holder.0.cast()], true);
+        }
+    }
+
+    /// Undoes [`Self::require_variable`], if that was called.
+    pub(crate) fn drop_requirement(self, name: &str) {
+        for symbol in [&holder_of(name), name] {
+            // SAFETY: these names are given only to variables.
+            self.symbol(symbol)
+                .inspect(|variable| unsafe { ffi::erase_variable(variable.0.cast()) });
         }
     }
 
@@ -102,4 +111,8 @@ impl Module {
         variable.set_name(name);
         variable
     }
+}
+
+fn holder_of(required: &str) -> String {
+    format!("{required}_use")
 }

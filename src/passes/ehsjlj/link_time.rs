@@ -25,9 +25,7 @@ pub(super) fn defer(module: Module, config: Option<&Config>) -> Result<(), Refus
 
 /// Tells whether the module had been put off.
 pub(super) fn take_over(module: Module) -> bool {
-    if let Some(reminder) = module.symbol(REMINDER) {
-        reminder.replace_uses_with(reminder.ty().zero());
-    }
+    module.drop_requirement(REMINDER);
     module.flag(DEFERRED).is_some()
 }
 
