@@ -14,8 +14,12 @@ using Handler = void (*)();
 // Null stands for the default.
 std::atomic<Handler> on_terminate, on_unexpected, on_no_memory;
 
-template <typename... Text> [[noreturn]] void abort_with(Text... parts) {
-  const char *const message[] = {parts..., nullptr};
+// The message ends at the first null.
+[[noreturn, gnu::noinline]] void abort_with(const char *text,
+                                            const char *type = nullptr,
+                                            const char *what = nullptr) {
+  const char *const message[] = {text, type, what ? ": " : nullptr, what,
+                                 nullptr};
   ABI(report)(message);
   ABI(abort)();
 }
@@ -24,12 +28,13 @@ void describe_and_abort() {
   Exception *exception = current_exception();
   if (!exception)
     abort_with("terminating");
-  const char *opening = "terminating due to an uncaught exception of type ";
   void *base;
-  if (exception->is_caught_as(&typeid(std::exception), base))
-    abort_with(opening, exception->type->name(), ": ",
-               static_cast<std::exception *>(base)->what());
-  abort_with(opening, exception->type->name());
+  const bool is_standard =
+      exception->is_caught_as(&typeid(std::exception), base);
+  abort_with("terminating due to an uncaught exception of type ",
+             exception->type->name(),
+             is_standard ? static_cast<std::exception *>(base)->what()
+                         : nullptr);
 }
 
 Handler or_else(Handler chosen, Handler standard) {

@@ -24,26 +24,36 @@ public:
   ~Fence() { ABI(takers) = outer; }
 };
 
-} // namespace
+bool take(Reserve &reserve, size_t size) {
+  return size <= sizeof reserve.bytes && !reserve.is_taken.exchange(true);
+}
 
-void *wasmlower::allocate(size_t size) {
+[[gnu::noinline]] void *allocate_slowly(size_t size) {
   const Fence fence;
   if (void *memory = std::malloc(size))
     return memory;
   for (Reserve &reserve : reserves)
-    if (size <= sizeof reserve.bytes && !reserve.is_taken.exchange(true))
+    if (take(reserve, size))
       return reserve.bytes;
   const char *const message[] = {"no memory for an exception", nullptr};
   ABI(report)(message);
   std::terminate();
 }
 
+} // namespace
+
+// Most programs have one exception at a time, which then needs no `malloc`.
+void *wasmlower::allocate(size_t size) {
+  return take(reserves[0], size) ? reserves[0].bytes : allocate_slowly(size);
+}
+
 void wasmlower::deallocate(void *memory) {
-  const Fence fence;
   const uintptr_t offset = reinterpret_cast<uintptr_t>(memory) -
                            reinterpret_cast<uintptr_t>(reserves);
-  if (offset < sizeof reserves)
+  if (offset < sizeof reserves) {
     reserves[offset / sizeof(Reserve)].is_taken = false;
-  else
-    std::free(memory);
+    return;
+  }
+  const Fence fence;
+  std::free(memory);
 }

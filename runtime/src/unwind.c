@@ -39,7 +39,8 @@ __attribute__((noinline, cold)) static void stop(void) {
   flight->terminate(flight);
 }
 
-static void stop_unless_taken(uintptr_t unwinding, uintptr_t takers) {
+__attribute__((always_inline)) static void
+stop_unless_taken(uintptr_t unwinding, uintptr_t takers) {
   if (!(takers & (unwinding & LONGJMP_TAG ? TAKES_LONGJMP : TAKES_EXCEPTION)))
     stop();
 }
@@ -74,7 +75,8 @@ void ABI(longjmp)(jmp_buf buffer, int value) {
   ABI(jump_serial) = buffer->__serial;
   ABI(jump_label) = buffer->__label;
   ABI(jump_value) = value ? value : 1;
-  ABI(unwind)((uintptr_t)buffer->__frame | LONGJMP_TAG);
+  ABI(unwinding) = (uintptr_t)buffer->__frame | LONGJMP_TAG;
+  stop_unless_taken(LONGJMP_TAG, ABI(takers));
 }
 
 struct Flight *ABI(catch_any)(void) {

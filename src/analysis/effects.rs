@@ -128,6 +128,7 @@ pub(crate) fn runtime_function(name: &str) -> Unwinds {
         "getTempRet0" | "setTempRet0" | "llvm_eh_typeid_for" => Unwinds::NEVER,
         "__cxa_begin_catch" | "__cxa_get_exception_ptr" => Unwinds::NEVER,
         "__cxa_allocate_exception" | "__cxa_free_exception" => Unwinds::NEVER,
+        "_ZSt15get_new_handlerv" => Unwinds::NEVER,
         "__cxa_throw" | "__cxa_rethrow" | "__resumeException" => Unwinds::THROWS,
         "longjmp" | "_longjmp" | "emscripten_longjmp" | "__wasm_longjmp" => Unwinds::JUMPS,
         _ => Unwinds::ANYHOW,

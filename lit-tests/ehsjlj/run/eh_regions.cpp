@@ -87,7 +87,7 @@ OPAQUE int exits(int value, char a, float b, long long c, int d, int e) {
 // Most paths make no call, so each loop has a region of its own.
 OPAQUE void branches(int value) {
   Noted noted{0};
-  if (__builtin_expect_with_probability(value == 3, 1, 0.1))
+  if (__builtin_expect_with_probability(value > 2, 1, 0.1))
     while (value-- > 0)
       noted.value += step(value);
   if (__builtin_expect_with_probability(value == 2 || value < 0, 1, 0.1))
