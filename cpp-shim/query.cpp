@@ -86,9 +86,14 @@ rust::Vec<double> wasmlower::blockFrequencies(Function *F) {
   BranchProbabilityInfo BPI(*F, LI, /*TLI=*/nullptr, &DT);
   BlockFrequencyInfo BFI(*F, BPI, LI);
   rust::Vec<double> Frequencies;
-  for (BasicBlock &BB : *F)
-    Frequencies.push_back(double(BFI.getBlockFreq(&BB).getFrequency()) /
-                          BFI.getEntryFreq().getFrequency());
+  double Entry = BFI.getEntryFreq().getFrequency();
+  for (BasicBlock &BB : *F) {
+    BlockFrequency Whole = BFI.getBlockFreq(&BB);
+    Frequencies.push_back(Whole.getFrequency() / Entry);
+    for (unsigned I = 0, E = succ_size(&BB); I != E; ++I)
+      Frequencies.push_back(
+          (Whole * BPI.getEdgeProbability(&BB, I)).getFrequency() / Entry);
+  }
   return Frequencies;
 }
 

@@ -100,7 +100,7 @@ bool isInterposable(llvm::Function *F);
 bool isLibraryFunction(llvm::Function *F);
 rust::String sourceName(llvm::Value *V);
 void expandConstantUsers(llvm::Value *Global);
-void appendToUsed(llvm::Module *M, Values Globals, bool ForLinkerToo);
+void appendToCompilerUsed(llvm::Module *M, Values Globals);
 void eraseVariable(llvm::Value *V);
 
 // transform.cpp

@@ -25,9 +25,7 @@ bool wasmlower::isInterposable(Function *F) { return F->isInterposable(); }
 
 bool wasmlower::isLibraryFunction(Function *F) {
   LibFunc Which;
-  // It takes long to make, and knows the same names on every target.
-  static const TargetLibraryInfoImpl Library{
-      Triple(F->getParent()->getTargetTriple())};
+  TargetLibraryInfoImpl Library{Triple(F->getParent()->getTargetTriple())};
   return TargetLibraryInfo(Library).getLibFunc(F->getName(), Which);
 }
 
@@ -45,10 +43,9 @@ void wasmlower::expandConstantUsers(Value *Global) {
   convertUsersOfConstantsToInstructions(cast<Constant>(Global));
 }
 
-void wasmlower::appendToUsed(Module *M, Values Globals, bool ForLinkerToo) {
+void wasmlower::appendToCompilerUsed(Module *M, Values Globals) {
   auto AsGlobal = [](Value *V) { return cast<GlobalValue>(V); };
-  auto *Append = ForLinkerToo ? llvm::appendToUsed : appendToCompilerUsed;
-  Append(*M, to_vector(map_range(Globals, AsGlobal)));
+  llvm::appendToCompilerUsed(*M, to_vector(map_range(Globals, AsGlobal)));
 }
 
 void wasmlower::eraseVariable(Value *V) {

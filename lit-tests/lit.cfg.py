@@ -97,7 +97,6 @@ config.substitutions += [
     ("%lua", command(os.environ.get("LUA_DIR", ""))),
     ("%json", command(os.environ.get("JSON_DIR", ""))),
     ("%emscripten-lto-config", command(plugin.parents[1] / "share/wasmlower/emscripten-lto.cfg")),
-    ("%emcc-plugin", command(lit_config.params.get("emcc_plugin", plugin))),
     ("%cost", command(plugin.parents[1] / "bin/wasmlower-cost")),
     ("%emlink-under-test", command("env", *under_test, *emcc)),
     ("%emscripten-suite", utility("emscripten_suite.py") + ' --directory "%t"'),

@@ -193,6 +193,7 @@ mod bridge {
             tree: &DominatorTree,
             block: *mut BasicBlock,
         ) -> *mut BasicBlock;
+        /// For each block its own, and then that of each edge out of it.
         #[cxx_name = "blockFrequencies"]
         unsafe fn block_frequencies(function: *mut Function) -> Vec<f64>;
         #[cxx_name = "isUncapturedObject"]
@@ -220,8 +221,8 @@ mod bridge {
         unsafe fn source_name(value: *mut Value) -> String;
         #[cxx_name = "expandConstantUsers"]
         unsafe fn expand_constant_users(global: *mut Value);
-        #[cxx_name = "appendToUsed"]
-        unsafe fn append_to_used(module: *mut Module, globals: &[*mut Value], for_linker_too: bool);
+        #[cxx_name = "appendToCompilerUsed"]
+        unsafe fn append_to_compiler_used(module: *mut Module, globals: &[*mut Value]);
         /// Takes a variable off the `used` lists, and erases it if nothing else uses it.
         #[cxx_name = "eraseVariable"]
         unsafe fn erase_variable(variable: *mut Value);

@@ -3,10 +3,12 @@
 import argparse
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from generator import FILES, write_programs
@@ -66,11 +68,15 @@ def check_batch(seeds, options):
 
     failures = []
     for build in builds_for(seeds[0]):
-        if not is_available(build.mode) or not build.mode.startswith(options.only):
+        if not is_available(build.mode) or not re.search(options.only, str(build)):
             continue
         words = ("throw",) if build.mode.endswith("-eh") else ()
         try:
-            program = build.build(sources, directory / str(build))
+            # The linker's optimiser, natively too, takes a file without exceptions at its word.
+            own = [
+                replace(source, exceptions=source.exceptions or build.at_link) for source in sources
+            ]
+            program = build.build(own, directory / str(build))
             fault = first_disagreement([*program, *words], expected[words])
         except (Failure, subprocess.TimeoutExpired) as failure:
             fault = str(failure)
@@ -89,7 +95,7 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=2000, help="how many programs")
     parser.add_argument("--stock", action="store_true", help="test LLVM's pass, not ours")
-    parser.add_argument("--only", default="", help="run the modes whose names begin so")
+    parser.add_argument("--only", default="", help="run the builds whose names match this pattern")
     options = parser.parse_args()
 
     seeds = range(options.first, options.first + options.count)

@@ -31,10 +31,21 @@ impl Dominators {
     }
 }
 
+/// How often LLVM expects a block to run in one activation, and to go to each successor.
+pub(crate) struct Frequency {
+    pub(crate) runs: f64,
+    pub(crate) edges: Vec<f64>,
+}
+
 impl Function {
-    /// For each block, how often LLVM expects it to run in one activation.
-    pub(crate) fn block_frequencies(self) -> Vec<f64> {
-        unsafe { ffi::block_frequencies(self.raw().cast()) }
+    /// One for each block.
+    pub(crate) fn frequencies(self) -> Vec<Frequency> {
+        let mut all = unsafe { ffi::block_frequencies(self.raw().cast()) }.into_iter();
+        let of = |block: Block| Frequency {
+            runs: all.next().expect("each block has one"),
+            edges: all.by_ref().take(block.successors().count()).collect(),
+        };
+        self.blocks().map(of).collect()
     }
 }
 

@@ -4,7 +4,6 @@ use super::bindings::inkwell::values::AsValueRef;
 use super::bindings::sys::{LLVMLinkage, LLVMUnnamedAddr, LLVMVisibility, comdat};
 use super::bindings::{LLVMValueRef, api};
 use super::{Module, Type, Value};
-use crate::ffi;
 
 const WASM_GLOBALS: u32 = 1;
 
@@ -52,25 +51,6 @@ impl Module {
         }
     }
 
-    /// Has the link fail unless something defines the variable `name`.
-    pub(crate) fn require_variable(self, name: &str) {
-        let holder = self.add_constant(&holder_of(name), self.variable(name, self.int(8)));
-        unsafe {
-            api::LLVMSetLinkage(holder.0, LLVMLinkage::LLVMWeakAnyLinkage);
-            api::LLVMSetVisibility(holder.0, LLVMVisibility::LLVMHiddenVisibility);
-            ffi::append_to_used(self.0.cast(), &[holder.0.cast()], true);
-        }
-    }
-
-    /// Undoes [`Self::require_variable`], if that was called.
-    pub(crate) fn drop_requirement(self, name: &str) {
-        for symbol in [&holder_of(name), name] {
-            // SAFETY: these names are given only to variables.
-            self.symbol(symbol)
-                .inspect(|variable| unsafe { ffi::erase_variable(variable.0.cast()) });
-        }
-    }
-
     /// The address of a new C string.
     pub(crate) fn add_text(self, name: &str, text: &str, alignment: u32) -> Value {
         let string = self.context().const_string(text.as_bytes(), true);
@@ -111,8 +91,4 @@ impl Module {
         variable.set_name(name);
         variable
     }
-}
-
-fn holder_of(required: &str) -> String {
-    format!("{required}_use")
 }

@@ -80,7 +80,8 @@ impl Function {
     /// The same, in a module that the linker has made of the definitions that it chose.
     pub(crate) fn has_final_definition(self) -> bool {
         let is_emitted = !self.is_declaration() && !self.is_only_for_inlining();
-        is_emitted && !unsafe { ffi::is_preemptible(self.raw().cast()) }
+        // One that is still weak may be the object of `--wrap`.
+        is_emitted && !self.is_interposable() && !unsafe { ffi::is_preemptible(self.raw().cast()) }
     }
 
     /// Whether the linker may choose a body that means something else.

@@ -83,7 +83,7 @@ impl Module {
     pub(crate) fn keep_from_optimizer(self, symbols: &[Value]) {
         let raw: Vec<*mut ffi::Value> =
             symbols.iter().filter_map(|s| Some(s.as_global()?.cast())).collect();
-        unsafe { ffi::append_to_used(self.0.cast(), &raw, false) }
+        unsafe { ffi::append_to_compiler_used(self.0.cast(), &raw) }
     }
 
     /// The declaration of an intrinsic, for the types that it is overloaded on.

@@ -27,8 +27,20 @@ __attribute__((noinline)) void use(const Buffer &buffer) {
   use(Buffer(n + 2));                                                          \
   use(Buffer(n + 3))
 
+__attribute__((noinline)) void fill(char *bytes) noexcept {
+  memset(bytes, 1, 500);
+  sum += *(volatile char *)bytes;
+}
+
+// These begin and end within one block.
+__attribute__((always_inline)) inline void scratch() {
+  char bytes[500];
+  fill(bytes);
+}
+
 __attribute__((noinline)) void descend(int depth) {
   const Buffer kept(depth);
+  scratch(), scratch(), scratch(), scratch();
   FOUR(1);
   FOUR(5);
   FOUR(9);
@@ -40,7 +52,7 @@ int main() {
   try {
     descend(40);
   } catch (int) {
-    // CHECK: sum 17700
+    // CHECK: sum 17940
     printf("sum %d\n", sum);
   }
 }

@@ -87,12 +87,13 @@ OPAQUE int exits(int value, char a, float b, long long c, int d, int e) {
 // Most paths make no call, so each loop has a region of its own.
 OPAQUE void branches(int value) {
   Noted noted{0};
-  if (__builtin_expect_with_probability(value > 2, 1, 0.1))
-    while (value-- > 0)
-      noted.value += step(value);
-  if (__builtin_expect_with_probability(value == 2 || value < 0, 1, 0.1))
-    while (value++ < 4)
-      noted.value ^= step(step(value));
+  if (__builtin_expect_with_probability(value > 2, 1, 0.05))
+    for (int i = 0; i != value; i = step(i) > 99 ? 0 : i + 1)
+      noted.value += step(i);
+  note(noted.value);
+  if (__builtin_expect_with_probability(value & 1, 1, 0.05))
+    for (int i = 0; i != value; i = step(i) > 99 ? 0 : i + 1)
+      noted.value ^= step(i);
 }
 
 int main() {

@@ -40,7 +40,7 @@ pub(super) fn run(
         return Ok(Changed::No);
     }
     if flags.at_link && request.stage() == Some(Stage::OptimizerLast) && module.is_for_lto() {
-        link_time::defer(module, config.as_ref())?;
+        link_time::defer(module, config.as_ref(), reporter)?;
         return Ok(Changed::Yes);
     }
     let was_deferred =

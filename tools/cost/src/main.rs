@@ -39,7 +39,7 @@ struct Options {
     /// Builds `js` and `wasm`
     #[arg(long, env = "EMCC", default_value = "emcc")]
     emcc: PathBuf,
-    /// The plugin for emcc's LLVM [default: the one installed with this program]
+    /// The plugin for emcc's LLVM [default: one that was built with this program]
     #[arg(long)]
     emcc_plugin: Option<PathBuf>,
     /// Builds `portable`

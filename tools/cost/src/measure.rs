@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::Options;
 use crate::functions::{self, Sizes};
-use crate::variant::{Toolchain, Variant};
+use crate::variant::{Toolchain, Variant, is_standard, suits};
 
 /// Has Node.js run the WASI module that its arguments begin with.
 const RUN_WASI: &str = r#"
@@ -66,23 +66,22 @@ pub(crate) fn all(variants: &[Variant], options: &Options, directory: &Path) -> 
 
 fn build(variant: &Variant, options: &Options, directory: &Path) -> Result<Build> {
     fs::create_dir(directory)?;
-    let compiler = || {
-        let mut command = Command::new(&variant.compiler);
-        command.args(&variant.flags);
-        command
-    };
     let objects: Vec<PathBuf> =
         (0..options.sources.len()).map(|n| directory.join(format!("{n}.o"))).collect();
     let mut compile_seconds = 0.0;
     for (source, object) in options.sources.iter().zip(&objects) {
-        compile_seconds += timed(compiler().arg("-c").arg(source).arg("-o").arg(object))?.seconds;
+        let mut compile = Command::new(&variant.compiler);
+        compile.args(variant.flags.iter().filter(|flag| suits(flag, source)));
+        compile_seconds += timed(compile.arg("-c").arg(source).arg("-o").arg(object))?.seconds;
     }
 
     let (script, module) = (directory.join("program.js"), directory.join("program.wasm"));
     let is_wasi = variant.toolchain == Toolchain::Wasi;
-    // The user's flags may have set a language, or name libraries that must follow the objects.
+    // The user's flags may name libraries, which must follow the objects.
     let mut link = Command::new(&variant.compiler);
-    link.args(&objects).args(&variant.flags).args(&variant.link_flags);
+    link.args(&objects)
+        .args(variant.flags.iter().filter(|flag| !is_standard(flag)))
+        .args(&variant.link_flags);
     timed(link.arg("-o").arg(if is_wasi { &module } else { &script }))?;
 
     let script_bytes = if is_wasi { 0 } else { fs::metadata(&script)?.len() };
@@ -106,12 +105,10 @@ fn timed(command: &mut Command) -> Result<Run> {
         format!("cannot start {}; name another, as --help shows", program.display())
     })?;
     if !done.status.success() {
-        bail!(
-            "{} failed with {}\n{}",
-            program.display(),
-            done.status,
-            String::from_utf8_lossy(&done.stderr)
-        );
+        // The table has room for one line.
+        let errors = String::from_utf8_lossy(&done.stderr);
+        let gist = errors.lines().find(|line| line.to_lowercase().contains("error")).unwrap_or("");
+        bail!("{} failed with {}. {gist}\n{errors}", program.display(), done.status);
     }
     Ok(Run { seconds: start.elapsed().as_secs_f64(), output: done.stdout })
 }

@@ -1,9 +1,12 @@
 //! The ways to build a program.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::Options;
+
+const PLUGIN: &str = "lib/libwasmlower.so";
 
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -27,15 +30,16 @@ pub(crate) fn all(options: &Options, prefix: &Path) -> Vec<Variant> {
     let is_cxx = options.flags.iter().any(|flag| flag.ends_with("c++") && !flag.starts_with("-I"))
         || options.sources.iter().any(|source| source.extension().is_some_and(|e| e != "c"));
     let floor = prefix.join("share/wasmlower/floor");
-    let own_plugin = prefix.join("lib/libwasmlower.so");
-    let plugin = joined("-fpass-plugin=", options.emcc_plugin.as_ref().unwrap_or(&own_plugin));
+    let plugin = options.emcc_plugin.clone().unwrap_or_else(|| plugin_for_emcc(options, prefix));
+    let plugin = joined("-fpass-plugin=", &plugin);
+    let users_flags = with_settings_joined(&options.flags);
 
     let variant = |name: &'static str, toolchain: Toolchain, own: &[OsString]| {
         let applies = |flag: &&String| {
             !chooses_mechanism(flag) && (toolchain == Toolchain::Emscripten || !is_setting(flag))
         };
         let mut flags = Vec::from(own);
-        flags.extend(options.flags.iter().filter(applies).map(OsString::from));
+        flags.extend(users_flags.iter().filter(applies).map(OsString::from));
         flags.push("-Wno-unused-command-line-argument".into());
         let (compiler, link_flag) = match (toolchain, is_cxx) {
             (Toolchain::Emscripten, false) => (&options.emcc, "-sDEFAULT_TO_CXX=0"),
@@ -65,6 +69,40 @@ pub(crate) fn all(options: &Options, prefix: &Path) -> Vec<Variant> {
         wasi_floor,
         variant("portable", Toolchain::Wasi, &portable),
     ]
+}
+
+/// That of the tree beside ours which is named after emcc's LLVM, as scripts/build lays them out.
+/// Or else our own.
+fn plugin_for_emcc(options: &Options, prefix: &Path) -> PathBuf {
+    let sibling = || {
+        let version = Command::new(&options.emcc).arg("-v").output().ok()?.stderr;
+        let version = String::from_utf8_lossy(&version);
+        let (major, _) = version.split_once("clang version ")?.1.split_once('.')?;
+        Some(prefix.with_file_name(major)).filter(|tree| tree.join(PLUGIN).exists())
+    };
+    sibling().unwrap_or_else(|| prefix.to_owned()).join(PLUGIN)
+}
+
+/// Spells `-s NAME` as `-sNAME`.
+fn with_settings_joined(flags: &[String]) -> Vec<String> {
+    let mut joined: Vec<String> = Vec::new();
+    for flag in flags {
+        match joined.last_mut() {
+            Some(last) if last == "-s" && !flag.starts_with('-') => last.push_str(flag),
+            _ => joined.push(flag.clone()),
+        }
+    }
+    joined
+}
+
+/// Whether `flag` suits `source`, which a standard of the other language does not.
+pub(crate) fn suits(flag: &OsStr, source: &Path) -> bool {
+    let is_c = source.extension().is_some_and(|extension| extension == "c");
+    !is_standard(flag) || flag.to_string_lossy().contains("++") != is_c
+}
+
+pub(crate) fn is_standard(flag: &OsStr) -> bool {
+    flag.to_string_lossy().starts_with("-std=")
 }
 
 fn joined(option: &str, path: &Path) -> OsString {

@@ -1,5 +1,5 @@
 // Threads unwind at the same time without seeing each other's state.
-// RUN: %agree %s %S/Inputs/exercise.cpp %S/Inputs/unwinders.cpp --levels 2 --wasm-flags=-pthread --link-flags='-sPTHREAD_POOL_SIZE=3 -sEXIT_RUNTIME' | FileCheck %s
+// RUN: %agree %s %S/Inputs/exercise.cpp %S/Inputs/unwinders.cpp --modes js-eh,wasm-eh --levels 2 --wasm-flags=-pthread --link-flags='-sPTHREAD_POOL_SIZE=3 -sEXIT_RUNTIME' | FileCheck %s
 // CHECK: 18193000 18193000 18193000
 
 #include "Inputs/unwinders.h"

@@ -6,8 +6,8 @@ use crate::analysis::flow::Flow;
 use crate::analysis::liveness;
 use crate::ir::{Block, Call, Function, Value};
 
-/// Past this many objects times blocks, the markers go unexamined.
-const MOST_STEPS: usize = 1 << 20;
+/// Past this many objects times blocks and markers, the markers go unexamined.
+const MOST_STEPS: usize = 1 << 22;
 
 #[derive(Default)]
 pub(in crate::passes::ehsjlj) struct Markers {
@@ -20,38 +20,60 @@ pub(in crate::passes::ehsjlj) struct Lifetimes {
     pub(in crate::passes::ehsjlj) objects: HashMap<Value, Markers>,
     /// Whether the markers may be examined.
     pub(in crate::passes::ehsjlj) are_known: bool,
+    /// For each block, its markers in order.
+    by_block: Vec<Vec<Marker>>,
+}
+
+#[derive(Clone, Copy)]
+struct Marker {
+    call: Call,
+    object: Value,
+    is_start: bool,
 }
 
 impl Lifetimes {
     pub(in crate::passes::ehsjlj) fn of(function: Function, flow: &Flow) -> Self {
         let mut objects: HashMap<Value, Markers> = HashMap::new();
+        let mut by_block: Vec<Vec<Marker>> = vec![Vec::new(); flow.blocks.len()];
         for (call, object) in
             function.calls().filter_map(|call| Some((call, call.marked_object()?)))
         {
+            let (block, is_start) =
+                (flow.node(call.block()), call.is_intrinsic("llvm.lifetime.start"));
+            by_block[block].push(Marker { call, object, is_start });
             let markers = objects.entry(object).or_default();
             markers.calls.push(call);
-            markers.last.insert(flow.node(call.block()), call.is_intrinsic("llvm.lifetime.start"));
+            markers.last.insert(block, is_start);
         }
         // A marker on anything else may stand for any object, so then we can tell nothing.
         let is_static =
             |object: &Value| object.as_instruction().is_some_and(|i| i.is_static_alloca());
-        let are_known =
-            objects.keys().all(is_static) && objects.len() * flow.blocks.len() <= MOST_STEPS;
-        Self { objects, are_known }
+        let steps = objects.len() * by_block.iter().map(|markers| markers.len() + 1).sum::<usize>();
+        Self { are_known: objects.keys().all(is_static) && steps <= MOST_STEPS, objects, by_block }
+    }
+
+    /// The starts of lifetimes, its own included, at which `object` may be alive. Two objects are
+    /// alive at once only if they have one in common. `None` if it is alive throughout.
+    pub(in crate::passes::ehsjlj) fn starts_within(
+        &self,
+        object: Value,
+        flow: &Flow,
+    ) -> Option<HashSet<Call>> {
+        let last = &self.objects.get(&object)?.last;
+        let entered: HashSet<usize> = liveness::object_range(&flow.graph, last).collect();
+        let mut starts: HashSet<Call> = HashSet::new();
+        for &block in entered.iter().chain(last.keys()) {
+            let mut is_alive = entered.contains(&block);
+            for marker in &self.by_block[block] {
+                is_alive = if marker.object == object { marker.is_start } else { is_alive };
+                starts.extend((is_alive && marker.is_start).then_some(marker.call));
+            }
+        }
+        (!starts.is_empty()).then_some(starts)
     }
 }
 
 impl Markers {
-    /// Without a start, the object is alive from the function's.
-    pub(in crate::passes::ehsjlj) fn have_start(&self) -> bool {
-        self.calls.iter().any(|call| call.is_intrinsic("llvm.lifetime.start"))
-    }
-
-    /// The blocks in any part of which the object may be alive.
-    pub(in crate::passes::ehsjlj) fn blocks(&self, flow: &Flow) -> impl Iterator<Item = usize> {
-        self.last.keys().copied().chain(liveness::object_range(&flow.graph, &self.last))
-    }
-
     pub(in crate::passes::ehsjlj) fn erase(&self) {
         self.calls.iter().for_each(|call| call.instruction().erase());
     }

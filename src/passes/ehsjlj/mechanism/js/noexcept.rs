@@ -51,7 +51,7 @@ fn terminating_calls_of(function: Function) -> Option<Vec<Call>> {
 
 fn pays(function: Function, unguarded: &[Call], callers: usize) -> bool {
     let by_block: HashMap<Block, f64> =
-        function.blocks().zip(function.block_frequencies()).collect();
+        function.blocks().zip(function.frequencies().iter().map(|f| f.runs)).collect();
     let trips: f64 = unguarded.iter().map(|call| by_block[&call.block()]).sum();
     // The new pad is about as large as a wrapped call.
     let growth = (unguarded.len() as f64 + 1.0 - callers as f64) * price::WRAPPED_CALL;

@@ -10,6 +10,18 @@ use crate::passes::ehsjlj::libc::Libc;
 use crate::passes::ehsjlj::link_time::is_linked;
 use crate::passes::ehsjlj::mechanism::itanium;
 
+/// These call nothing of the program's and go on, as stdio may. Most others say so by their attributes.
+const TRUSTED: [&str; 8] = [
+    "malloc",
+    "calloc",
+    "realloc",
+    "aligned_alloc",
+    "posix_memalign",
+    "free",
+    "abort",
+    "__assert_fail",
+];
+
 /// Gives the module the symbols that it will need, as the linker chooses its inputs by them first.
 pub(in crate::passes::ehsjlj) fn prepare(module: Module) -> Result<(), Refusal> {
     abi::check(module)?;
@@ -47,7 +59,7 @@ pub(super) fn trust_libc(module: Module, config: &Config) -> HashSet<Function> {
     trusted.into_iter().collect()
 }
 
-/// Claims each of libc's names that `lowered` define.
+/// Claims each of those names that `lowered` define.
 pub(super) fn declare_namesakes(module: Module, lowered: &[Function]) {
     let is_visible = |f: &Function| !f.value().has_local_linkage() && !f.is_only_for_inlining();
     for &function in lowered.iter().filter(|&f| is_visible(f) && has_libc_name(*f)) {
@@ -55,9 +67,6 @@ pub(super) fn declare_namesakes(module: Module, lowered: &[Function]) {
     }
 }
 
-/// `exit` runs the program's handlers, and the others here are the C++ runtime's, which is lowered.
 fn has_libc_name(function: Function) -> bool {
-    let name = function.name();
-    let is_other = name.starts_with("_Z") || name.starts_with("__cxa_") || name == "exit";
-    !is_other && (matches!(&*name, "abort" | "__assert_fail") || function.is_library_function())
+    TRUSTED.contains(&function.name().as_str())
 }

@@ -90,21 +90,27 @@ fn find(function: Function, effects: &Effects) -> Result<Vec<Region>, &'static s
 
 /// The blocks of `ordinary` that the entry leads to, in reverse post-order, and a node for each.
 fn measure(function: Function, ordinary: &Flow) -> (Vec<usize>, Vec<Node>) {
-    let (dominators, frequencies) = (Dominators::of(function), function.block_frequencies());
-    let order = Flow::of(function).graph.reverse_post_order(Flow::ENTRY);
+    let (dominators, frequencies) = (Dominators::of(function), function.frequencies());
+    let graph = Flow::of(function).graph;
+    let order = graph.reverse_post_order(Flow::ENTRY);
     let mut position = vec![usize::MAX; ordinary.blocks.len()];
     order.iter().zip(0..).for_each(|(&node, index)| position[node] = index);
     let is_ordinary = ordinary.graph.reachable([Flow::ENTRY]);
+    let mut entries = vec![0.0; ordinary.blocks.len()];
+    for &from in &order {
+        let edges = graph.successors(from).zip(&frequencies[from].edges);
+        edges
+            .filter(|&(to, _)| position[from] < position[to])
+            .for_each(|(to, runs)| entries[to] += runs);
+    }
 
     let node = |&node: &usize| {
         let block = ordinary.blocks[node];
-        let sources = block.predecessors().into_iter().map(|source| ordinary.node(source));
-        let forward = sources.filter(|&source| position[source] < position[node]);
         let is_invoke = block.terminator().as_call().is_some();
         Node {
             parent: dominators.parent(block).map(|parent| position[ordinary.node(parent)]),
-            entries: forward.map(|source| frequencies[source]).sum::<f64>().min(frequencies[node]),
-            trips: (is_invoke && is_ordinary[node]).then_some(frequencies[node]),
+            entries: entries[node],
+            trips: (is_invoke && is_ordinary[node]).then_some(frequencies[node].runs),
         }
     };
     let nodes = order.iter().map(node).collect();

@@ -7,15 +7,15 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use crate::analysis::flow::Flow;
-use crate::ir::{Builder, Function, Instruction, Value};
+use crate::ir::{Builder, Call, Function, Instruction, Value};
 use crate::passes::ehsjlj::frame::Frame;
-use crate::passes::ehsjlj::reentry::lifetimes::Lifetimes;
+use crate::passes::ehsjlj::reentry::lifetimes::{Lifetimes, Markers};
 
-/// Memory for objects of which no two are alive in one block.
+/// Memory for objects of which no two are alive at once.
 struct Home {
     offset: u64,
     alignment: u32,
-    blocks: HashSet<usize>,
+    starts: HashSet<Call>,
 }
 
 /// The function's lifetimes must be known.
@@ -28,26 +28,28 @@ pub(in super::super) fn gather_objects(function: Function) -> Frame {
     objects.sort_by_key(|&object| Reverse(size_of(object)));
 
     let mut frame = Frame::new(function, "frame");
+    let mut offsets: Vec<(Instruction, u64)> = Vec::new();
     let mut homes: Vec<Home> = Vec::new();
     for object in objects {
         let (size, alignment) = (size_of(object), object.alignment());
-        let markers = lifetimes.objects.get(&object.value());
-        let offset = match markers.filter(|markers| markers.have_start()) {
+        let offset = match lifetimes.starts_within(object.value(), &flow) {
             None => frame.reserve(size, alignment),
-            Some(markers) => {
-                let blocks: HashSet<usize> = markers.blocks(&flow).collect();
+            Some(starts) => {
                 let is_free =
-                    |home: &Home| home.alignment >= alignment && home.blocks.is_disjoint(&blocks);
+                    |home: &Home| home.alignment >= alignment && home.starts.is_disjoint(&starts);
                 let index = homes.iter().position(is_free).unwrap_or_else(|| {
                     let offset = frame.reserve(size, alignment);
-                    homes.push(Home { offset, alignment, blocks: HashSet::new() });
+                    homes.push(Home { offset, alignment, starts: HashSet::new() });
                     homes.len() - 1
                 });
-                homes[index].blocks.extend(blocks);
+                homes[index].starts.extend(starts);
                 homes[index].offset
             }
         };
-        markers.inspect(|markers| markers.erase());
+        offsets.push((object, offset));
+    }
+    lifetimes.objects.values().for_each(Markers::erase);
+    for (object, offset) in offsets {
         relocate(object, frame.address(), offset);
     }
     frame
