@@ -2,7 +2,7 @@
 
 use crate::ir::Function;
 
-/// The sizes were read off the code that LLVM 21 and Binaryen make of each construct.
+/// The sizes are estimates of the Wasm code for each construct.
 pub(super) const WRAPPED_CALL: f64 = 30.0;
 /// An outlined function, its frame, and the call of it through a wrapper.
 pub(super) const REGION: f64 = 110.0;
