@@ -58,8 +58,9 @@ impl Effects {
         let (mut edges, mut callees): (Vec<CallEdge>, Vec<Callee>) = Default::default();
         for (caller, function) in functions.iter().enumerate() {
             // An invoke counts as a call: its handler may not match, or may be dropped.
-            for (call, declared) in function.calls().map(|call| (call, declared(call))) {
-                for callee in callees_of(call).into_iter().filter(|_| declared != Unwinds::NEVER) {
+            let calls = function.calls().map(|call| (call, declared(call)));
+            for (call, declared) in calls.filter(|&(_, declared)| declared != Unwinds::NEVER) {
+                for callee in callees_of(call) {
                     let node = callee.and_then(|callee| nodes.get(&callee).copied());
                     edges.push(CallEdge { caller, callee: node, declared });
                     callees.push(callee);
@@ -74,9 +75,10 @@ impl Effects {
     }
 
     pub(crate) fn of(&self, call: Call) -> Unwinds {
-        let callees = callees_of(call);
+        let declared = declared(call);
+        let callees = if declared == Unwinds::NEVER { Vec::new() } else { callees_of(call) };
         let any = |kind: Kind| callees.iter().any(|&callee| self.may(callee, kind));
-        declared(call).and(Unwinds { throws: any(Kind::Throw), jumps: any(Kind::Jump) })
+        declared.and(Unwinds { throws: any(Kind::Throw), jumps: any(Kind::Jump) })
     }
 
     /// Why `call` may unwind so: its callee, one that that calls, and so on to one whose body is unknown.

@@ -43,6 +43,12 @@ impl Block {
             .expect("block is terminated")
     }
 
+    /// Whether it does nothing but `unreachable`.
+    pub(crate) fn is_dead_end(self) -> bool {
+        let mut steps = self.instructions().filter(|step| !step.is_debug_record());
+        steps.next().is_some_and(|first| first.opcode() == Opcode::LLVMUnreachable)
+    }
+
     pub(crate) fn successors(self) -> impl Iterator<Item = Block> {
         let terminator = self.terminator().raw();
         (0..unsafe { api::LLVMGetNumSuccessors(terminator) })

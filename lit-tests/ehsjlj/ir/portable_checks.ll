@@ -52,6 +52,44 @@ loop:
   br label %loop
 }
 
+; CHECK-LABEL: define void @paths_meet(
+; CHECK-NOT: load
+; CHECK: met.check:
+; CHECK-NEXT: %either.ph = phi i32
+; CHECK-NEXT: load volatile {{.*}}_unwinding
+; CHECK-NOT: load
+; CHECK: store i32 %either
+; PLAIN-LABEL: define void @paths_meet(
+; PLAIN-COUNT-2: load volatile {{.*}}_unwinding
+; PLAIN: store i32 %either
+define void @paths_meet(i32 %which, ptr %out) {
+entry:
+  switch i32 %which, label %met [i32 1, label %one  i32 2, label %two]
+one:
+  %first = call i32 @unknown()
+  br label %met
+two:
+  %second = call i32 @unknown()
+  %sum = add i32 %second, 1
+  br label %met
+met:
+  %either = phi i32 [0, %entry], [%first, %one], [%sum, %two]
+  store i32 %either, ptr %out
+  ret void
+}
+
+; CHECK-LABEL: define void @entry_and_latch(
+; CHECK-NOT: .check
+; CHECK: {{^}}}
+define void @entry_and_latch(ptr %out) {
+  call i32 @unknown()
+  br label %loop
+loop:
+  store volatile i32 0, ptr %out
+  call i32 @unknown()
+  br label %loop
+}
+
 ; An `alloca` that a check moved out of the entry block would be dynamic.
 ; CHECK-LABEL: define void @only_unwinds(
 ; CHECK-NEXT: %late = alloca

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::runtime::OUR_PREFIX;
 use crate::diagnostic::Refusal;
-use crate::ir::Module;
 use crate::ir::host::{ListOption, Switch, TextOption};
+use crate::ir::{Function, Module};
 use crate::options::{Request, Stage};
 
 pub(crate) fn register_options() {
@@ -141,6 +141,10 @@ impl Config {
             is_in_code_generator,
             allowed: flags.allowed.iter().cloned().collect(),
         }))
+    }
+
+    pub(super) fn may_outline(&self, function: Function) -> bool {
+        self.outlines && !function.has_flag("optnone")
     }
 
     /// Whether link-time optimisation will see what we write.

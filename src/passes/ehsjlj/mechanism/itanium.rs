@@ -53,6 +53,5 @@ pub(super) fn resumes(function: Function) -> impl Iterator<Item = Instruction> {
 
 pub(super) fn type_ids(module: Module) -> Vec<Call> {
     let is_type_id = |f: &Function| f.is_intrinsic() && f.name().starts_with("llvm.eh.typeid.for");
-    let users = module.functions().filter(is_type_id).flat_map(|f| f.value().users());
-    users.filter_map(|user| user.as_instruction()?.as_call()).collect()
+    module.functions().filter(is_type_id).flat_map(Function::call_sites).collect()
 }

@@ -150,7 +150,7 @@ fn strategy_for_setjmp(job: &Job, config: &Config, reporter: &Reporter) -> Strat
     let Some(place) = first_place(job) else { return Strategy::EachCall };
     let (for_handlers, for_setjmps) =
         (job.plan.count(Role::GuardsHandler), job.plan.count(Role::GuardsSetjmp));
-    let obstacle = if !config.outlines || job.function.has_flag("optnone") {
+    let obstacle = if !config.may_outline(job.function) {
         Some(region::NOT_OPTIMIZING)
     } else if !job.plan.repeats {
         Some(region::WOULD_NOT_PAY)

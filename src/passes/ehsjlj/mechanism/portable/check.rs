@@ -5,12 +5,13 @@ use std::collections::HashSet;
 use super::abi::{self, UNWINDING};
 use super::foreign::Foreign;
 use super::landing_pad::{self, Tables};
+use super::meeting::{self, Meeting};
 use super::setjmp;
 use super::tail::Tails;
 use super::takers::Takes;
 use crate::analysis::effects::Effects;
 use crate::diagnostic::{Refusal, Reporter};
-use crate::ir::{Block, Builder, Call, Function, Location, Opcode, TypeKind, Value};
+use crate::ir::{Block, Builder, Call, Function, Location, TypeKind, Value};
 use crate::passes::ehsjlj::config::Config;
 use crate::passes::ehsjlj::job::Work;
 use crate::passes::ehsjlj::mechanism::{itanium, pads};
@@ -23,6 +24,8 @@ pub(super) struct Checks {
     work: Work,
     region: Region,
     takes: Takes,
+    /// Whether calls may share a check.
+    merges: bool,
     /// The calls out of which any unwind leaves the function.
     leaving: Vec<Call>,
     /// Those after which it returns in any case, and so needs no check.
@@ -49,7 +52,8 @@ impl Checks {
         let omits = !config.plain && takes.is_nothing();
         let (tails, leaving) = (unguarded.into_iter().filter(|call| !call.is_must_tail()))
             .partition(|&call| omits && tails.only_returns_after(call));
-        Self { function, work, region: Region::in_place(config), takes, leaving, tails }
+        let merges = !config.plain && work.setjmps.is_empty();
+        Self { function, work, region: Region::in_place(config), takes, merges, leaving, tails }
     }
 
     pub(super) fn explain(&self, effects: &Effects, reporter: &Reporter) {
@@ -76,7 +80,7 @@ impl Checks {
         }
         if !self.leaving.is_empty() {
             let exit = exits.add();
-            self.leaving.iter().rev().for_each(|&call| check(call, exit, foreign));
+            self.check_all(self.leaving.iter().map(|&call| (call, exit)).collect(), foreign);
         }
         let leave = exits.join();
         self.takes.announce(function, leave);
@@ -106,11 +110,19 @@ impl Checks {
         for resume in Vec::from_iter(itanium::resumes(function)) {
             landing_pad::lower_resume(resume, exits.add());
         }
-        for &(call, _) in guarded.iter().rev() {
-            let unwound = call.handler().or(take).expect("it guards a handler or a setjmp");
-            check(call, unwound, foreign);
-        }
+        let unwound =
+            |call: Call| call.handler().or(take).expect("it guards a handler or a setjmp");
+        self.check_all(guarded.iter().map(|&(call, _)| (call, unwound(call))).collect(), foreign);
         reentry.map_or(Ok(()), |mut reentry| reentry.connect(self.region))
+    }
+
+    /// `calls` are in function order, each with the block that it goes on at if it unwinds.
+    fn check_all(&self, mut calls: Vec<(Call, Block)>, foreign: &mut Foreign) {
+        let meetings = if self.merges { meeting::find(self.function, &calls) } else { Vec::new() };
+        let merged: HashSet<Call> = meetings.iter().flat_map(|m| &m.calls).copied().collect();
+        calls.retain(|(call, _)| !merged.contains(call));
+        meetings.into_iter().for_each(|meeting| check_together(meeting, foreign));
+        calls.into_iter().rev().for_each(|(call, unwound)| check(call, unwound, foreign));
     }
 }
 
@@ -126,16 +138,28 @@ fn check(call: Call, unwound: Block, foreign: &mut Foreign) {
     };
     let is_fenced = foreign.fence(call);
     let builder = Builder::replacing_terminator(block).at(Location::of(call.instruction()));
-    let mut rest = returned.instructions().filter(|next| !next.is_debug_record());
-    let is_dead_end = rest.next().is_some_and(|next| next.opcode() == Opcode::LLVMUnreachable);
     // Programs rely on `unreachable` to trap, so it stays unless the callee cannot get there.
     let only_unwinds =
         call.has_flag("noreturn") || call.called_function().is_some_and(abi::starts_unwind);
-    if is_dead_end && only_unwinds && !is_fenced {
+    if returned.is_dead_end() && only_unwinds && !is_fenced {
         builder.branch(unwound);
     } else {
-        builder.branch_if(builder.is_zero(UNWINDING.get(&builder)), returned, unwound);
+        branch_on_unwinding(&builder, returned, unwound);
     }
+}
+
+fn check_together(Meeting { calls, returned, unwound }: Meeting, foreign: &mut Foreign) {
+    let blocks: Vec<Block> = calls.iter().map(|call| call.block()).collect();
+    for call in calls {
+        foreign.fence(call.without_handler());
+    }
+    let shared = returned.split_predecessors(&blocks, ".check");
+    let builder = Builder::replacing_terminator(shared).at(Location::nowhere_in(shared.function()));
+    branch_on_unwinding(&builder, returned, unwound);
+}
+
+fn branch_on_unwinding(builder: &Builder, returned: Block, unwound: Block) {
+    builder.branch_if(builder.is_zero(UNWINDING.get(builder)), returned, unwound);
 }
 
 impl Exits {

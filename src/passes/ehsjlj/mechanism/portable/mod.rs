@@ -21,6 +21,7 @@ mod export;
 mod foreign;
 mod landing_pad;
 pub(in crate::passes::ehsjlj) mod link_time;
+mod meeting;
 mod promises;
 mod setjmp;
 mod tail;

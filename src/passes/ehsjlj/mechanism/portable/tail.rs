@@ -11,13 +11,10 @@ pub(super) struct Tails(HashMap<Block, bool>);
 
 impl Tails {
     pub(super) fn only_returns_after(&mut self, call: Call) -> bool {
-        let rest = successors(call.instruction().next(), |instruction| instruction.next());
-        let mut end = first_that_matters(rest);
+        let mut end = first_that_matters_after(call);
         let mut path: Vec<Block> = Vec::new();
         let returns = loop {
-            // The call's result is junk, so nothing may branch on it.
-            let is_jump = end.opcode() == Opcode::LLVMBr && end.block().successors().count() == 1;
-            let Some(next) = end.block().successors().next().filter(|_| is_jump) else {
+            let Some(next) = target_of_jump(end) else {
                 break end.opcode() == Opcode::LLVMRet;
             };
             if let Some(&known) = self.0.get(&next) {
@@ -31,6 +28,21 @@ impl Tails {
         self.0.extend(path.into_iter().map(|block| (block, returns)));
         returns
     }
+}
+
+/// The block that always follows `call`, if nothing on the way has an effect.
+pub(super) fn jump_after(call: Call) -> Option<Block> {
+    target_of_jump(first_that_matters_after(call))
+}
+
+/// The call's result is junk, so nothing may branch on it.
+fn target_of_jump(end: Instruction) -> Option<Block> {
+    let is_jump = end.opcode() == Opcode::LLVMBr && end.block().successors().count() == 1;
+    end.block().successors().next().filter(|_| is_jump)
+}
+
+fn first_that_matters_after(call: Call) -> Instruction {
+    first_that_matters(successors(call.instruction().next(), |instruction| instruction.next()))
 }
 
 fn first_that_matters(mut rest: impl Iterator<Item = Instruction>) -> Instruction {

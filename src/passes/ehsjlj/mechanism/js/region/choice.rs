@@ -42,7 +42,7 @@ pub(in super::super) fn choose(
     effects: &Effects,
 ) -> Result<Vec<Region>, &'static str> {
     let function = calls[0].instruction().function();
-    if !config.outlines || function.has_flag("optnone") {
+    if !config.may_outline(function) {
         return Err(NOT_OPTIMIZING);
     }
     if config.precedes_lto(function.module()) {
@@ -184,9 +184,8 @@ fn handovers(region: &Region) -> usize {
     let inputs = inputs_of(&region.blocks).into_iter().filter(|input| !is_object(input));
     let targets: HashSet<Block> =
         region.blocks.iter().flat_map(|block| block.successors()).collect();
-    let ways_out = targets
-        .into_iter()
-        .filter(|&target| !region.contains(target) && !super::is_unreachable(target));
+    let ways_out =
+        targets.into_iter().filter(|&target| !region.contains(target) && !target.is_dead_end());
     outputs.count() + inputs.count().saturating_sub(super::MOST_ARGUMENTS) + ways_out.count()
 }
 

@@ -26,7 +26,7 @@ use crate::analysis::flow::Flow;
 use crate::analysis::group::group;
 use crate::analysis::liveness::spread;
 use crate::ir::outline::{self, Passing};
-use crate::ir::{Block, Builder, Call, Function, Instruction, Loops, Opcode, Value};
+use crate::ir::{Block, Builder, Call, Function, Instruction, Loops, Value};
 use crate::passes::ehsjlj::frame::{Frame, Slot};
 use crate::passes::ehsjlj::reentry::{carry_stranded, demote_phis, dispatch};
 
@@ -163,17 +163,12 @@ fn new_edge(target: Block, sources: &[Block], suffix: &str) -> (Block, Block) {
 
 /// A call that does not return needs no exit.
 fn to_call(invoke: Call) -> Call {
-    let is_dead_end = invoke.normal_destination().is_some_and(is_unreachable);
+    let is_dead_end = invoke.normal_destination().is_some_and(Block::is_dead_end);
     let call = invoke.without_handler();
     if is_dead_end {
         Builder::replacing_terminator(call.block()).unreachable();
     }
     call
-}
-
-fn is_unreachable(block: Block) -> bool {
-    let mut steps = block.instructions().filter(|step| !step.is_debug_record());
-    steps.next().is_some_and(|first| first.opcode() == Opcode::LLVMUnreachable)
 }
 
 /// Cuts each of `entries`, and has it lead through `call` and `gate`. Returns where the gate goes.
