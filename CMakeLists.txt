@@ -40,10 +40,11 @@ install(PROGRAMS "${WASMLOWER_CARGO_DIR}/release/wasmlower-cost" DESTINATION bin
 
 install(DIRECTORY include share DESTINATION .)
 # emcc's files of options cannot name a path relative to themselves.
+set(tree "${PROJECT_BINARY_DIR}")
 configure_file(cmake/emscripten-lto.cfg.in share/wasmlower/emscripten-lto.cfg @ONLY)
 install(CODE "
   get_filename_component(prefix \"\${CMAKE_INSTALL_PREFIX}\" ABSOLUTE)
-  set(plugin \"\${prefix}/lib/libwasmlower.so\")
+  set(tree \"\${prefix}\")
   configure_file(\"${PROJECT_SOURCE_DIR}/cmake/emscripten-lto.cfg.in\"
                  \"\$ENV{DESTDIR}\${prefix}/share/wasmlower/emscripten-lto.cfg\" @ONLY)")
 

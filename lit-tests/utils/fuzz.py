@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 from generator import FILES, write_programs
@@ -72,11 +71,7 @@ def check_batch(seeds, options):
             continue
         words = ("throw",) if build.mode.endswith("-eh") else ()
         try:
-            # The linker's optimiser, natively too, takes a file without exceptions at its word.
-            own = [
-                replace(source, exceptions=source.exceptions or build.at_link) for source in sources
-            ]
-            program = build.build(own, directory / str(build))
+            program = build.build(sources, directory / str(build))
             fault = first_disagreement([*program, *words], expected[words])
         except (Failure, subprocess.TimeoutExpired) as failure:
             fault = str(failure)

@@ -97,7 +97,7 @@ build_plugin() {
   cp -r "$root/include" "$root/share" "$root/target/dist/$1/"
   # emcc's files of options cannot name a path relative to themselves.
   template=$(<"$root/cmake/emscripten-lto.cfg.in")
-  printf '%s\n' "${template//@plugin@/"$(plugin_for "$1")"}" >"$(emscripten_lto_config "$1")"
+  printf '%s\n' "${template//@tree@/"$root/target/dist/$1"}" >"$(emscripten_lto_config "$1")"
 }
 
 cargo_for_cost() {

@@ -1,0 +1,3 @@
+__attribute__((noinline)) void relay(void (*volatile callback)(void)) {
+  callback();
+}
