@@ -1,4 +1,5 @@
-// Places in an optimising pipeline where Rust works on one function.
+// The part of registering that llvm-plugin cannot do: chiefly the places in an
+// optimising pipeline where Rust works on one function.
 #include "compat.h"
 #include "shim.h"
 
@@ -49,6 +50,11 @@ struct Progress {
 };
 
 } // namespace
+
+bool wasmlower::knowsPass(PassBuilder *Builder, rust::Str Name) {
+  ModulePassManager Unused;
+  return !errorToBool(Builder->parsePassPipeline(Unused, toRef(Name)));
+}
 
 void wasmlower::hookPeepholes(PassBuilder *Builder, PeepholeHook Hook) {
   Builder->registerPeepholeEPCallback([=](FunctionPassManager &Passes, auto) {

@@ -46,39 +46,30 @@ struct CodeGenPass : ModulePass {
   StringRef getPassName() const override { return RustPass::name(); }
 };
 
-auto addingAt(wasmlower::Point Point) {
-  return [Point](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
-    addAt(Point, Level != OptimizationLevel::O0, Passes);
-  };
-}
-
 } // namespace
 
 uint32_t wasmlower::pluginApiVersion() { return LLVM_PLUGIN_API_VERSION; }
 
-void wasmlower::registerCallbacks(PassBuilder &Builder) {
-  Builder.registerPipelineParsingCallback(
+void wasmlower::registerCallbacks(PassBuilder *Builder,
+                                  rust::Box<Pipeline> State) {
+  Builder->registerPipelineParsingCallback(
       [](StringRef Text, ModulePassManager &Passes,
          ArrayRef<PassBuilder::PipelineElement> Inner) {
         return Inner.empty() &&
                addNamed(rust::String::lossy(Text.str()), Passes);
       });
-  // ThinLTO's link has no point of its own, but is the only pipeline that lacks
-  // a start.
-  auto HasStarted = std::make_shared<bool>(false);
-  Builder.registerPipelineStartEPCallback(
-      [HasStarted](auto &Passes, auto Level) {
-        *HasStarted = true;
-        addingAt(Point::Start)(Passes, Level);
-      });
-  Builder.registerPipelineEarlySimplificationEPCallback(
-      [HasStarted](auto &Passes, auto Level, auto...) {
-        if (!*HasStarted)
-          addingAt(Point::LinkStart)(Passes, Level);
-      });
-  Builder.registerFullLinkTimeOptimizationEarlyEPCallback(
-      addingAt(Point::LinkStart));
-  Builder.registerOptimizerLastEPCallback(addingAt(Point::OptimizerLast));
+  auto Shared = std::make_shared<rust::Box<Pipeline>>(std::move(State));
+  auto AddingAt = [Shared](Point Where) {
+    return [=](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
+      addAt(**Shared, Where, Level != OptimizationLevel::O0, Passes);
+    };
+  };
+  Builder->registerPipelineStartEPCallback(AddingAt(Point::Start));
+  Builder->registerPipelineEarlySimplificationEPCallback(
+      AddingAt(Point::EarlySimplification));
+  Builder->registerFullLinkTimeOptimizationEarlyEPCallback(
+      AddingAt(Point::FullLinkStart));
+  Builder->registerOptimizerLastEPCallback(AddingAt(Point::OptimizerLast));
 }
 
 void wasmlower::hookCodeGenerators() {

@@ -10,11 +10,12 @@ class PassBuilder;
 
 namespace wasmlower {
 
+struct Pipeline;
 struct Scheduled;
 using PassManager = llvm::ModulePassManager;
 
 uint32_t pluginApiVersion();
-void registerCallbacks(llvm::PassBuilder &Builder);
+void registerCallbacks(llvm::PassBuilder *Builder, rust::Box<Pipeline> State);
 void hookCodeGenerators();
 void addPass(PassManager &Passes, rust::Box<Scheduled> Pass);
 

@@ -14,7 +14,7 @@ bool wasmlower::isPreemptible(Function *F) {
 }
 
 bool wasmlower::hasExactDefinition(Function *F) {
-  return F->hasExactDefinition() && !F->isInterposable() && !isPreemptible(F);
+  return F->hasExactDefinition();
 }
 
 bool wasmlower::writesOnlyThroughArguments(Value *CallOrFunction) {
@@ -97,9 +97,10 @@ rust::Vec<double> wasmlower::blockFrequencies(Function *F) {
   return Frequencies;
 }
 
-bool wasmlower::isUncapturedObject(Instruction *I) {
-  return (isa<AllocaInst>(I) || isNoAliasCall(I)) &&
-         !compat::mayBeCaptured(I, /*MostUses=*/10000);
+bool wasmlower::returnsNewObject(Instruction *I) { return isNoAliasCall(I); }
+
+bool wasmlower::mayBeCaptured(Instruction *I, uint32_t MostUses) {
+  return compat::mayBeCaptured(I, MostUses);
 }
 
 std::unique_ptr<LoopInfo> wasmlower::computeLoops(const DominatorTree &DT) {

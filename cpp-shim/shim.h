@@ -50,6 +50,10 @@ bool wantsRemarks(llvm::Module *M);
 void remarkAt(llvm::Instruction *I, bool Passed, rust::Str Pass, rust::Str Name,
               rust::Str Message);
 
+// host.cpp
+uint32_t hostMajor();
+void removeUnfinishedFiles();
+
 // options.cpp
 void registerOption(rust::Str Name, rust::Str Help, bool IsSwitch);
 void registerList(rust::Str Name, rust::Str Help);
@@ -79,7 +83,8 @@ bool dominates(const llvm::DominatorTree &DT, llvm::Instruction *Definition,
 llvm::BasicBlock *immediateDominator(const llvm::DominatorTree &DT,
                                      llvm::BasicBlock *BB);
 rust::Vec<double> blockFrequencies(llvm::Function *F);
-bool isUncapturedObject(llvm::Instruction *I);
+bool returnsNewObject(llvm::Instruction *I);
+bool mayBeCaptured(llvm::Instruction *I, uint32_t MostUses);
 std::unique_ptr<llvm::LoopInfo> computeLoops(const llvm::DominatorTree &DT);
 llvm::BasicBlock *innermostHeader(const llvm::LoopInfo &LI,
                                   llvm::BasicBlock *BB);
@@ -87,6 +92,7 @@ llvm::BasicBlock *outerHeader(const llvm::LoopInfo &LI,
                               llvm::BasicBlock *Header);
 
 // function_hooks.cpp
+bool knowsPass(llvm::PassBuilder *Builder, rust::Str Name);
 using SplitterHook = rust::Fn<void(llvm::Function *, bool)>;
 void hookCoroutineSplitter(llvm::PassBuilder *Builder, SplitterHook Hook);
 using PeepholeHook = rust::Fn<bool(llvm::Function *)>;

@@ -19,6 +19,7 @@ def required(name):
 
 
 plugin = Path(required("plugin")).resolve()
+tree = plugin.parents[1]
 llvm = Path(required("llvm"))
 version = subprocess.check_output([llvm / "bin/llvm-config", "--version"], text=True)
 major = int(version.split(".")[0])
@@ -32,6 +33,9 @@ config.test_exec_root = lit_config.params.get("output", str(here.parent / f"targ
 
 # conda-forge keeps FileCheck and its like in libexec.
 directories = [llvm / "bin", llvm / "libexec/llvm", config.environment["PATH"]]
+# It has no lldb, and any LLVM's will do.
+if "NATIVE_CLANG" in os.environ:
+    directories.append(Path(os.environ["NATIVE_CLANG"]).parent)
 config.environment["PATH"] = os.pathsep.join(map(str, directories))
 config.environment |= {"PLUGIN": str(plugin), "LLVM_BIN": str(llvm / "bin")}
 config.available_features |= {f"llvm-{n}+" for n in range(18, major + 1)}
@@ -44,21 +48,21 @@ if all(name in os.environ for name in runner):
         for name, value in os.environ.items()
         if name in runner or name.startswith("EM_")
     }
-portable = lit_config.params.get("portable", "")
-if portable and "WASMI" in os.environ:
+portable = tree / "share/wasmlower/portable.cfg"
+if portable.exists() and "WASMI" in os.environ:
     config.available_features.add("portable")
-    config.environment |= {"PORTABLE_CONFIG": portable, "WASMI": os.environ["WASMI"]}
+    config.environment |= {"PORTABLE_CONFIG": str(portable), "WASMI": os.environ["WASMI"]}
 if "LUA_DIR" in os.environ:
     config.available_features.add("lua")
 if shutil.which("csmith"):
     config.available_features.add("csmith")
 if shutil.which("qemu-aarch64") and Path("/usr/include/boost/fiber").exists():
     config.available_features.add("fiber-runtimes")
-if shutil.which("gdb") and (llvm / "bin/lldb").exists():
+if shutil.which("gdb") and shutil.which("lldb", path=config.environment["PATH"]):
     config.available_features.add("debuggers")
-if other_opt := lit_config.params.get("other_opt"):
-    config.available_features.add("other-llvm")
-    config.substitutions.append(("%other-opt", shlex.quote(other_opt)))
+others = [prefix for prefix in lit_config.params.get("other_llvms", "").split(":") if prefix]
+if others:
+    config.available_features.add("other-llvms")
 
 
 def command(*words):
@@ -82,9 +86,12 @@ config.substitutions += [
     ("%probes", utility("probes.py") + ' --directory "%t"'),
     ("%coroutines", utility("coroutines.py") + ' --directory "%t"'),
     ("%stress", utility("stress.py") + ' --directory "%t"'),
+    ("%wrong-host", utility("wrong_host.py")),
+    ("%other-llvms", command(*others)),
+    ("%tree", command(tree)),
     ("%opt", command("opt", f"-load-pass-plugin={plugin}")),
     ("%clang", command("clang", "--target=wasm32-unknown-emscripten", f"-fpass-plugin={plugin}")),
-    ("%portable-lto-config", command(portable.removesuffix(".cfg") + "-lto.cfg")),
+    ("%portable-lto-config", command(portable.with_stem("portable-lto"))),
     ("%portable-config", command(portable)),
     ("%portable", command("clang", "--target=wasm32-wasip1", f"--config={portable}")),
     ("%runtime-cmake", command("cmake", "-S", here.parent / "runtime", *runtime_options)),
@@ -96,8 +103,8 @@ config.substitutions += [
     ("%python", command(sys.executable)),
     ("%lua", command(os.environ.get("LUA_DIR", ""))),
     ("%json", command(os.environ.get("JSON_DIR", ""))),
-    ("%emscripten-lto-config", command(plugin.parents[1] / "share/wasmlower/emscripten-lto.cfg")),
-    ("%cost", command(plugin.parents[1] / "bin/wasmlower-cost")),
+    ("%emscripten-lto-config", command(tree / "share/wasmlower/emscripten-lto.cfg")),
+    ("%cost", command(tree / "bin/wasmlower-cost")),
     ("%emlink-under-test", command("env", *under_test, *emcc)),
     ("%emscripten-suite", utility("emscripten_suite.py") + ' --directory "%t"'),
     ("%emcc", command("env", *under_test, *emcc, f"-fpass-plugin={plugin}", "-c")),

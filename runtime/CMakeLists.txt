@@ -46,7 +46,7 @@ set_source_files_properties(src/conflict.c PROPERTIES COMPILE_OPTIONS -mexceptio
 if(CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 20)
   set(when_linking "$")
 endif()
-foreach(config portable.cfg portable-lto.cfg)
+foreach(config portable.cfg portable-lto.cfg portable-runtime.cfg)
   configure_file(${config}.in ${config} @ONLY)
   install(FILES "${PROJECT_BINARY_DIR}/${config}" DESTINATION share/wasmlower)
 endforeach()

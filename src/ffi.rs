@@ -6,7 +6,8 @@ pub(crate) use bridge::*;
 
 // The plugin finds LLVM in its host. Unit tests have no host.
 #[cfg(test)]
-#[link(name = "LLVM")]
+#[cfg_attr(feature = "llvm18", link(name = "LLVM-18"))]
+#[cfg_attr(not(feature = "llvm18"), link(name = "LLVM"))]
 unsafe extern "C" {}
 
 #[allow(clippy::missing_safety_doc, unreachable_pub)]
@@ -101,6 +102,8 @@ mod bridge {
         #[cxx_name = "renameField"]
         unsafe fn rename_field(field: *mut Metadata, name: &str, model: *mut Metadata);
 
+        #[cxx_name = "knowsPass"]
+        unsafe fn knows_pass(builder: *mut PassBuilder, name: &str) -> bool;
         /// Has optimising pipelines call `hook(function, is_after)` at the places that
         /// `passes::Split` describes.
         #[cxx_name = "hookCoroutineSplitter"]
@@ -112,6 +115,12 @@ mod bridge {
         /// anything, and must leave control flow alone.
         #[cxx_name = "hookPeepholes"]
         unsafe fn hook_peepholes(builder: *mut PassBuilder, hook: unsafe fn(*mut Function) -> bool);
+
+        /// 0 before LLVM 16.
+        #[cxx_name = "hostMajor"]
+        fn host_major() -> u32;
+        #[cxx_name = "removeUnfinishedFiles"]
+        fn remove_unfinished_files();
 
         /// Reports an error that has no better place than the source file.
         #[cxx_name = "reportInModule"]
@@ -196,8 +205,11 @@ mod bridge {
         /// For each block its own, and then that of each edge out of it.
         #[cxx_name = "blockFrequencies"]
         unsafe fn block_frequencies(function: *mut Function) -> Vec<f64>;
-        #[cxx_name = "isUncapturedObject"]
-        unsafe fn is_uncaptured_object(instruction: *mut Instruction) -> bool;
+        #[cxx_name = "returnsNewObject"]
+        unsafe fn returns_new_object(instruction: *mut Instruction) -> bool;
+        /// True too for a pointer with more uses than that.
+        #[cxx_name = "mayBeCaptured"]
+        unsafe fn may_be_captured(pointer: *mut Instruction, most_uses: u32) -> bool;
         #[cxx_name = "computeLoops"]
         fn compute_loops(tree: &DominatorTree) -> UniquePtr<LoopInfo>;
         #[cxx_name = "innermostHeader"]

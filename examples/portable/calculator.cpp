@@ -1,8 +1,5 @@
 // A calculator that reports errors with exceptions, for an engine that has
-// none:
-//
-//   clang++ --target=wasm32-wasi --config=portable.cfg calculator.cpp -o
-//   calculator.wasm wasmi calculator.wasm '2 * (3 + 4)'
+// none. Each argument is an expression, such as '2 * (3 + 4)'.
 #include <cctype>
 #include <cstdio>
 #include <cstdlib>

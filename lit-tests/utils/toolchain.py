@@ -173,7 +173,7 @@ def wasm_build(mode, *arguments, **options):
 
 
 def is_available(mode):
-    """The portable runtime is built for one LLVM only."""
+    """A tree may have been built without the portable runtime."""
     return mode not in PORTABLE_MODES or "PORTABLE_CONFIG" in os.environ
 
 

@@ -11,11 +11,11 @@ fetches_libcxx() { [[ ! -v WASMLOWER_LIBCXX_SOURCE ]] && has_conda; }
 
 # want_runtime MAJOR: enough to build the runtime, and programs with it.
 want_runtime() {
-  want_command cmake cmake
-  want_command make make
   [[ -n ${WASMLOWER_WASI_SYSROOT:-} ]] || want_debian wasi-libc
   if is_packaged_by_debian "$1"; then
     want_debian "clang-$1" "lld-$1" "libclang-rt-$1-dev-wasm32"
+  elif have apt-get; then
+    want_debian libclang-rt-22-dev-wasm32
   fi
   if fetches_libcxx; then
     want_conda libcxx --no-deps "$emscripten_package"
@@ -37,30 +37,20 @@ libcxx_source() {
   fi
 }
 
-# build_for_wasi MAJOR PROJECT BUILD_DIRECTORY PREFIX CMAKE_ARGUMENT...
-build_for_wasi() {
-  local bin project=$2 build=$3 prefix=$4
-  bin=$(llvm_prefix "$1")/bin
-  shift 4
-  cmake -S "$project" -B "$build" --log-level=WARNING "-DCMAKE_INSTALL_PREFIX=$prefix" \
-    "-DCMAKE_C_COMPILER=$bin/clang" "-DCMAKE_CXX_COMPILER=$bin/clang" \
-    "-DWASMLOWER_TARGET=${WASMLOWER_TARGET:-wasm32-wasi}" \
-    "-DWASMLOWER_WASI_SYSROOT=${WASMLOWER_WASI_SYSROOT:-/usr}" \
-    "-DWASMLOWER_LIBCXX_SOURCE=$(libcxx_source)" "$@" >/dev/null
-  cmake --build "$build" --parallel "$(nproc)" >/dev/null
-  # What an earlier configuration installed must not be left for this one to find.
-  rm -rf "$prefix/lib/wasmlower" "$prefix"/include/wasmlower/{c++,portable}
-  cmake --install "$build" >/dev/null
+# The CMake options that say what the runtime is built from, one on each line.
+runtime_options() {
+  printf '%s\n' "-DWASMLOWER_TARGET=${WASMLOWER_TARGET:-wasm32-wasi}" \
+    "-DWASMLOWER_WASI_SYSROOT=${WASMLOWER_WASI_SYSROOT:-/usr}" "-DWASMLOWER_LIBCXX_SOURCE=$(libcxx_source)"
 }
 
-# build_runtime MAJOR, once the plugin is built.
-build_runtime() {
-  say "Building the portable runtime for LLVM $1"
-  build_for_wasi "$1" "$root/runtime" "$root/target/llvm-$1/runtime" "$root/target/dist/$1" \
-    "-DWASMLOWER_PLUGIN=$(plugin_for "$1")"
+# lend_builtins MAJOR: conda-forge's clang has no builtins for Wasm, and Debian's serve any version.
+lend_builtins() {
+  local debian=/usr/lib/llvm-22/lib/clang/22/lib/wasi own=$cache/llvm-$1/lib/clang/$1
+  if [[ -d $debian && -d $own ]]; then
+    mkdir -p "$own/lib"
+    ln -sfn "$debian" "$own/lib/wasi"
+  fi
 }
-
-portable_config() { echo "$root/target/dist/$1/share/wasmlower/portable.cfg"; }
 
 want_wasmi() { want_cargo wasmi wasmi_cli@2.0.0; }
 

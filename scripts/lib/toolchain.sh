@@ -19,16 +19,19 @@ want_rust() {
     PATH=$cache/rust/bin:$PATH
   fi
   want_command c++ g++
+  want_command cmake cmake
+  want_command make make
 }
 
-# The variable through which llvm-sys and build.rs learn where LLVM MAJOR is.
+# The variable through which the LLVM crates learn where LLVM MAJOR is.
 llvm_variable() { echo "LLVM_SYS_$1$(($1 == 18 ? 0 : 1))_PREFIX"; }
 
 # Prints where LLVM MAJOR is installed with its headers, or fails.
 llvm_prefix() {
   local variable config
   variable=$(llvm_variable "$1")
-  for config in ${!variable:+"${!variable}/bin/llvm-config"} \
+  for config in "${LLVM_CONFIG:-}" ${!variable:+"${!variable}/bin/llvm-config"} \
+    "${LLVM_DIR:-/dev/null}"/{.,..,../..,../../..}/bin/llvm-config \
     "$cache/llvm-$1/bin/llvm-config" "llvm-config-$1" llvm-config; do
     if [[ $("$config" --version 2>/dev/null) == "$1".* && -d $("$config" --includedir)/llvm/IR ]]; then
       "$config" --prefix
@@ -80,35 +83,13 @@ cargo_for() {
   local major=$1 subcommand=$2 prefix
   shift 2
   prefix=$(llvm_prefix "$major") || die "found no LLVM $major; run scripts/build $major"
-  env "$(llvm_variable "$major")=$prefix" cargo "$subcommand" --manifest-path "$root/Cargo.toml" \
-    --locked --no-default-features --features "llvm$major" "$@"
-}
-
-plugin_for() { echo "$root/target/dist/$1/lib/libwasmlower.so"; }
-
-emscripten_lto_config() { echo "$root/target/dist/$1/share/wasmlower/emscripten-lto.cfg"; }
-
-# A directory for each LLVM, so that building for one does not undo the build for another.
-build_plugin() {
-  local template directory=$root/target/llvm-$1
-  say "Building the plugin for LLVM $1"
-  cargo_for "$1" build --release --quiet --target-dir "$directory"
-  install -D "$directory/release/libwasmlower.so" "$(plugin_for "$1")"
-  cp -r "$root/include" "$root/share" "$root/target/dist/$1/"
-  # emcc's files of options cannot name a path relative to themselves.
-  template=$(<"$root/cmake/emscripten-lto.cfg.in")
-  printf '%s\n' "${template//@tree@/"$root/target/dist/$1"}" >"$(emscripten_lto_config "$1")"
+  env "LLVM_CONFIG=$prefix/bin/llvm-config" "$(llvm_variable "$major")=$prefix" cargo "$subcommand" \
+    --manifest-path "$root/Cargo.toml" --locked --no-default-features --features "llvm$major" "$@"
 }
 
 cargo_for_cost() {
   cargo "$1" --manifest-path "$root/tools/cost/Cargo.toml" --locked --quiet \
     --target-dir "$root/target/cost" "${@:2}"
-}
-
-build_cost_tool() {
-  say "Building wasmlower-cost"
-  WASMLOWER_CLANG=$(llvm_prefix "$1")/bin/clang cargo_for_cost build --release
-  install -D "$root/target/cost/release/wasmlower-cost" "$root/target/dist/$1/bin/wasmlower-cost"
 }
 
 # crate_directory NAME: the sources of a crate whose version Cargo.lock pins.

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use super::graph::Graph;
-use super::liveness::spread;
 
 /// An instruction, by its block and its place there, counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,7 +46,7 @@ impl Crossings {
         };
         let exposed = uses.iter().filter(is_exposed).map(|point| point.block);
         let roots = exposed.flat_map(|block| self.predecessors.successors(block)).collect();
-        let live_out: HashSet<usize> = spread(&self.predecessors, roots, passes, None).collect();
+        let live_out: HashSet<usize> = self.predecessors.spread(roots, passes).collect();
 
         let mut fates: Vec<Option<bool>> = vec![None; uses.len()];
         let mut seen: HashSet<(usize, bool)> = HashSet::new();

@@ -8,7 +8,7 @@ use crate::ir::{Block, Function, Instruction, Opcode};
 pub(crate) fn of_blocks(function: Function) -> HashMap<Block, Instruction> {
     let is_funclet =
         |pad: &Instruction| matches!(pad.opcode(), Opcode::LLVMCatchPad | Opcode::LLVMCleanupPad);
-    let pads = function.blocks().filter_map(Block::pad).filter(is_funclet);
+    let pads = function.pads().filter(is_funclet);
     let mut pending: Vec<(Block, Instruction)> = pads.map(|pad| (pad.block(), pad)).collect();
     let mut funclets: HashMap<Block, Instruction> = HashMap::new();
     while let Some((block, funclet)) = pending.pop() {

@@ -1,6 +1,6 @@
 //! A directed graph over the numbers from 0, for control flow and for calls alike.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Graph {
@@ -67,6 +67,23 @@ impl Graph {
             }
         }
         parents
+    }
+
+    /// The nodes that `pending` leads to, going on only from those that it `passes_through`. Unlike
+    /// [`Self::reachable`], it costs only the size of what it finds.
+    pub(crate) fn spread(
+        &self,
+        mut pending: Vec<usize>,
+        passes_through: impl Fn(usize) -> bool,
+    ) -> impl Iterator<Item = usize> {
+        let mut seen: HashSet<usize> = HashSet::new();
+        std::iter::from_fn(move || {
+            let node = std::iter::from_fn(|| pending.pop()).find(|&node| seen.insert(node))?;
+            if passes_through(node) {
+                pending.extend(self.successors(node));
+            }
+            Some(node)
+        })
     }
 
     /// For each node, whether it is a root or a path leads to it from one.

@@ -1,6 +1,6 @@
 //! Where one value or one object is live. Each walk costs the size of the range that it finds.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::graph::Graph;
 
@@ -12,7 +12,8 @@ pub(crate) fn value_range(
     definition: usize,
     uses: impl IntoIterator<Item = usize>,
 ) -> impl Iterator<Item = usize> {
-    spread(predecessors, uses.into_iter().collect(), |_| true, Some(definition))
+    let range = predecessors.spread(uses.into_iter().collect(), move |block| block != definition);
+    range.filter(move |&block| block != definition)
 }
 
 /// The blocks on entry to which a stack object may be between `lifetime.start` and `lifetime.end`.
@@ -24,24 +25,7 @@ pub(crate) fn object_range(
 ) -> impl Iterator<Item = usize> {
     let starts = last_markers.iter().filter(|&(_, &is_start)| is_start);
     let roots = starts.flat_map(|(&block, _)| flow.successors(block)).collect();
-    spread(flow, roots, |block| !last_markers.contains_key(&block), None)
-}
-
-/// The nodes that `pending` leads to, going on only from those that it `passes_through`.
-pub(crate) fn spread(
-    graph: &Graph,
-    mut pending: Vec<usize>,
-    passes_through: impl Fn(usize) -> bool,
-    excluded: Option<usize>,
-) -> impl Iterator<Item = usize> {
-    let mut seen: HashSet<usize> = excluded.into_iter().collect();
-    std::iter::from_fn(move || {
-        let block = std::iter::from_fn(|| pending.pop()).find(|&block| seen.insert(block))?;
-        if passes_through(block) {
-            pending.extend(graph.successors(block));
-        }
-        Some(block)
-    })
+    flow.spread(roots, |block| !last_markers.contains_key(&block))
 }
 
 #[cfg(test)]

@@ -3,42 +3,11 @@
 use std::ffi::c_char;
 use std::ptr::null_mut;
 
-use super::bindings::sys::{LLVMIntPredicate, debuginfo};
-use super::bindings::{
-    LLVMBuilderRef, LLVMMetadataRef, LLVMValueRef, api, c_name, inkwell, non_null,
-};
-use super::{Block, Call, Function, Instruction, Module, Type, Value};
+use super::bindings::sys::LLVMIntPredicate;
+use super::bindings::{LLVMBuilderRef, LLVMValueRef, api, c_name, inkwell};
+use super::{Block, Call, Function, Instruction, Location, Module, Type, Value};
 
 const UNNAMED: *const c_char = c"".as_ptr();
-
-/// A place in the source. There is none in a function without debug info.
-#[derive(Clone, Copy)]
-pub(crate) struct Location(pub(super) LLVMMetadataRef);
-
-impl Location {
-    pub(crate) fn of(instruction: Instruction) -> Self {
-        non_null(unsafe { debuginfo::LLVMInstructionGetDebugLoc(instruction.raw()) })
-            .map_or_else(|| Self::nowhere_in(instruction.function()), Self)
-    }
-
-    /// 0 if it has none.
-    pub(crate) fn line(self) -> u32 {
-        non_null(self.0).map_or(0, |location| unsafe { debuginfo::LLVMDILocationGetLine(location) })
-    }
-
-    pub(crate) fn give_to(self, instruction: Instruction) {
-        unsafe { debuginfo::LLVMInstructionSetDebugLoc(instruction.raw(), self.0) }
-    }
-
-    /// Line 0, for code that serves several lines.
-    pub(crate) fn nowhere_in(function: Function) -> Self {
-        let context = function.module().raw_context();
-        let scope = non_null(unsafe { debuginfo::LLVMGetSubprogram(function.raw()) });
-        Self(scope.map_or(null_mut(), |scope| unsafe {
-            debuginfo::LLVMDIBuilderCreateDebugLocation(context, 0, 0, scope, null_mut())
-        }))
-    }
-}
 
 /// Inserts instructions at one point, all with one source location.
 pub(crate) struct Builder {

@@ -31,6 +31,11 @@ impl Call {
         self.0.block()
     }
 
+    /// The instruction after this one, which must not be an invoke.
+    pub(crate) fn next(self) -> Instruction {
+        self.0.next().expect("a call does not end a block")
+    }
+
     pub(crate) fn callee(self) -> Value {
         Value(unsafe { api::LLVMGetCalledValue(self.raw()) })
     }

@@ -72,9 +72,13 @@ impl Function {
         self.0.get_intrinsic_id() != 0
     }
 
+    pub(crate) fn is_unsplit_coroutine(self) -> bool {
+        self.has_flag("presplitcoroutine")
+    }
+
     /// Whether the body that we see is the one that will run, whatever else is linked or loaded.
     pub(crate) fn has_exact_definition(self) -> bool {
-        unsafe { ffi::has_exact_definition(self.raw().cast()) }
+        self.has_final_definition() && unsafe { ffi::has_exact_definition(self.raw().cast()) }
     }
 
     /// The same, in a module that the linker has made of the definitions that it chose.
@@ -185,11 +189,15 @@ impl Function {
         self.instructions().filter_map(Instruction::as_call)
     }
 
+    pub(crate) fn pads(self) -> impl Iterator<Item = Instruction> {
+        self.blocks().filter_map(Block::pad)
+    }
+
     /// The direct calls of this function, in no meaningful order.
     pub(crate) fn call_sites(self) -> impl Iterator<Item = Call> {
         let mut seen: HashSet<Value> = HashSet::new();
         let users = self.value().users().into_iter().filter(move |&user| seen.insert(user));
-        let calls = users.filter_map(|user| user.as_instruction()?.as_call());
+        let calls = users.filter_map(Value::as_call);
         calls.filter(move |call| call.callee() == self.value())
     }
 

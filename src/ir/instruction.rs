@@ -115,7 +115,10 @@ impl Instruction {
 
     /// Whether this allocates memory whose address never leaves the optimiser's sight.
     pub(crate) fn is_uncaptured_object(self) -> bool {
-        unsafe { ffi::is_uncaptured_object(self.raw().cast()) }
+        const MOST_USES: u32 = 10_000;
+        let is_object =
+            self.value().is_alloca() || unsafe { ffi::returns_new_object(self.raw().cast()) };
+        is_object && !unsafe { ffi::may_be_captured(self.raw().cast(), MOST_USES) }
     }
 
     /// Whether this is a load that is neither volatile nor atomic.

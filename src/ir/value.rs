@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::iter::successors;
 
 use super::bindings::{LLVMValueRef, api, non_null, read_text};
-use super::{Function, Instruction, Module, Type, TypeKind};
+use super::{Call, Function, Instruction, Module, Type, TypeKind};
 use crate::ffi;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,6 +25,18 @@ impl Value {
 
     pub(crate) fn as_instruction(self) -> Option<Instruction> {
         Instruction::new(unsafe { api::LLVMIsAInstruction(self.0) })
+    }
+
+    pub(crate) fn as_call(self) -> Option<Call> {
+        self.as_instruction()?.as_call()
+    }
+
+    pub(crate) fn is_alloca(self) -> bool {
+        !unsafe { api::LLVMIsAAllocaInst(self.0) }.is_null()
+    }
+
+    pub(crate) fn is_static_alloca(self) -> bool {
+        self.as_instruction().is_some_and(Instruction::is_static_alloca)
     }
 
     pub(crate) fn as_function(self) -> Option<Function> {

@@ -5,9 +5,8 @@ mod through_llvm_plugin;
 #[cfg(not(feature = "llvm18"))]
 mod through_shim;
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use once_cell::sync::Lazy;
 
 #[cfg(feature = "llvm18")]
 use self::through_llvm_plugin as adaptor;
@@ -19,37 +18,65 @@ use crate::ir::{Function, Module, ModuleRef, host};
 use crate::options::{Request, Stage};
 use crate::passes::{AROUND_SPLIT, Changed, PASSES, PEEPHOLE, Pass, Split};
 
-/// Registers our options, unless the host is another LLVM than ours, where that would crash.
-static SETUP: Lazy<Result<(), String>> = Lazy::new(|| {
-    let (ours, theirs) = (env!("WASMLOWER_LLVM_MAJOR"), host::llvm_major().to_string());
-    if ours != theirs {
-        return Err(format!(
-            "libwasmlower.so was built for LLVM {ours}, but this program uses LLVM {theirs}; \
-             load the one that `scripts/build {theirs}` makes"
-        ));
-    }
-    PASSES.iter().for_each(|pass| (pass.register_options)());
-    host::register_clang_attribute();
-    adaptor::on_load();
-    Ok(())
-});
-
 // `-fplugin=` and `-load=` call nothing in the library before the command line is parsed.
 // SAFETY: the loader calls each entry of this section once, as a C function.
 #[used]
 #[unsafe(link_section = ".init_array")]
-static ON_LOAD: extern "C" fn() = {
-    extern "C" fn on_load() {
-        Lazy::force(&SETUP);
-    }
-    on_load
-};
+static ON_LOAD: extern "C" fn() = on_load;
 
-/// Ends the process in the wrong LLVM, where no interface is known to carry an error back.
+extern "C" fn on_load() {
+    require_our_llvm();
+    PASSES.iter().for_each(|pass| (pass.register_options)());
+    host::register_clang_attribute();
+    adaptor::on_load();
+}
+
+/// Ends the process in another LLVM, where any further call may crash, and no interface is known to
+/// carry an error back.
 fn require_our_llvm() {
-    if let Err(message) = &*SETUP {
-        eprintln!("error: {message}");
-        std::process::exit(1);
+    let ours = env!("WASMLOWER_LLVM_MAJOR");
+    let (theirs, remedy) = match host::llvm_major() {
+        Some(major) if major.to_string() == ours => return,
+        Some(major @ 18..=22) => (major.to_string(), format!("load the build for LLVM {major}")),
+        other => (
+            other.map_or("15 or older".to_owned(), |major| major.to_string()),
+            format!("use the tools of LLVM {ours}"),
+        ),
+    };
+    eprintln!(
+        "error: libwasmlower.so was built for LLVM {ours}, but this program uses LLVM {theirs}; {remedy}"
+    );
+    host::exit_with_failure();
+}
+
+/// An extension point of the host's pipelines.
+#[derive(Clone, Copy)]
+enum Point {
+    Start,
+    EarlySimplification,
+    FullLinkStart,
+    OptimizerLast,
+}
+
+/// What one of the host's pass builders has shown of its pipeline.
+#[derive(Default)]
+pub(crate) struct Pipeline {
+    has_started: Cell<bool>,
+}
+
+impl Pipeline {
+    fn passes_at(&self, point: Point, optimizing: bool) -> impl Iterator<Item = Scheduled> + use<> {
+        let stage = match point {
+            Point::Start => {
+                self.has_started.set(true);
+                Some(Stage::Start)
+            }
+            // ThinLTO's link has no point of its own, but is the only pipeline that lacks a start.
+            Point::EarlySimplification => (!self.has_started.get()).then_some(Stage::LinkStart),
+            Point::FullLinkStart => Some(Stage::LinkStart),
+            Point::OptimizerLast => Some(Stage::OptimizerLast),
+        };
+        stage.into_iter().flat_map(move |stage| Scheduled::at(stage, optimizing))
     }
 }
 
@@ -87,6 +114,21 @@ impl Scheduled {
             module.clear();
             Changed::Yes
         })
+    }
+}
+
+/// Registers our passes, unless the builder has them, as it does when two config files name us.
+///
+/// # Safety
+///
+/// `builder` must be the host's live `PassBuilder`.
+unsafe fn register(builder: *mut ffi::PassBuilder) {
+    // SAFETY: each needs only that.
+    unsafe {
+        if !ffi::knows_pass(builder, PASSES[0].name) {
+            adaptor::hook_modules(builder);
+            hook_functions(builder);
+        }
     }
 }
 

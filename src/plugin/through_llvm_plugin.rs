@@ -1,6 +1,5 @@
 //! Registration with LLVM 18, the newest that llvm-plugin supports.
 
-use std::cell::Cell;
 use std::ffi::c_void;
 use std::rc::Rc;
 
@@ -10,7 +9,8 @@ use llvm_plugin::{
     PassPluginLibraryInfo, PipelineParsing, PreservedAnalyses,
 };
 
-use super::{Changed, Scheduled, Stage};
+use super::{Changed, Pipeline, Point, Scheduled};
+use crate::ffi;
 
 // llvm-plugin's macro would write this, but keeps the builder's address to itself.
 // SAFETY: the host looks this name up in our library alone.
@@ -18,13 +18,9 @@ use super::{Changed, Scheduled, Stage};
 extern "C" fn llvmGetPassPluginInfo() -> PassPluginLibraryInfo {
     unsafe extern "C" fn registrar(builder: *mut c_void) {
         // SAFETY: the host passes its live builder.
-        unsafe {
-            register(&mut PassBuilder::from_raw(builder));
-            super::hook_functions(builder.cast());
-        }
+        unsafe { super::register(builder.cast()) }
     }
 
-    super::require_our_llvm();
     PassPluginLibraryInfo {
         api_version: llvm_plugin::get_llvm_plugin_api_version__(),
         plugin_name: c"wasmlower".as_ptr().cast(),
@@ -33,7 +29,11 @@ extern "C" fn llvmGetPassPluginInfo() -> PassPluginLibraryInfo {
     }
 }
 
-fn register(builder: &mut PassBuilder) {
+/// # Safety
+///
+/// `builder` must be the host's live `PassBuilder`.
+pub(super) unsafe fn hook_modules(builder: *mut ffi::PassBuilder) {
+    let mut builder = unsafe { PassBuilder::from_raw(builder.cast()) };
     builder.add_module_pipeline_parsing_callback(|text, passes| match Scheduled::named(text) {
         Some(pass) => {
             passes.add_pass(pass);
@@ -41,30 +41,22 @@ fn register(builder: &mut PassBuilder) {
         }
         None => PipelineParsing::NotParsed,
     });
-    // ThinLTO's link has no point of its own, but is the only pipeline that lacks a start.
-    let has_started = Rc::new(Cell::new(false));
-    let started = Rc::clone(&has_started);
-    builder.add_pipeline_start_ep_callback(move |passes, level| {
-        started.set(true);
-        add(Stage::Start, passes, level);
-    });
-    builder.add_pipeline_early_simplification_ep_callback(move |passes, level| {
-        if !has_started.get() {
-            add(Stage::LinkStart, passes, level);
+    let pipeline: Rc<Pipeline> = Rc::default();
+    let adding_at = |point: Point| {
+        let pipeline = Rc::clone(&pipeline);
+        move |passes: &mut ModulePassManager, level: OptimizationLevel| {
+            let optimizing = !matches!(level, OptimizationLevel::O0);
+            pipeline.passes_at(point, optimizing).for_each(|pass| passes.add_pass(pass));
         }
-    });
-    builder.add_full_lto_early_ep_callback(|passes, level| add(Stage::LinkStart, passes, level));
-    builder
-        .add_optimizer_last_ep_callback(|passes, level| add(Stage::OptimizerLast, passes, level));
+    };
+    builder.add_pipeline_start_ep_callback(adding_at(Point::Start));
+    builder.add_pipeline_early_simplification_ep_callback(adding_at(Point::EarlySimplification));
+    builder.add_full_lto_early_ep_callback(adding_at(Point::FullLinkStart));
+    builder.add_optimizer_last_ep_callback(adding_at(Point::OptimizerLast));
 }
 
 /// LLVM 18 has no hook in its code generator.
 pub(super) fn on_load() {}
-
-fn add(stage: Stage, passes: &mut ModulePassManager, level: OptimizationLevel) {
-    let optimizing = !matches!(level, OptimizationLevel::O0);
-    Scheduled::at(stage, optimizing).for_each(|pass| passes.add_pass(pass));
-}
 
 impl LlvmModulePass for Scheduled {
     fn run_pass(&self, module: &mut Module<'_>, _: &ModuleAnalysisManager) -> PreservedAnalyses {

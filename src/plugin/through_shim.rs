@@ -4,7 +4,7 @@ use std::ffi::c_char;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Changed, Scheduled, Stage};
+use super::{Changed, Pipeline, Point, Scheduled, Stage};
 
 /// Whether the host has asked for our passes, and so runs them in its pipelines.
 static IS_PASS_PLUGIN: AtomicBool = AtomicBool::new(false);
@@ -14,7 +14,8 @@ static IS_PASS_PLUGIN: AtomicBool = AtomicBool::new(false);
 mod bridge {
     enum Point {
         Start,
-        LinkStart,
+        EarlySimplification,
+        FullLinkStart,
         OptimizerLast,
     }
 
@@ -33,7 +34,7 @@ mod bridge {
         fn plugin_api_version() -> u32;
         /// Has the builder call `add_named` and `add_at`.
         #[cxx_name = "registerCallbacks"]
-        fn register_callbacks(builder: Pin<&mut PassBuilder>);
+        unsafe fn register_callbacks(builder: *mut PassBuilder, pipeline: Box<Pipeline>);
         /// Has each code generator for Wasm call `enter_code_generator`, and if that is true,
         /// `run_in_code_generator`. Has no effect before LLVM 21.
         #[cxx_name = "hookCodeGenerators"]
@@ -43,13 +44,19 @@ mod bridge {
     }
 
     extern "Rust" {
+        type Pipeline;
         type Scheduled;
 
         fn spelling(self: &Scheduled) -> String;
         #[cxx_name = "addNamed"]
         fn add_named(text: String, passes: Pin<&mut PassManager>) -> bool;
         #[cxx_name = "addAt"]
-        fn add_at(point: Point, optimizing: bool, passes: Pin<&mut PassManager>);
+        fn add_at(
+            pipeline: &Pipeline,
+            point: Point,
+            optimizing: bool,
+            passes: Pin<&mut PassManager>,
+        );
         #[cxx_name = "enterCodeGenerator"]
         fn enter_code_generator() -> bool;
         #[cxx_name = "runInCodeGenerator"]
@@ -65,7 +72,7 @@ struct PluginInfo {
     api_version: u32,
     name: *const c_char,
     version: *const c_char,
-    register: extern "C" fn(Pin<&mut bridge::PassBuilder>),
+    register: unsafe extern "C" fn(*mut bridge::PassBuilder),
     #[cfg(feature = "llvm22")]
     before_code_generation: Option<extern "C" fn()>,
 }
@@ -73,13 +80,11 @@ struct PluginInfo {
 // SAFETY: the host looks this name up in our library alone.
 #[unsafe(no_mangle)]
 extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
-    extern "C" fn register(mut builder: Pin<&mut bridge::PassBuilder>) {
-        bridge::register_callbacks(builder.as_mut());
-        // SAFETY: the builder is the host's, and is not moved.
-        unsafe { super::hook_functions(builder.get_unchecked_mut()) }
+    unsafe extern "C" fn register(builder: *mut bridge::PassBuilder) {
+        // SAFETY: the host passes its live builder.
+        unsafe { super::register(builder) }
     }
 
-    super::require_our_llvm();
     IS_PASS_PLUGIN.store(true, Ordering::Relaxed);
     PluginInfo {
         api_version: bridge::plugin_api_version(),
@@ -89,6 +94,13 @@ extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
         #[cfg(feature = "llvm22")]
         before_code_generation: None,
     }
+}
+
+/// # Safety
+///
+/// `builder` must be the host's live `PassBuilder`.
+pub(super) unsafe fn hook_modules(builder: *mut bridge::PassBuilder) {
+    unsafe { bridge::register_callbacks(builder, Box::default()) }
 }
 
 impl Scheduled {
@@ -105,13 +117,19 @@ fn add_named(text: String, passes: Pin<&mut bridge::PassManager>) -> bool {
     Scheduled::named(&text).map(|pass| bridge::add_pass(passes, Box::new(pass))).is_some()
 }
 
-fn add_at(point: bridge::Point, optimizing: bool, mut passes: Pin<&mut bridge::PassManager>) {
-    let stage = match point {
-        bridge::Point::Start => Stage::Start,
-        bridge::Point::LinkStart => Stage::LinkStart,
-        _ => Stage::OptimizerLast,
+fn add_at(
+    pipeline: &Pipeline,
+    point: bridge::Point,
+    optimizing: bool,
+    mut passes: Pin<&mut bridge::PassManager>,
+) {
+    let point = match point {
+        bridge::Point::Start => Point::Start,
+        bridge::Point::EarlySimplification => Point::EarlySimplification,
+        bridge::Point::FullLinkStart => Point::FullLinkStart,
+        _ => Point::OptimizerLast,
     };
-    for pass in Scheduled::at(stage, optimizing) {
+    for pass in pipeline.passes_at(point, optimizing) {
         bridge::add_pass(passes.as_mut(), Box::new(pass));
     }
 }

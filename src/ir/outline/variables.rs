@@ -1,6 +1,8 @@
 //! Keeping source variables visible on both sides of an outlining.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
 
 use crate::ir::debug::{Expression, Kind, Placed, Record, Selection, Variable, op};
 use crate::ir::{Block, Function, Instruction};
@@ -12,7 +14,11 @@ pub(super) fn share(region: &[Block]) {
     let inside: HashSet<Block> = region.iter().copied().collect();
     let is_outside = |i: Instruction| !inside.contains(&i.block());
     let mut erased: Vec<Placed> = Vec::new();
-    for records in by_variable(function) {
+    let mut by_variable: IndexMap<Variable, Vec<Placed>> = IndexMap::new();
+    for placed in function.debug_records(Selection::All) {
+        by_variable.entry(placed.record.variable).or_default().push(placed);
+    }
+    for records in by_variable.into_values() {
         let Some(home) = only_place(&records) else { continue };
         if !home.expression.operands.iter().filter_map(|v| v.as_instruction()).all(is_outside) {
             continue;
@@ -40,17 +46,6 @@ pub(super) fn share(region: &[Block]) {
 pub(super) fn drop_guesses(outlined: Function) {
     let records = outlined.debug_records(Selection::All).into_iter();
     records.filter(|placed| placed.position().block() == outlined.entry()).for_each(Placed::erase);
-}
-
-fn by_variable(function: Function) -> Vec<Vec<Placed>> {
-    let mut groups: Vec<Vec<Placed>> = Vec::new();
-    let mut index_of: HashMap<Variable, usize> = HashMap::new();
-    for placed in function.debug_records(Selection::All) {
-        let index = *index_of.entry(placed.record.variable).or_insert(groups.len());
-        groups.resize_with(groups.len().max(index + 1), Vec::new);
-        groups[index].push(placed);
-    }
-    groups
 }
 
 /// A record that holds wherever the variable exists.

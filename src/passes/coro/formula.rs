@@ -141,8 +141,7 @@ impl Formula {
             expression.words.pop();
         }
         // Only in a list does a computation stay right when its operand's register is spilled.
-        let is_object =
-            |value: Value| value.as_instruction().is_some_and(Instruction::is_static_alloca);
+        let is_object = |value: Value| value.is_static_alloca();
         if let [Term::Push(value), rest @ ..] = &self.0[..]
             && self.values().count() == 1
             && (rest.is_empty() || is_object(*value) || !keeps_lists(next.function().module()))

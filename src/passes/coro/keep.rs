@@ -19,7 +19,7 @@ pub(super) fn run(coroutine: Function) -> bool {
     let homes: HashSet<Value> = homes.into_values().collect();
 
     let has_escaped = |home: Value| {
-        let calls = home.users().into_iter().filter_map(|user| user.as_instruction()?.as_call());
+        let calls = home.users().into_iter().filter_map(Value::as_call);
         calls.into_iter().any(|call| call.callee().asm_text().as_deref() == Some(ESCAPE))
     };
     let objects = coroutine.entry().instructions().filter(|object| object.is_static_alloca());

@@ -4,7 +4,7 @@
 use super::formula::Formula;
 use crate::diagnostic::Refusal;
 use crate::ir::debug::{Expression, Kind, Record, Selection};
-use crate::ir::{Builder, Call, Function, Instruction, Module, Opcode, Value};
+use crate::ir::{Builder, Call, Function, Instruction, Module, Value};
 
 const MARKER: &str = "llvm.dbg.coroframe_entry";
 /// A coroutine's note that it had markers, so that its variables end as declares.
@@ -61,7 +61,7 @@ fn read_calls(marker: Function) -> Result<Vec<(Call, Option<Record>)>, Refusal> 
 
 fn describe(record: &Record, next: Instruction, keeps: bool) {
     let function = next.function();
-    let is_coroutine = super::is_unsplit(function);
+    let is_coroutine = function.is_unsplit_coroutine();
     if is_coroutine {
         function.set_note(MARKED, Some(""));
     }
@@ -84,7 +84,7 @@ fn describe(record: &Record, next: Instruction, keeps: bool) {
 /// A marker may do the job of a declare too. Its pointer is then a stack object, or does not fit.
 fn is_address(value: Value, record: &Record, module: Module) -> bool {
     let pointer = module.pointer();
-    value.as_instruction().is_some_and(|definition| definition.opcode() == Opcode::LLVMAlloca)
+    value.is_alloca()
         || (value.ty() == pointer
             && record.bits.is_some_and(|bits| bits != 8 * module.size_of(pointer)))
 }

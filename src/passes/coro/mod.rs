@@ -68,7 +68,7 @@ pub(super) fn run(module: Module, request: &Request, _: &Reporter) -> Result<Cha
     };
     let splits_next = request.stage().is_none() || (is_first && !request.is_optimizing());
     for function in module.definitions() {
-        if !is_unsplit(function) {
+        if !function.is_unsplit_coroutine() {
             if is_last && transit::may_be_in(module) {
                 changed |= after::run(function) | finish::run(function);
             }
@@ -91,7 +91,9 @@ pub(super) fn around_split(function: Function, split: Split) -> Result<(), Refus
     let module = function.module();
     match split {
         Split::Before
-            if is_unsplit(function) && module.has_debug_info() && mode(&[])? != Mode::Off =>
+            if function.is_unsplit_coroutine()
+                && module.has_debug_info()
+                && mode(&[])? != Mode::Off =>
         {
             before::run(function, Coverage::in_pipeline(function));
         }
@@ -104,10 +106,6 @@ pub(super) fn around_split(function: Function, split: Split) -> Result<(), Refus
     Ok(())
 }
 
-fn is_unsplit(function: Function) -> bool {
-    function.has_flag("presplitcoroutine")
-}
-
 fn awaits_splitter(function: Function) -> bool {
-    is_unsplit(function) && transit::has_entered(function)
+    function.is_unsplit_coroutine() && transit::has_entered(function)
 }

@@ -44,6 +44,18 @@ pub(super) struct Config {
     allowed: HashSet<String>,
 }
 
+struct Choice {
+    mechanism: Mechanism,
+    exceptions: bool,
+    setjmp: bool,
+}
+
+impl Choice {
+    fn for_both(mechanism: Mechanism) -> Self {
+        Self { mechanism, exceptions: true, setjmp: true }
+    }
+}
+
 /// The command line, as far as it concerns this pass.
 #[derive(Default)]
 pub(super) struct Flags {
@@ -78,8 +90,8 @@ impl Flags {
         matches!(self.unwind.as_str(), "" | "auto")
     }
 
-    /// The mechanism that LLVM's flags ask for, and whether for exceptions and for setjmp.
-    fn implied(&self, is_named: bool) -> Result<Option<(Mechanism, bool, bool)>, Refusal> {
+    /// What LLVM's flags ask for.
+    fn implied(&self, is_named: bool) -> Result<Option<Choice>, Refusal> {
         if self.js_setjmp && self.wasm_setjmp {
             return Err(Refusal::conflict("-enable-emscripten-sjlj", "-wasm-enable-sjlj"));
         }
@@ -87,11 +99,19 @@ impl Flags {
             return Err(Refusal::conflict("-enable-emscripten-cxx-exceptions", "-wasm-enable-eh"));
         }
         Ok(if self.wasm_setjmp {
-            Some((Mechanism::Wasm, true, true))
+            Some(Choice::for_both(Mechanism::Wasm))
         } else if self.js_exceptions || self.js_setjmp {
-            Some((Mechanism::Js, self.js_exceptions, self.js_setjmp))
+            Some(Choice {
+                mechanism: Mechanism::Js,
+                exceptions: self.js_exceptions,
+                setjmp: self.js_setjmp,
+            })
         } else if is_named {
-            Some((if self.wasm_exceptions { Mechanism::Wasm } else { Mechanism::Js }, true, true))
+            Some(Choice::for_both(if self.wasm_exceptions {
+                Mechanism::Wasm
+            } else {
+                Mechanism::Js
+            }))
         } else {
             None
         })
@@ -106,9 +126,9 @@ impl Config {
         let is_in_code_generator = request.stage() == Some(Stage::CodeGenerator);
         let chosen = match parameters.mechanism.unwrap_or(&flags.unwind) {
             "" | "auto" => flags.implied(is_named)?,
-            "js" => Some((Mechanism::Js, true, true)),
-            "wasm" => Some((Mechanism::Wasm, true, true)),
-            "portable" => Some((Mechanism::Portable, true, true)),
+            "js" => Some(Choice::for_both(Mechanism::Js)),
+            "wasm" => Some(Choice::for_both(Mechanism::Wasm)),
+            "portable" => Some(Choice::for_both(Mechanism::Portable)),
             "link" if is_in_code_generator => flags.implied(is_named)?,
             "link" | "off" => None,
             other => {
@@ -116,7 +136,7 @@ impl Config {
                 return Err(Refusal::new(cause, "use auto, js, wasm, portable, link or off"));
             }
         };
-        let Some((mechanism, mut exceptions, setjmp)) = chosen else { return Ok(None) };
+        let Some(Choice { mechanism, mut exceptions, setjmp }) = chosen else { return Ok(None) };
 
         exceptions &= !parameters.no_eh;
         if mechanism == Mechanism::Wasm {

@@ -11,6 +11,7 @@ mod config;
 mod frame;
 mod job;
 mod libc;
+mod lifetimes;
 mod link_time;
 mod mechanism;
 mod plan;

@@ -7,7 +7,7 @@ use crate::options::{Request, Stage, choose};
 pub(crate) fn register_options() {
     TextOption::Fiber.register("Which files get fiber-safe thread-locals: marked, all, off");
     TextOption::FiberStrategy.register("How they are made safe: reload, accessor, split");
-    TextOption::FiberCheck.register("Only list the unsafe accesses: off, warn, error");
+    TextOption::FiberCheck.register("Only list what may go wrong: off, warn, error");
     ListOption::FiberSuspend.register("Functions that suspend a fiber, beside the marked ones");
     Switch::FiberQuiet.register("Do not warn of saved pointers or of optimised input");
 }

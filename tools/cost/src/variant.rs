@@ -71,14 +71,15 @@ pub(crate) fn all(options: &Options, prefix: &Path) -> Vec<Variant> {
     ]
 }
 
-/// That of the tree beside ours which is named after emcc's LLVM, as scripts/build lays them out.
-/// Or else our own.
+/// That of the tree beside ours whose name ends in the version of emcc's LLVM, or else our own.
 fn plugin_for_emcc(options: &Options, prefix: &Path) -> PathBuf {
     let sibling = || {
         let version = Command::new(&options.emcc).arg("-v").output().ok()?.stderr;
         let version = String::from_utf8_lossy(&version);
         let (major, _) = version.split_once("clang version ")?.1.split_once('.')?;
-        Some(prefix.with_file_name(major)).filter(|tree| tree.join(PLUGIN).exists())
+        let stem = prefix.file_name()?.to_str()?.trim_end_matches(char::is_numeric);
+        Some(prefix.with_file_name([stem, major].concat()))
+            .filter(|tree| tree.join(PLUGIN).exists())
     };
     sibling().unwrap_or_else(|| prefix.to_owned()).join(PLUGIN)
 }

@@ -16,7 +16,7 @@ use super::markers;
 use super::transit::{self, Pending};
 use crate::analysis::crossing::Point;
 use crate::ir::debug::{Kind, Selection};
-use crate::ir::{Call, Function, Instruction, Opcode, Value};
+use crate::ir::{Call, Function, Instruction, Value};
 
 /// Past this, a variable is given up where it dies, or debug info would grow as that product.
 const MOST_PIECES_TIMES_SUSPENDS: usize = 2000;
@@ -154,8 +154,7 @@ fn find_crossing(statements: &[Statement], body: &Body) -> Vec<Vec<Value>> {
 /// Writes the statement, unless it is a restatement that the backend can do without.
 fn describe(statement: &Statement, crossing: &[Value], frame: Value) {
     let Statement { piece, formula, next, reason } = statement;
-    let is_object =
-        |value: Value| value.as_instruction().is_some_and(|i| i.opcode() == Opcode::LLVMAlloca);
+    let is_object = |value: Value| value.is_alloca();
     let is_needed = match reason {
         None | Some(Reason::Resume) => true,
         Some(Reason::Join) => formula.is_nowhere() || !crossing.is_empty(),

@@ -7,7 +7,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::analysis::graph::Graph;
-use crate::analysis::liveness::spread;
 
 /// A phi is no step down a lattice, so a block that keeps changing is given up on.
 const MOST_CHANGES: usize = 8;
@@ -42,7 +41,7 @@ pub(super) fn solve<V: Clone + Default + PartialEq>(
 ) -> BTreeMap<usize, V> {
     let sources = assigning.filter(|&block| last(block).is_some_and(|value| value != V::default()));
     let roots = sources.flat_map(|block| order.flow.successors(block)).collect();
-    let region = spread(&order.flow, roots, |block| last(block).is_none(), None);
+    let region = order.flow.spread(roots, |block| last(block).is_none());
     // Each block of the region, with its state once it has one, and how often that has changed.
     let mut states: HashMap<usize, (Option<V>, usize)> =
         region.map(|block| (block, (None, 0))).collect();

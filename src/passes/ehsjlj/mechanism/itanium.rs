@@ -1,26 +1,25 @@
 //! Exceptions in the form that `js` and `portable` take: `landingpad`, `resume` and type ids.
 
-use super::pads;
 use crate::diagnostic::Refusal;
 use crate::ir::{Call, Function, Instruction, Module, Opcode};
 
-/// What such a pad calls with the exception.
+/// What the pad of a `noexcept` function calls with the exception.
 pub(super) const TERMINATE: &str = "__clang_call_terminate";
 
 pub(super) fn has_handlers(function: Function) -> bool {
-    function.personality().is_some() && pads(function).chain(resumes(function)).next().is_some()
+    function.personality().is_some() && function.pads().chain(resumes(function)).next().is_some()
 }
 
 /// `remedy` is for a function that has funclets, which `mechanism` cannot take.
 pub(super) fn check(function: Function, mechanism: &str, remedy: &str) -> Result<(), Refusal> {
-    if let Some(pad) = pads(function).find(|pad| pad.is_funclet_pad()) {
+    if let Some(pad) = function.pads().find(|pad| pad.is_funclet_pad()) {
         let cause = format!(
             "this function uses Wasm exceptions, which cannot be combined with `{mechanism}`"
         );
         return Err(Refusal::new(cause, remedy).at(pad));
     }
     let module = function.module();
-    let exceptions = pads(function).map(|pad| (pad, pad.ty()));
+    let exceptions = function.pads().map(|pad| (pad, pad.ty()));
     for (place, ty) in exceptions.chain(resumes(function).map(|r| (r, r.operand(0).ty()))) {
         if ty.fields() != [module.pointer(), module.int(32)] {
             let cause = format!("an exception is a `{ty}` here");

@@ -47,10 +47,6 @@ fn plan(functions: Vec<Function>, config: &Config, libc: &Libc, effects: &Effect
     functions.into_iter().map(|function| Job::new(function, config, libc, effects)).collect()
 }
 
-fn pads(function: Function) -> impl Iterator<Item = Instruction> {
-    function.blocks().filter_map(|block| block.pad())
-}
-
 /// Where to point when speaking of a function's guards as a whole.
 fn first_place(job: &Job) -> Option<Instruction> {
     let mut calls = job.calls_in(Role::Setjmp).chain(job.calls_in(Role::GuardsHandler));
@@ -59,7 +55,7 @@ fn first_place(job: &Job) -> Option<Instruction> {
 
 /// Splitting would move our frame, and give each part of the coroutine the other parts' guards.
 fn check_is_split(function: Function, place: Option<Instruction>) -> Result<(), Refusal> {
-    if !function.has_flag("presplitcoroutine") {
+    if !function.is_unsplit_coroutine() {
         return Ok(());
     }
     Err(Refusal::new(

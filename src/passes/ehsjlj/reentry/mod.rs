@@ -19,7 +19,6 @@
 //! outlined as it stands. Ordinary edges into the region become points too.
 
 pub(super) mod dispatch;
-pub(super) mod lifetimes;
 mod phis;
 mod stack;
 mod values;
@@ -32,6 +31,7 @@ pub(super) use values::carry_stranded;
 
 use super::config::Config;
 use super::frame::{Frame, Slot};
+use super::lifetimes;
 use crate::analysis::flow::Flow;
 use crate::diagnostic::Refusal;
 use crate::ir::{Block, Builder, Call, Function, Instruction, Loops, Opcode, Value, outline};

@@ -10,6 +10,7 @@
 use std::collections::HashMap;
 
 use crate::analysis::flow::Flow;
+use crate::analysis::group::group;
 use crate::analysis::liveness;
 use crate::diagnostic::Refusal;
 use crate::ir::{Block, Builder, Call, Dominators, Function, Instruction, Location, Opcode, Value};
@@ -96,25 +97,13 @@ pub(super) fn load_for_use(slot: Slot, user: Instruction, operands: &[u32]) -> V
 
 fn find_stranded(function: Function) -> Vec<Stranded> {
     let dominators = Dominators::of(function);
-    let mut stranded: Vec<Stranded> = Vec::new();
-    let mut index_of: HashMap<Instruction, usize> = HashMap::new();
-    for user in function.instructions() {
-        for (operand, value) in user.operands() {
-            let Some(definition) = value.as_instruction() else { continue };
-            if dominators.is_available(user, operand) {
-                continue;
-            }
-            let index = *index_of.entry(definition).or_insert(stranded.len());
-            if index == stranded.len() {
-                stranded.push(Stranded { definition, uses: Vec::new() });
-            }
-            match stranded[index].uses.last_mut() {
-                Some((last, operands)) if *last == user => operands.push(operand),
-                _ => stranded[index].uses.push((user, vec![operand])),
-            }
-        }
-    }
-    stranded
+    let operands = function.instructions().flat_map(|user| {
+        user.operands()
+            .filter_map(move |(index, value)| Some((value.as_instruction()?, (user, index))))
+    });
+    let stranded = operands.filter(|&(_, (user, index))| !dominators.is_available(user, index));
+    let by_definition = group(stranded).into_iter();
+    by_definition.map(|(definition, uses)| Stranded { definition, uses: group(uses) }).collect()
 }
 
 /// Which slots each setjmp must save. `None` if that is more than `limit`.

@@ -51,26 +51,23 @@ impl Body {
     pub(super) fn of(function: Function, suspends: &Suspends) -> Self {
         let (flow, module) = (Flow::of(function), function.module());
         let pointer = module.pointer();
-        let mut points: HashMap<Instruction, Point> = HashMap::new();
+        let points = flow.points();
         let mut traffic: HashMap<Place, Traffic> = HashMap::new();
         let mut marked: Vec<Point> = Vec::new();
-        for (block, node) in flow.blocks.iter().zip(0..) {
-            for (instruction, index) in block.instructions().zip(1..) {
-                let point = Point { block: node, index };
-                points.insert(instruction, point);
-                marked.extend(suspends.at(instruction).then_some(point));
-                let written = match instruction.opcode() {
-                    Opcode::LLVMLoad if instruction.ty() == pointer => {
-                        let place = Place::at(instruction.operand(0), module);
-                        traffic.entry(place).or_default().loads.push(instruction);
-                        continue;
-                    }
-                    Opcode::LLVMStore => vec![instruction.operand(1)],
-                    _ => instruction.as_call().map(|call| call.arguments()).unwrap_or_default(),
-                };
-                for address in written.into_iter().filter(|address| address.ty() == pointer) {
-                    traffic.entry(Place::at(address, module)).or_default().overwrites.push(point);
+        for instruction in function.instructions() {
+            let point = points[&instruction];
+            marked.extend(suspends.at(instruction).then_some(point));
+            let written = match instruction.opcode() {
+                Opcode::LLVMLoad if instruction.ty() == pointer => {
+                    let place = Place::at(instruction.operand(0), module);
+                    traffic.entry(place).or_default().loads.push(instruction);
+                    continue;
                 }
+                Opcode::LLVMStore => vec![instruction.operand(1)],
+                _ => instruction.as_call().map(|call| call.arguments()).unwrap_or_default(),
+            };
+            for address in written.into_iter().filter(|address| address.ty() == pointer) {
+                traffic.entry(Place::at(address, module)).or_default().overwrites.push(point);
             }
         }
         Self { crossings: Crossings::new(flow.graph, marked), points, traffic }

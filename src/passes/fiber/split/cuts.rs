@@ -48,9 +48,7 @@ pub(super) fn is_anchored(instruction: Instruction) -> bool {
         |call: Call| is_recursive(call) || inspects_arguments(call) || bounds_large_object(call);
     let feeds_inspection = || {
         let mut users = instruction.value().users().into_iter();
-        users.any(|user| {
-            user.as_instruction().and_then(Instruction::as_call).is_some_and(inspects_arguments)
-        })
+        users.any(|user| user.as_call().is_some_and(inspects_arguments))
     };
     outline::is_bound_to_frame(instruction)
         || instruction.as_call().is_some_and(is_wanted)
@@ -64,7 +62,7 @@ fn inspects_arguments(call: Call) -> bool {
 
 fn is_on_stack(offset: Instruction) -> bool {
     let (base, _) = offset.value().base_and_offset(offset.function().module());
-    base.as_instruction().is_some_and(Instruction::is_static_alloca)
+    base.is_static_alloca()
 }
 
 /// An object whose lifetime markers move loses them, and with them its chance to share stack.

@@ -72,9 +72,9 @@ fn obstacle(function: Function) -> Option<String> {
     let accesses = function.instructions().filter(|&i| thread::is_plain_read(i)).count();
     let reason = if is_forced_inline {
         "it must be inlined"
-    } else if function.has_flag("presplitcoroutine") {
+    } else if function.is_unsplit_coroutine() {
         "it is a coroutine"
-    } else if function.blocks().filter_map(Block::pad).any(Instruction::is_funclet_pad) {
+    } else if function.pads().any(Instruction::is_funclet_pad) {
         "it has Windows or Wasm exception handlers"
     } else if outline::uses_label_address(function) {
         "it has a computed `goto` or an `asm goto`"

@@ -15,11 +15,14 @@ use crate::passes::ehsjlj::reentry::{self, Reentry};
 use crate::passes::ehsjlj::runtime::ThreadLocal;
 
 pub(super) enum Strategy {
-    EachCall,
-    /// One wrapper around each of these, in a function with no setjmp.
+    /// One wrapper around each of these, and around each other call. A function with a setjmp has none.
     Regions(Vec<Region>),
     /// One wrapper around all that follows a setjmp.
     Activation,
+}
+
+impl Strategy {
+    pub(super) const EACH_CALL: Self = Self::Regions(Vec::new());
 }
 
 /// What the guards of one module share.
@@ -135,7 +138,7 @@ impl<'a> Guards<'a> {
     fn wrap(&mut self, call: Call, unwound: Block, shared: &mut Shared) -> Instruction {
         let (old, block) = (call.instruction(), call.block());
         let returned = call.normal_destination().unwrap_or_else(|| {
-            let rest = old.next().expect("a call does not end a block").split_before("returned");
+            let rest = call.next().split_before("returned");
             block.terminator().erase();
             rest
         });

@@ -6,14 +6,13 @@ use crate::diagnostic::Refusal;
 use crate::ir::{Builder, Call, Function, Instruction, Opcode, TypeKind, Value};
 use crate::passes::ehsjlj::frame::{Frame, Slot};
 use crate::passes::ehsjlj::mechanism::itanium::resumes;
-use crate::passes::ehsjlj::mechanism::pads;
 
 /// The selector of an exception that an exception specification forbids. Any negative one does.
 const FORBIDDEN: i64 = -1;
 
 pub(super) fn check(function: Function) -> Result<(), Refusal> {
     let module = function.module();
-    for clauses in pads(function).map(Clauses::of) {
+    for clauses in function.pads().map(Clauses::of) {
         abi::check_find_catch(module, clauses.catches.len())?;
         clauses.filters.iter().try_for_each(|f| abi::check_find_catch(module, f.allowed.len()))?;
     }
@@ -25,7 +24,7 @@ pub(super) fn lower(function: Function, enforcers: &Enforcers) {
     let module = function.module();
     // Cleanups run between the pad that finds a violation and the call that reports it.
     let mut violated: Option<Slot> = None;
-    for pad in pads(function).collect::<Vec<Instruction>>() {
+    for pad in function.pads().collect::<Vec<Instruction>>() {
         let builder = Builder::before(pad);
         let clauses = Clauses::of(pad);
         let fields = clauses.select(&builder, |allowed: &[Value], is_excused: Value| {
@@ -51,7 +50,7 @@ pub(super) fn lower(function: Function, enforcers: &Enforcers) {
 
 /// Each exception specification of each pad, as the types that it allows.
 pub(super) fn specifications(function: Function) -> Vec<(Instruction, Vec<Value>)> {
-    let landing_pads = pads(function).filter(|pad| pad.opcode() == Opcode::LLVMLandingPad);
+    let landing_pads = function.pads().filter(|pad| pad.opcode() == Opcode::LLVMLandingPad);
     let of_pad = |pad| Clauses::of(pad).filters.into_iter().map(move |f| (pad, f.allowed));
     landing_pads.flat_map(of_pad).collect()
 }

@@ -118,7 +118,7 @@ fn strategy_for_handlers(
 ) -> Strategy {
     let calls: Vec<Call> = work.guarded.iter().map(|&(call, _)| call).collect();
     let Some(first) = calls.first().map(|call| call.instruction()) else {
-        return Strategy::EachCall;
+        return Strategy::EACH_CALL;
     };
     let regions = region::choose(&calls, config, effects).unwrap_or_else(|reason| {
         not_outlined(reporter, first, reason);
@@ -147,7 +147,7 @@ fn wrapped(reporter: &Reporter, place: Instruction, calls: usize) {
 }
 
 fn strategy_for_setjmp(job: &Job, config: &Config, reporter: &Reporter) -> Strategy {
-    let Some(place) = first_place(job) else { return Strategy::EachCall };
+    let Some(place) = first_place(job) else { return Strategy::EACH_CALL };
     let (for_handlers, for_setjmps) =
         (job.plan.count(Role::GuardsHandler), job.plan.count(Role::GuardsSetjmp));
     let obstacle = if !config.may_outline(job.function) {
@@ -160,7 +160,7 @@ fn strategy_for_setjmp(job: &Job, config: &Config, reporter: &Reporter) -> Strat
     if let Some(reason) = obstacle {
         not_outlined(reporter, place, reason);
         wrapped(reporter, place, for_handlers + for_setjmps);
-        return Strategy::EachCall;
+        return Strategy::EACH_CALL;
     }
     reporter.passed(place, "Outlined", || {
         format!("one wrapper per activation guards {for_setjmps} call(s) after setjmp")

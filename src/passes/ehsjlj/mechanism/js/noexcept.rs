@@ -40,12 +40,12 @@ pub(super) fn sink(module: Module, libc: &Libc, effects: &Effects) -> bool {
 /// Its calls, if they are all that can reach this body and each terminates when it throws.
 fn terminating_calls_of(function: Function) -> Option<Vec<Call>> {
     let terminates = |user: Value| {
-        let call = user.as_instruction()?.as_call()?;
+        let call = user.as_call()?;
         let is_argument = call.arguments().contains(&function.value());
         (itanium::only_terminates(call.handler()?.pad()?) && !is_argument).then_some(call)
     };
     let calls: Vec<Call> = function.value().each_user().map(terminates).collect::<Option<_>>()?;
-    let is_movable = !function.has_flag("optnone") && !function.has_flag("presplitcoroutine");
+    let is_movable = !function.has_flag("optnone") && !function.is_unsplit_coroutine();
     (!calls.is_empty() && is_movable && function.value().is_private_copy()).then_some(calls)
 }
 

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use super::wrapper::letter;
 use crate::ir::{Builder, Call, Function, Type, Value};
 use crate::passes::ehsjlj::frame::{Frame, Slot};
+use crate::passes::ehsjlj::runtime::OUR_PREFIX;
 
 /// A call to make in place of the real one.
 pub(super) struct Packed {
@@ -82,7 +83,7 @@ fn define(call: Call, arguments: &[Value], routes: &[Route], result: Option<Slot
     let void = caller.module().void();
     let returned = if result.is_some() { void } else { call.value().ty() };
     let types: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
-    let thunk = caller.add_helper("wasmlower.thunk", returned.function(&types, false));
+    let thunk = caller.add_helper(&format!("{OUR_PREFIX}thunk"), returned.function(&types, false));
 
     let builder = Builder::at_end(thunk.append_block(""));
     let mut parameters = thunk.parameters();

@@ -14,7 +14,7 @@ use crate::diagnostic::{Refusal, Reporter};
 use crate::ir::{Block, Builder, Call, Function, Location, TypeKind, Value};
 use crate::passes::ehsjlj::config::Config;
 use crate::passes::ehsjlj::job::Work;
-use crate::passes::ehsjlj::mechanism::{itanium, pads};
+use crate::passes::ehsjlj::mechanism::itanium;
 use crate::passes::ehsjlj::plan::Role;
 use crate::passes::ehsjlj::reasons;
 use crate::passes::ehsjlj::reentry::Region;
@@ -103,7 +103,7 @@ impl Checks {
         let after_setjmp: HashSet<Block> = (guarded.iter())
             .filter_map(|&(call, role)| call.handler().filter(|_| role == Role::GuardsSetjmp))
             .collect();
-        for pad in Vec::from_iter(pads(function)) {
+        for pad in Vec::from_iter(function.pads()) {
             let take = take.filter(|_| after_setjmp.contains(&pad.block()));
             landing_pad::lower(pad, tables, take.unwrap_or_else(|| exits.add()));
         }
@@ -132,7 +132,7 @@ fn check(call: Call, unwound: Block, foreign: &mut Foreign) {
     let (call, returned) = match call.normal_destination() {
         Some(normal) => (call.hand_over_to_call(), normal),
         None => {
-            let next = call.instruction().next().expect("a call does not end a block");
+            let next = call.next();
             (call, next.split_before("returned"))
         }
     };

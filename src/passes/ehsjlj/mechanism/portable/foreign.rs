@@ -52,7 +52,7 @@ impl Foreign {
             }
             _ => return false,
         };
-        let next = call.instruction().next().expect("a call does not end a block");
+        let next = call.next();
         TAKERS.set(&Builder::before(next), outer.value());
         true
     }

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use super::abi::{self, UNWINDING};
 use crate::ir::{Block, Builder, Call, Function, Instruction, Location, Module, TypeKind, Value};
 use crate::passes::ehsjlj::mechanism::itanium::only_terminates;
-use crate::passes::ehsjlj::mechanism::pads;
 
 /// The module's tables of clauses, by their words.
 #[derive(Default)]
@@ -22,7 +21,7 @@ impl Tables {
 
 /// Inlining `noexcept` functions leaves many pads that only terminate. Has one serve for all.
 pub(super) fn merge_terminating(function: Function) {
-    let mut all = pads(function).filter(|&pad| only_terminates(pad)).map(Instruction::block);
+    let mut all = function.pads().filter(|&pad| only_terminates(pad)).map(Instruction::block);
     let (Some(kept), others) = (all.next(), Vec::from_iter(all)) else { return };
     for other in others {
         other.value().replace_uses_with(kept.value());

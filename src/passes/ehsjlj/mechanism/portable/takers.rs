@@ -7,7 +7,6 @@
 use super::abi::{self, TAKERS};
 use crate::analysis::flow::Flow;
 use crate::ir::{Block, Builder, Function, Instruction, Opcode};
-use crate::passes::ehsjlj::mechanism::pads;
 
 /// Some of the bits of [`TAKERS`].
 #[derive(Clone, Copy)]
@@ -54,7 +53,7 @@ fn catches(function: Function) -> bool {
         callees.any(|f| matches!(f.name().as_str(), "__cxa_begin_catch" | "__cxa_call_unexpected"))
     };
     let flow = Flow::of(function);
-    let after_pads = flow.select(&flow.reachable(pads(function).map(Instruction::block)));
+    let after_pads = flow.select(&flow.reachable(function.pads().map(Instruction::block)));
     after_pads.into_iter().any(|block| returns(block) || handles(block))
 }
 

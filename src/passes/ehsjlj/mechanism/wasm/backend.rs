@@ -50,7 +50,7 @@ pub(super) fn prepare(function: Function) {
 /// The backend moves the phis of each `catchswitch` to memory, and stores poison for one that feeds
 /// another. Where that would happen we do it first. Tells whether it would.
 pub(super) fn demote_chained_phis(function: Function) -> bool {
-    let pads: Vec<Block> = function.blocks().filter(|block| block.pad().is_some()).collect();
+    let pads: Vec<Block> = function.pads().map(Instruction::block).collect();
     let is_switch = |block: Block| block.terminator().opcode() == Opcode::LLVMCatchSwitch;
     let mut operands = pads
         .iter()

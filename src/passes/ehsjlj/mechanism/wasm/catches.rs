@@ -24,7 +24,7 @@ pub(super) fn install(job: &Job, work: Work, sentinel: Sentinel) -> Reentry {
     let function = job.function;
     let exits = Exits::of(&job.after_setjmp);
     let guard = |call: Call| (call, call.handler().or_else(|| exits.from(call.funclet())));
-    let after_setjmp = work.setjmps[0].instruction().next().expect("a call does not end a block");
+    let after_setjmp = work.setjmps[0].next();
     let mut pending = vec![guard(sentinel.call(&Builder::before(after_setjmp)))];
     pending.extend(work.guarded.iter().map(|&(call, _)| guard(call)));
     let to_caller: Vec<Instruction> = (job.after_setjmp.iter().map(|block| block.terminator()))
@@ -33,7 +33,7 @@ pub(super) fn install(job: &Job, work: Work, sentinel: Sentinel) -> Reentry {
         .collect();
 
     let mut reentry = Reentry::new(function, &work.setjmps, jmp_buf::register);
-    let pads: Vec<Block> = function.blocks().filter(|block| block.pad().is_some()).collect();
+    let pads: Vec<Block> = function.pads().map(Instruction::block).collect();
     reentry.demote_phis(&pads);
     let thrown = reentry.frame().slot(function.module().pointer());
 

@@ -64,7 +64,7 @@ fn leave_early(pad: Instruction) {
 
 /// The block of `pad` and those from which it may throw again, if they only branch until then.
 fn choice(pad: Instruction) -> Option<Vec<Block>> {
-    let calls = pad.value().users().into_iter().filter_map(|user| user.as_instruction()?.as_call());
+    let calls = pad.value().users().into_iter().filter_map(Value::as_call);
     let rethrows = calls.filter(|call| call.is_intrinsic("llvm.wasm.rethrow"));
     let mut pending: Vec<Block> = rethrows.map(Call::block).collect();
     let (mut blocks, mut seen) = (vec![pad.block()], HashSet::from([pad.block()]));

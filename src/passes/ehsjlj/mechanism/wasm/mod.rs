@@ -12,7 +12,7 @@ use once_cell::unsync::Lazy;
 pub(crate) use self::backend::prepare_code_generator;
 
 use self::backend::Sentinel;
-use super::{check_is_split, first_place, pads};
+use super::{check_is_split, first_place};
 use crate::analysis::effects::Effects;
 use crate::diagnostic::{Refusal, Reporter};
 use crate::ir::{Function, Instruction, Module, Opcode};
@@ -37,7 +37,7 @@ pub(in crate::passes::ehsjlj) fn lower(
 ) -> Result<Changed, Refusal> {
     let effects: Lazy<Effects, _> = Lazy::new(|| super::effects(module, config));
     let with_catches: Vec<Function> = (module.definitions())
-        .filter(|&f| pads(f).any(Instruction::is_funclet_pad) || libc.is_setjmp_caller(f))
+        .filter(|&f| f.pads().any(Instruction::is_funclet_pad) || libc.is_setjmp_caller(f))
         .collect();
     // Link-time optimisation would infer `nounwind` again.
     let opens = config.setjmp && config.exceptions && !config.precedes_lto(module);
@@ -82,7 +82,7 @@ fn lower_setjmps(
     let sentinel = first_catch.map(Sentinel::define);
     if (sentinel.is_some() || backend::keeps_catches_for_us()) && !config.exceptions {
         // The backend would have dropped these handlers, but will now keep what it finds.
-        let has_handlers = |&f: &Function| pads(f).next().is_some() && !backend::has_our_catch(f);
+        let has_handlers = |&f: &Function| f.pads().next().is_some() && !backend::has_our_catch(f);
         let with_handlers = others.into_iter().filter(has_handlers).collect();
         jobs.extend(super::plan(with_handlers, config, libc, effects));
     }
@@ -119,7 +119,7 @@ fn check(job: &Job) -> Result<(), Refusal> {
 }
 
 fn check_uses_funclets(function: Function) -> Result<(), Refusal> {
-    match pads(function).find(|pad| pad.opcode() == Opcode::LLVMLandingPad) {
+    match function.pads().find(|pad| pad.opcode() == Opcode::LLVMLandingPad) {
         None => Ok(()),
         Some(pad) => Err(Refusal::new(
             "a landing pad needs `js` exceptions, which cannot be combined with Wasm setjmp",

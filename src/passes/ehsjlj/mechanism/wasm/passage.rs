@@ -11,7 +11,6 @@ use super::CATCH;
 use super::funclets::Exits;
 use crate::analysis::effects::Effects;
 use crate::ir::{Block, Builder, Call, Function, Instruction, Opcode};
-use crate::passes::ehsjlj::mechanism::pads;
 
 const CXX_TAG: i64 = 0;
 
@@ -47,7 +46,7 @@ pub(super) fn drop_nounwind(mut calls: Vec<Call>, effects: &Effects) {
 /// The cleanups that nothing unwinds out of, such as those that call `std::terminate`.
 fn dead_ends(function: Function) -> Vec<Instruction> {
     let exits = Lazy::new(|| Exits::of(&function.blocks().collect::<Vec<Block>>()));
-    let cleanups = pads(function).filter(|pad| pad.opcode() == Opcode::LLVMCleanupPad);
+    let cleanups = function.pads().filter(|pad| pad.opcode() == Opcode::LLVMCleanupPad);
     cleanups.filter(|&pad| !exits.is_left(pad)).collect()
 }
 

@@ -9,11 +9,10 @@ use super::{Region, inputs_of};
 use crate::analysis::effects::Effects;
 use crate::analysis::flow::Flow;
 use crate::analysis::graph::Graph;
-use crate::analysis::liveness::spread;
 use crate::ir::{Block, Call, Dominators, Function, Instruction, Value, outline};
 use crate::passes::ehsjlj::config::Config;
+use crate::passes::ehsjlj::lifetimes::Lifetimes;
 use crate::passes::ehsjlj::mechanism::js::price;
-use crate::passes::ehsjlj::reentry::lifetimes::Lifetimes;
 
 pub(in super::super) const NOT_OPTIMIZING: &str = "it is not being optimised";
 pub(in super::super) const WOULD_NOT_PAY: &str =
@@ -149,13 +148,12 @@ fn best_heads(nodes: &[Node], trip: f64) -> Vec<(usize, f64)> {
 /// Keeps the `dominated` blocks that lie on an ordinary path from the first to an invoke.
 fn trim(ordinary: &Flow, dominated: Vec<usize>, effects: &Effects) -> Option<Region> {
     let within: HashSet<usize> = dominated.iter().copied().collect();
-    let after = spread(&ordinary.graph, vec![dominated[0]], |node| within.contains(&node), None);
+    let after = ordinary.graph.spread(vec![dominated[0]], |node| within.contains(&node));
     let after: HashSet<usize> = after.filter(|node| within.contains(node)).collect();
     let invoke_in = |&node: &usize| ordinary.blocks[node].terminator().as_call();
     let ends = after.iter().copied().filter(|node| invoke_in(node).is_some()).collect();
     let backwards = ordinary.graph.reversed();
-    let before: HashSet<usize> =
-        spread(&backwards, ends, |node| after.contains(&node), None).collect();
+    let before: HashSet<usize> = backwards.spread(ends, |node| after.contains(&node)).collect();
 
     let kept: Vec<usize> =
         dominated.into_iter().filter(|n| after.contains(n) && before.contains(n)).collect();
@@ -179,8 +177,7 @@ fn handovers(region: &Region) -> usize {
         |user: Value| user.as_instruction().is_some_and(|i| !region.contains(i.block()));
     let definitions = region.blocks.iter().flat_map(|block| block.instructions());
     let outputs = definitions.filter(|definition| definition.value().each_user().any(is_outside));
-    let is_object =
-        |input: &Value| input.as_instruction().is_some_and(Instruction::is_static_alloca);
+    let is_object = |input: &Value| input.is_static_alloca();
     let inputs = inputs_of(&region.blocks).into_iter().filter(|input| !is_object(input));
     let targets: HashSet<Block> =
         region.blocks.iter().flat_map(|block| block.successors()).collect();

@@ -24,7 +24,6 @@ pub(super) use objects::gather_objects;
 use super::wrapper::letter;
 use crate::analysis::flow::Flow;
 use crate::analysis::group::group;
-use crate::analysis::liveness::spread;
 use crate::ir::outline::{self, Passing};
 use crate::ir::{Block, Builder, Call, Function, Instruction, Loops, Value};
 use crate::passes::ehsjlj::frame::{Frame, Slot};
@@ -195,7 +194,7 @@ fn enter_through(
 fn extract(function: Function, gate: Block, exits: &[Block]) -> Call {
     let flow = Flow::of(function);
     let exits: HashSet<usize> = exits.iter().map(|&exit| flow.node(exit)).collect();
-    let reached = spread(&flow.graph, vec![flow.node(gate)], |node| !exits.contains(&node), None);
+    let reached = flow.graph.spread(vec![flow.node(gate)], |node| !exits.contains(&node));
     let mut nodes: Vec<usize> = reached.filter(|node| !exits.contains(node)).collect();
     nodes[1..].sort_unstable();
     let blocks: Vec<Block> = nodes.into_iter().map(|node| flow.blocks[node]).collect();

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use crate::analysis::flow::Flow;
 use crate::ir::{Builder, Call, Function, Instruction, Value};
 use crate::passes::ehsjlj::frame::Frame;
-use crate::passes::ehsjlj::reentry::lifetimes::{Lifetimes, Markers};
+use crate::passes::ehsjlj::lifetimes::{Lifetimes, Markers};
 
 /// Memory for objects of which no two are alive at once.
 struct Home {

@@ -10,16 +10,16 @@ use crate::ir::{Block, Call, Function, Value};
 const MOST_STEPS: usize = 1 << 22;
 
 #[derive(Default)]
-pub(in crate::passes::ehsjlj) struct Markers {
+pub(super) struct Markers {
     calls: Vec<Call>,
     /// For each block with a marker, whether its last is a start.
     last: HashMap<usize, bool>,
 }
 
-pub(in crate::passes::ehsjlj) struct Lifetimes {
-    pub(in crate::passes::ehsjlj) objects: HashMap<Value, Markers>,
+pub(super) struct Lifetimes {
+    pub(super) objects: HashMap<Value, Markers>,
     /// Whether the markers may be examined.
-    pub(in crate::passes::ehsjlj) are_known: bool,
+    pub(super) are_known: bool,
     /// For each block, its markers in order.
     by_block: Vec<Vec<Marker>>,
 }
@@ -32,7 +32,7 @@ struct Marker {
 }
 
 impl Lifetimes {
-    pub(in crate::passes::ehsjlj) fn of(function: Function, flow: &Flow) -> Self {
+    pub(super) fn of(function: Function, flow: &Flow) -> Self {
         let mut objects: HashMap<Value, Markers> = HashMap::new();
         let mut by_block: Vec<Vec<Marker>> = vec![Vec::new(); flow.blocks.len()];
         for (call, object) in
@@ -46,19 +46,14 @@ impl Lifetimes {
             markers.last.insert(block, is_start);
         }
         // A marker on anything else may stand for any object, so then we can tell nothing.
-        let is_static =
-            |object: &Value| object.as_instruction().is_some_and(|i| i.is_static_alloca());
+        let is_static = |object: &Value| object.is_static_alloca();
         let steps = objects.len() * by_block.iter().map(|markers| markers.len() + 1).sum::<usize>();
         Self { are_known: objects.keys().all(is_static) && steps <= MOST_STEPS, objects, by_block }
     }
 
     /// The starts of lifetimes, its own included, at which `object` may be alive. Two objects are
     /// alive at once only if they have one in common. `None` if it is alive throughout.
-    pub(in crate::passes::ehsjlj) fn starts_within(
-        &self,
-        object: Value,
-        flow: &Flow,
-    ) -> Option<HashSet<Call>> {
+    pub(super) fn starts_within(&self, object: Value, flow: &Flow) -> Option<HashSet<Call>> {
         let last = &self.objects.get(&object)?.last;
         let entered: HashSet<usize> = liveness::object_range(&flow.graph, last).collect();
         let mut starts: HashSet<Call> = HashSet::new();
@@ -74,7 +69,7 @@ impl Lifetimes {
 }
 
 impl Markers {
-    pub(in crate::passes::ehsjlj) fn erase(&self) {
+    pub(super) fn erase(&self) {
         self.calls.iter().for_each(|call| call.instruction().erase());
     }
 }

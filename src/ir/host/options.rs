@@ -1,17 +1,8 @@
-//! The compiler that loaded us: its version, its command line and its diagnostics.
+//! The options that we read from the host's command line, ours and LLVM's, by kind. They are listed
+//! here because reading an option as another kind than it has is unsound.
 
-use super::bindings::api;
-use super::{Instruction, Module};
 use crate::ffi;
 
-pub(crate) fn llvm_major() -> u32 {
-    let (mut major, mut minor, mut patch) = (0, 0, 0);
-    unsafe { api::LLVMGetVersion(&mut major, &mut minor, &mut patch) };
-    major
-}
-
-/// The options that we read, by kind. They are listed here because reading an option as another
-/// kind than it has is unsound.
 #[derive(Clone, Copy)]
 pub(crate) enum Switch {
     UnwindPlain,
@@ -113,26 +104,4 @@ impl ListOption {
     pub(crate) fn values(self) -> Vec<String> {
         unsafe { ffi::read_list(self.name()) }
     }
-}
-
-pub(crate) use ffi::{enable_wasm_exception_model, register_clang_attribute};
-
-/// Reports an error. opt exits inside this call, while clang carries on and fails at the end.
-pub(crate) fn error(module: Module, place: Option<Instruction>, message: &str) {
-    match place {
-        Some(place) => unsafe { ffi::report_at(place.raw().cast(), true, message) },
-        None => unsafe { ffi::report_in_module(module.0.cast(), message) },
-    }
-}
-
-pub(crate) fn warning(place: Instruction, message: &str) {
-    unsafe { ffi::report_at(place.raw().cast(), false, message) }
-}
-
-pub(crate) fn wants_remarks(module: Module) -> bool {
-    unsafe { ffi::wants_remarks(module.0.cast()) }
-}
-
-pub(crate) fn remark(place: Instruction, passed: bool, pass: &str, name: &str, message: &str) {
-    unsafe { ffi::remark_at(place.raw().cast(), passed, pass, name, message) }
 }

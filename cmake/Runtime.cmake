@@ -1,0 +1,29 @@
+# The portable runtime, where there is what it needs. Sets has_runtime and runtime_target.
+include("${PROJECT_SOURCE_DIR}/runtime/options.cmake")
+set(has_runtime OFF)
+set(runtime_target "")
+if(NOT EXISTS "${clang}" OR NOT EXISTS "${wasi_libc}")
+  message(STATUS "wasmlower: no portable runtime, as it needs ${clang} and ${wasi_libc}")
+  return()
+endif()
+
+set(has_runtime ON)
+set(runtime_target wasmlower-runtime)
+include(ExternalProject)
+ExternalProject_Add(wasmlower-runtime
+  SOURCE_DIR "${PROJECT_SOURCE_DIR}/runtime"
+  BINARY_DIR "${PROJECT_BINARY_DIR}/runtime"
+  CMAKE_ARGS "-DCMAKE_C_COMPILER=${clang}" "-DCMAKE_CXX_COMPILER=${clang}"
+             "-DCMAKE_INSTALL_PREFIX=${WASMLOWER_TREE}" -DCMAKE_INSTALL_MESSAGE=NEVER
+             "-DWASMLOWER_PLUGIN=${plugin}" "-DWASMLOWER_TARGET=${WASMLOWER_TARGET}"
+             "-DWASMLOWER_WASI_SYSROOT=${WASMLOWER_WASI_SYSROOT}"
+             "-DWASMLOWER_LIBCXX_SOURCE=${WASMLOWER_LIBCXX_SOURCE}"
+  BUILD_ALWAYS ON
+  # What an earlier configuration installed must not be left for this one to find.
+  INSTALL_COMMAND "${CMAKE_COMMAND}" -E rm -rf "${WASMLOWER_TREE}/lib/wasmlower"
+                  "${WASMLOWER_TREE}/include/wasmlower/c++" "${WASMLOWER_TREE}/include/wasmlower/portable"
+  COMMAND "${CMAKE_COMMAND}" --install .
+  DEPENDS wasmlower)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set_target_properties(wasmlower-runtime PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

@@ -1,0 +1,55 @@
+# The targets that projects link to. Each hands clang a file from share/wasmlower.
+
+# wasmlower_add_target(NAME [COMPILE FLAG...] [LINK FLAG...] [DEPENDS TARGET...])
+function(wasmlower_add_target name)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "COMPILE;LINK;DEPENDS")
+  if(TARGET WasmLower::${name})
+    return()
+  endif()
+  add_library(WasmLower::${name} INTERFACE IMPORTED GLOBAL)
+  list(TRANSFORM given_COMPILE REPLACE ".+" "$<$<COMPILE_LANGUAGE:C,CXX>:\\0>")
+  target_compile_options(WasmLower::${name} INTERFACE ${given_COMPILE})
+  target_link_options(WasmLower::${name} INTERFACE ${given_LINK})
+  if(given_DEPENDS)
+    add_dependencies(WasmLower::${name} ${given_DEPENDS})
+  endif()
+endfunction()
+
+# wasmlower_add_targets(TREE LLVM_MAJOR HAS_RUNTIME [PLUGIN_TARGET [RUNTIME_TARGET]])
+# For each that it cannot add, sets WasmLower_NAME_PROBLEM.
+function(wasmlower_add_targets tree major has_runtime)
+  set(built ${ARGN})
+  list(SUBLIST built 0 1 plugin_target)
+  # A comma would end an argument of a generator expression.
+  string(REPLACE "," "$<COMMA>" config "--config=${tree}/share/wasmlower")
+  foreach(name Plugin Emscripten Fibers Coroutines)
+    string(TOLOWER ${name} file)
+    wasmlower_add_target(${name} COMPILE "${config}/${file}.cfg" DEPENDS ${plugin_target})
+  endforeach()
+
+  set(no_runtime "this wasmlower was built without wasi-libc, and so has no portable runtime")
+  if(has_runtime)
+    # portable-lto.cfg includes it, and must name its libraries first.
+    set(flag "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:WASMLOWER_LTO>>>:${config}/portable.cfg>")
+    wasmlower_add_target(Portable COMPILE "${flag}" LINK "${flag}" DEPENDS ${built})
+  else()
+    set(WasmLower_Portable_PROBLEM "${no_runtime}" PARENT_SCOPE)
+  endif()
+
+  wasmlower_describe_compiler(compiler)
+  if(NOT compiler_triple MATCHES "^wasm")
+    wasmlower_add_target(LTO COMPILE "${config}/lto.cfg" LINK "${config}/lto.cfg" DEPENDS ${plugin_target})
+  elseif(major LESS 21)
+    set(WasmLower_LTO_PROBLEM "lowering in wasm-ld needs LLVM 21 or later" PARENT_SCOPE)
+  elseif(compiler_triple MATCHES "emscripten")
+    wasmlower_add_target(LTO COMPILE -flto "${config}/emscripten-lto-compile.cfg" DEPENDS ${plugin_target}
+      LINK -flto "SHELL:-Xlinker -mllvm -Xlinker \"-load=${tree}/lib/libwasmlower.so\"")
+  elseif(has_runtime)
+    set(flag "${config}/portable-lto.cfg")
+    wasmlower_add_target(LTO COMPILE "${flag}" LINK "${flag}" DEPENDS ${built})
+    set_target_properties(WasmLower::LTO PROPERTIES COMPATIBLE_INTERFACE_BOOL WASMLOWER_LTO
+                                                    INTERFACE_WASMLOWER_LTO ON)
+  else()
+    set(WasmLower_LTO_PROBLEM "${no_runtime}" PARENT_SCOPE)
+  endif()
+endfunction()
