@@ -9,13 +9,13 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import median
 
 from builds import OUTPUT, Word, Workload, call, clang, emcc, with_native_plugin, with_plugin
 from table import Table
 
 ROUNDS = 5
-# The workloads that are compiled natively too.
+RACES = 8
+# The workloads that are compiled natively too, where no pass has anything to do.
 IDLE = {"lua", "json"}
 
 
@@ -50,28 +50,35 @@ def cpu_seconds(command: list[Word], directory: Path) -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def race(command: list[Word], extra: str) -> float:
-    """Our time over stock's. They run at once, so that whatever disturbs one disturbs the other."""
-    commands = [command, [*command, extra]]
-    directories = [OUTPUT / "race" / name for name in ("stock", "ours")]
+def race(command: list[Word], extra: str) -> list[str]:
+    """Returns our best time over stock's, and stock's in one half of the rounds over the other's.
+
+    They run at once, so that whatever disturbs one disturbs the other, and take turns to start.
+    """
+    commands = {"stock": command, "ours": [*command, extra]}
+    times: dict[str, list[float]] = {name: [] for name in commands}
+
+    def run(name: str) -> None:
+        times[name].append(cpu_seconds(commands[name], OUTPUT / "race" / name))
+
     with ThreadPoolExecutor(len(commands)) as pool:
-        rounds = [list(pool.map(cpu_seconds, commands, directories)) for _ in range(ROUNDS)]
-    return median(ours / stock for stock, ours in rounds)
+        for turn in range(RACES):
+            list(pool.map(run, sorted(commands, reverse=turn % 2 == 1)))
+    stock, ours = times["stock"], times["ours"]
+    return [f"{min(ours) / min(stock):.3f}", f"{min(stock[::2]) / min(stock[1::2]):.3f}"]
 
 
 def compare_workloads(workloads: list[Workload]) -> None:
-    table = Table("Compile time with the plugin, over that without", ["workload", "emcc", "native"])
+    columns = ["workload", "emcc", "noise", "native", "noise"]
+    table = Table("Compile time with the plugin, over that without", columns)
     for workload in workloads:
         print(f"Compiling {workload.name}", file=sys.stderr)
         rest: list[Word] = ["-O2", "-w", *workload.flags, "-c", *workload.sources]
         for_wasm = race([os.environ["EMCC"], "-Wno-version-check", *rest], with_plugin())
-        # No pass has anything to do here.
-        native = (
-            race([os.environ["NATIVE_CLANG"], *rest], with_native_plugin())
-            if workload.name in IDLE
-            else None
-        )
-        table.add(workload.name, f"{for_wasm:.3f}", f"{native:.3f}" if native else "")
+        native = ["", ""]
+        if workload.name in IDLE:
+            native = race([os.environ["NATIVE_CLANG"], *rest], with_native_plugin())
+        table.add(workload.name, *for_wasm, *native)
     table.show()
 
 
@@ -104,6 +111,8 @@ def compare_many_setjmps() -> None:
     for setjmps, calls in [(1, 400), (40, 400)]:
         print(f"Compiling {setjmps} setjmp(s) and {calls} calls", file=sys.stderr)
         source = write_function(setjmps, calls)
+        # Once to bring the compiler into memory.
+        compile_once(source, with_plugin())
         our_time, our_size = compile_once(source, with_plugin())
         stock_time, stock_size = compile_once(source)
         times = (f"{stock_time:.2f}", f"{our_time:.2f}", f"{stock_time / our_time:.1f}")

@@ -57,6 +57,10 @@ def main() -> None:
     workloads = [workload for workload in workloads if workload.name in names]
     programs = [workload for workload in workloads if WASM_SETJMP not in workload.flags]
 
+    # First, as a child's peak memory counts ours, which Wasmtime makes large.
+    for name, show in WITHOUT_WORKLOADS.items():
+        if name in parts:
+            show()
     by_js = show_emcc(workloads) if "emcc" in parts else {}
     if "emcc-lto" in parts:
         show_emcc_lto(programs)
@@ -66,9 +70,6 @@ def main() -> None:
         chart.draw(ratios, OUTPUT / "unwinding-cost.svg")
     if "compile" in parts:
         compile_time.compare_workloads(programs)
-    for name, show in WITHOUT_WORKLOADS.items():
-        if name in parts:
-            show()
 
 
 if __name__ == "__main__":

@@ -7,6 +7,16 @@ if(NOT EXISTS "${clang}" OR NOT EXISTS "${wasi_libc}")
   return()
 endif()
 
+if(NOT WASMLOWER_LIBCXX_SOURCE)
+  execute_process(COMMAND "${clang}" --target=${WASMLOWER_TARGET} "--sysroot=${WASMLOWER_WASI_SYSROOT}"
+                          -fsyntax-only -xc++ -include atomic /dev/null
+                  RESULT_VARIABLE lacks_libcxx OUTPUT_QUIET ERROR_QUIET)
+  if(lacks_libcxx)
+    message(STATUS "wasmlower: no portable runtime, as it needs WASMLOWER_LIBCXX_SOURCE or a libc++ for Wasm")
+    return()
+  endif()
+endif()
+
 set(has_runtime ON)
 set(runtime_target wasmlower-runtime)
 include(ExternalProject)
@@ -22,7 +32,8 @@ ExternalProject_Add(wasmlower-runtime
   # What an earlier configuration installed must not be left for this one to find.
   INSTALL_COMMAND "${CMAKE_COMMAND}" -E rm -rf "${WASMLOWER_TREE}/lib/wasmlower"
                   "${WASMLOWER_TREE}/include/wasmlower/c++" "${WASMLOWER_TREE}/include/wasmlower/portable"
-  COMMAND "${CMAKE_COMMAND}" --install .
+  # This is still the build, though `make install` and CPack run it with a DESTDIR.
+  COMMAND "${CMAKE_COMMAND}" -E env --unset=DESTDIR "${CMAKE_COMMAND}" --install .
   DEPENDS wasmlower)
 if(NOT PROJECT_IS_TOP_LEVEL)
   set_target_properties(wasmlower-runtime PROPERTIES EXCLUDE_FROM_ALL ON)

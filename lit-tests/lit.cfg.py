@@ -77,7 +77,7 @@ def utility(name):
 emcc = [os.environ.get("EMCC", "emcc"), "-Wno-version-check"]
 under_test = [f"EM_LLVM_ROOT={llvm / 'bin'}", "EMCC_SKIP_SANITY_CHECK=1"]
 include = here.parent / "include"
-runtime_options = [f"-DCMAKE_{language}_COMPILER=clang" for language in ("C", "CXX")]
+runtime_options = [f"-DCMAKE_{language}_COMPILER={llvm}/bin/clang" for language in ("C", "CXX")]
 runtime_options.append(f"-DWASMLOWER_PLUGIN={plugin}")
 config.substitutions += [
     ("%agree", utility("agree.py") + ' --directory "%t"'),

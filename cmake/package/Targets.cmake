@@ -27,7 +27,7 @@ function(wasmlower_add_targets tree major has_runtime)
     wasmlower_add_target(${name} COMPILE "${config}/${file}.cfg" DEPENDS ${plugin_target})
   endforeach()
 
-  set(no_runtime "this wasmlower was built without wasi-libc, and so has no portable runtime")
+  set(no_runtime "this wasmlower was built without the portable runtime; docs/portable.md says what that needs")
   if(has_runtime)
     # portable-lto.cfg includes it, and must name its libraries first.
     set(flag "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:WASMLOWER_LTO>>>:${config}/portable.cfg>")

@@ -1,6 +1,7 @@
 //! A fiber that starts on one thread and resumes on another, on glibc's `ucontext`.
 
 use std::cell::Cell;
+use std::hint::black_box;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -32,7 +33,8 @@ thread_local! {
 
 extern "C" fn fiber() {
     loop {
-        SEEN.store(WORKER.get(), Ordering::Relaxed);
+        // `black_box` stands for any code that takes the variable by reference.
+        SEEN.store(WORKER.with(|worker| black_box(worker).get()), Ordering::Relaxed);
         // SAFETY: one thread at a time uses the contexts.
         unsafe { swapcontext(&raw mut FIBER, &raw const SCHEDULER) };
     }

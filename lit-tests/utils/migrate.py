@@ -106,7 +106,8 @@ def main():
     options.directory.mkdir(parents=True, exist_ok=True)
 
     builds = [build for build in BUILDS if options.bare or not build.is_bare]
-    ours = [f"-fpass-plugin={os.environ['PLUGIN']}", "-fverify-intermediate-code"]
+    ours = [f"-f{kind}={os.environ['PLUGIN']}" for kind in ("plugin", "pass-plugin")]
+    ours.append("-fverify-intermediate-code")
     ours += [*options.our_flags, *["-mllvm", "-wasmlower-fiber=all"] * options.all]
     failures = []
     for strategy in ("reload", "split"):

@@ -26,6 +26,8 @@ void emscripten_longjmp(uintptr_t, int) {}
 // `wasm`
 void __wasm_setjmp(void *, int, void *) {}
 void __wasm_longjmp(void *, int) {}
+#if __clang_major__ >= 22
 __asm__(".tagtype __cpp_exception i32\n"
         ".globl __cpp_exception\n"
         "__cpp_exception:");
+#endif

@@ -86,3 +86,9 @@ struct Flight *ABI(catch_any)(void) {
   ABI(unwinding) = 0;
   return (struct Flight *)unwinding;
 }
+
+// Before LLVM 22, an object with Wasm exceptions defines this tag itself, and
+// so does not load conflict.c. As data, the name fails that link.
+#if __clang_major__ < 22
+const char __cpp_exception = 0;
+#endif

@@ -49,6 +49,7 @@ lend_builtins() {
   if [[ -d $debian && -d $own ]]; then
     mkdir -p "$own/lib"
     ln -sfn "$debian" "$own/lib/wasi"
+    ln -sfn "$debian" "$own/lib/wasip1"
   fi
 }
 
