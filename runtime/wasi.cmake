@@ -7,6 +7,8 @@ endif()
 
 set(CMAKE_SYSTEM_NAME Generic)
 set(CMAKE_SYSROOT_COMPILE "${WASMLOWER_WASI_SYSROOT}")
+# Or else an llvm-ar in the sysroot, as /usr/bin's is, wins over the one that can read our bitcode.
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 set(CMAKE_C_COMPILER_TARGET "${WASMLOWER_TARGET}")
 set(CMAKE_CXX_COMPILER_TARGET "${WASMLOWER_TARGET}")
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
