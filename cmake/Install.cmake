@@ -5,15 +5,17 @@ write_basic_package_version_file("${WASMLOWER_TREE}/cmake/Release.cmake"
 foreach(name WasmLowerConfig WasmLowerConfigVersion)
   configure_file(cmake/package/${name}.cmake.in "${WASMLOWER_TREE}/cmake/${name}.cmake" @ONLY)
 endforeach()
-foreach(name Compiler Relocate Targets)
+foreach(name Audit Compiler Relocate Targets)
   configure_file(cmake/package/${name}.cmake "${WASMLOWER_TREE}/cmake/${name}.cmake" COPYONLY)
 endforeach()
 include("${WASMLOWER_TREE}/cmake/Relocate.cmake")
 
 # Like Debian's lib/llvm-22, so that trees for several LLVMs share no file.
 set(destination lib/wasmlower-${llvm_major})
+set(executable OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 foreach(part bin cmake include lib share)
-  install(DIRECTORY "${WASMLOWER_TREE}/${part}" DESTINATION ${destination} USE_SOURCE_PERMISSIONS MESSAGE_NEVER)
+  install(DIRECTORY "${WASMLOWER_TREE}/${part}" DESTINATION ${destination} MESSAGE_NEVER
+          PATTERN wasmlower-cost PERMISSIONS ${executable})
 endforeach()
 install(FILES README.md DESTINATION share/doc/wasmlower-${llvm_major})
 install(DIRECTORY docs examples DESTINATION share/doc/wasmlower-${llvm_major} MESSAGE_NEVER)
@@ -43,4 +45,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS "${llvm_libdir}")
 # The host may be Emscripten's clang, which is no Debian package.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
     "clang-${llvm_major}, lld-${llvm_major}, libclang-rt-${llvm_major}-dev-wasm32, wasi-libc")
+if(has_runtime AND NOT WASMLOWER_LIBCXX_SOURCE)
+  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS
+         ", libc++-${llvm_major}-dev-wasm32, libc++abi-${llvm_major}-dev-wasm32")
+endif()
 include(CPack)

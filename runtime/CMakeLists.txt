@@ -24,14 +24,11 @@ else()
                   "and an error in std::stoi, std::string, std::regex, std::locale or a stream.")
 endif()
 
-# As a definition, this has the objects made again whenever the plugin changes.
-file(SHA256 "${WASMLOWER_PLUGIN}" plugin_hash)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${WASMLOWER_PLUGIN}")
 foreach(target IN LISTS lowered)
   target_compile_options(${target} PRIVATE "-fplugin=${WASMLOWER_PLUGIN}"
                          "-fpass-plugin=${WASMLOWER_PLUGIN}" "SHELL:-mllvm -wasmlower-unwind=portable"
-                         "SHELL:-mllvm -wasmlower-unwind-at-link")
-  target_compile_definitions(${target} PRIVATE WASMLOWER_PLUGIN_HASH=${plugin_hash})
+                         "SHELL:-mllvm -wasmlower-unwind-at-link"
+                         "SHELL:-Xclang \"-fdepfile-entry=${WASMLOWER_PLUGIN}\"")
 endforeach()
 
 file(GLOB callbacks CONFIGURE_DEPENDS src/callbacks/*.c)

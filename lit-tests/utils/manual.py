@@ -1,7 +1,7 @@
 """Runs the `sh` blocks of a page, in order, in a copy of the sources.
 
 A `text` block right after one has lines that it must print. A block of `scripts/` commands is left
-to .ci/run. $WASMLOWER is the tree for emcc's LLVM where emcc loads it, and else the one under test.
+to .ci/run. Each runs under scripts/env, for emcc's LLVM where emcc loads the plugin.
 """
 
 import argparse
@@ -17,24 +17,10 @@ BLOCK = re.compile(r"^```sh\n(.*?)^```\n(?:```text\n(.*?)^```)?", re.M | re.S)
 EMCC_LOADS_PLUGIN = re.compile(r"^em(cc|\+\+) .*\$WASMLOWER", re.M)
 
 
-def tools_in(directory):
-    """Only these of their directories, whose clang must not hide the one under test."""
-    emcc = Path(os.environ["EMCC"])
-    directory.mkdir(exist_ok=True)
-    for tool in [emcc, emcc.with_name("em++"), Path(os.environ["NODE"]), Path(os.environ["WASMI"])]:
-        script = directory / tool.name
-        script.write_text(f'#!/bin/sh\nexec "{tool}" "$@"\n')
-        script.chmod(0o755)
-    return directory
-
-
-def run(commands, expected, options):
-    tree = Path(os.environ["PLUGIN"]).parents[1]
-    if EMCC_LOADS_PLUGIN.search(commands):
-        tree = options.emscripten_tree
-    path = os.pathsep.join([str(tools_in(options.directory / "bin")), os.environ["PATH"]])
-    environment = os.environ | {"WASMLOWER": str(tree), "PATH": path}
-    done = call(["bash", "-eu", "-c", commands], cwd=options.sources, env=environment)
+def run(commands, expected, sources):
+    major = 21 if EMCC_LOADS_PLUGIN.search(commands) else 22
+    setup = f'settings=$(scripts/env {major})\neval "$settings"\n'
+    done = call(["bash", "-eu", "-c", setup + commands], cwd=sources)
     printed = done.stdout + done.stderr
     if missing := [line for line in expected.splitlines() if line not in printed]:
         raise Failure(f"{commands}did not print {missing}, but:\n{printed}")
@@ -44,16 +30,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", nargs="+", type=Path)
     parser.add_argument("--directory", type=Path, required=True, help="where to run them")
-    parser.add_argument("--emscripten-tree", type=Path, required=True)
     options = parser.parse_args()
-    options.sources = options.directory / "a checkout"
+    sources = options.directory / "a checkout"
 
     count = 0
     for page in options.pages:
-        checkout.copy_to(options.sources)
+        checkout.copy_to(sources)
+        (sources / "target").mkdir()
+        (sources / "target/dist").symlink_to(Path(os.environ["PLUGIN"]).parents[2])
         for commands, expected in BLOCK.findall(page.read_text()):
             if not commands.startswith("scripts/"):
-                run(commands, expected, options)
+                run(commands, expected, sources)
                 count += 1
     print(f"{count} blocks ran")
 

@@ -4,6 +4,12 @@
 # shellcheck source=scripts/lib/portable.sh
 source "$(dirname "${BASH_SOURCE[0]}")/portable.sh"
 
+# Sets major from the arguments of a script.
+choose_major() {
+  major=${1:-22}
+  [[ $# -le 1 && $major =~ ^(18|19|20|21|22)$ ]] || die "usage: $0 [18|19|20|21|22]"
+}
+
 cmake_directory() { echo "$root/target/cmake-$1"; }
 
 # build MAJOR TARGET...
