@@ -52,10 +52,13 @@ portable = tree / "share/wasmlower/portable.cfg"
 if portable.exists() and "WASMI" in os.environ:
     config.available_features.add("portable")
     config.environment |= {"PORTABLE_CONFIG": str(portable), "WASMI": os.environ["WASMI"]}
+if "NEWER_CLANG" in os.environ:
+    config.available_features.add("newer-clang")
+if Path("/usr/riscv64-linux-gnu/include/c++").exists():
+    config.available_features.add("other-targets")
 if "LUA_DIR" in os.environ:
     config.available_features.add("lua")
-if shutil.which("csmith"):
-    config.available_features.add("csmith")
+config.available_features |= set(filter(shutil.which, ["csmith", "ccache"]))
 if shutil.which("qemu-aarch64") and Path("/usr/include/boost/fiber").exists():
     config.available_features.add("fiber-runtimes")
 if shutil.which("gdb") and shutil.which("lldb", path=config.environment["PATH"]):
@@ -76,6 +79,8 @@ def utility(name):
 # emcc compiles with the clang under test, but links with its own tools and libraries.
 emcc = [os.environ.get("EMCC", "emcc"), "-Wno-version-check"]
 under_test = [f"EM_LLVM_ROOT={llvm / 'bin'}", "EMCC_SKIP_SANITY_CHECK=1"]
+verify = ["-Xclang", "-llvm-verify-each"]
+clang = ["clang", "--start-no-unused-arguments", *verify, "--end-no-unused-arguments"]
 include = here.parent / "include"
 runtime_options = [f"-DCMAKE_{language}_COMPILER={llvm}/bin/clang" for language in ("C", "CXX")]
 runtime_options.append(f"-DWASMLOWER_PLUGIN={plugin}")
@@ -85,18 +90,20 @@ config.substitutions += [
     ("%migrate", utility("migrate.py") + ' --directory "%t"'),
     ("%probes", utility("probes.py") + ' --directory "%t"'),
     ("%coroutines", utility("coroutines.py") + ' --directory "%t"'),
+    ("%other-targets", utility("other_targets.py") + ' --directory "%t"'),
     ("%stress", utility("stress.py") + ' --directory "%t"'),
     ("%wrong-host", utility("wrong_host.py")),
+    ("%newer-clang", command(os.environ.get("NEWER_CLANG", "clang"))),
     ("%other-llvms", command(*others)),
     ("%tree", command(tree)),
-    ("%opt", command("opt", f"-load-pass-plugin={plugin}")),
-    ("%clang", command("clang", "--target=wasm32-unknown-emscripten", f"-fpass-plugin={plugin}")),
+    ("%opt", command("opt", f"-load-pass-plugin={plugin}", "-verify-each")),
+    ("%clang", command(*clang, "--target=wasm32-unknown-emscripten", f"-fpass-plugin={plugin}")),
     ("%portable-lto-config", command(portable.with_stem("portable-lto"))),
     ("%portable-config", command(portable)),
-    ("%portable", command("clang", "--target=wasm32-wasip1", f"--config={portable}")),
+    ("%portable", command(*clang, "--target=wasm32-wasip1", f"--config={portable}")),
     ("%runtime-cmake", command("cmake", "-S", here.parent / "runtime", *runtime_options)),
     ("%wasi", utility("wasi.py")),
-    ("%native", command("clang", f"-fplugin={plugin}", f"-fpass-plugin={plugin}", f"-I{include}")),
+    ("%native", command(*clang, f"-fplugin={plugin}", f"-fpass-plugin={plugin}", f"-I{include}")),
     ("%include", command(include)),
     ("%plugin", command(plugin)),
     ("%major", str(major)),
@@ -107,7 +114,7 @@ config.substitutions += [
     ("%cost", command(tree / "bin/wasmlower-cost")),
     ("%emlink-under-test", command("env", *under_test, *emcc)),
     ("%emscripten-suite", utility("emscripten_suite.py") + ' --directory "%t"'),
-    ("%emcc", command("env", *under_test, *emcc, f"-fpass-plugin={plugin}", "-c")),
+    ("%emcc", command("env", *under_test, *emcc, *verify, f"-fpass-plugin={plugin}", "-c")),
     ("%emlink", command(*emcc)),
     ("%node", command(os.environ.get("NODE", "node"))),
     ("%workloads", command(here.parent / "bench/workloads")),

@@ -41,6 +41,7 @@ def parse_arguments():
     add("--levels", type=commas, help="0 and 2, and z too for portable")
     add("--plain", action="store_true", help="also build without our optimisations")
     add("--at-link", action="store_true", help="lower in the linker")
+    add("--large", action="store_true", help="verify the IR only after the last pass")
     add("--flags", type=words, default=(), help="for every compile")
     add("--wasm-flags", type=words, default=(), help="for Wasm compiles and links")
     add("--our-flags", type=words, default=(), help="for compiles with the plugin")
@@ -61,7 +62,7 @@ def main():
     expected = output_of(build_native(sources, options.directory / "native"))
     flags = options.wasm_flags, options.link_flags, options.our_flags
     builds = [
-        wasm_build(mode, level, plain, *flags, options.at_link)
+        wasm_build(mode, level, plain, *flags, options.at_link, not options.large)
         for mode in options.modes or DEFAULT_MODES[sources[0].path.suffix]
         if is_available(mode)
         for level in options.levels or ("02z" if mode in PORTABLE_MODES else "02")

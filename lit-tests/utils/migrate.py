@@ -11,7 +11,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from toolchain import Failure, call
+from toolchain import VERIFY, Failure, call
 
 ROOT = Path(__file__).parents[2]
 RUNTIMES = ROOT / "lit-tests/fiber/run/Inputs"
@@ -107,7 +107,7 @@ def main():
 
     builds = [build for build in BUILDS if options.bare or not build.is_bare]
     ours = [f"-f{kind}={os.environ['PLUGIN']}" for kind in ("plugin", "pass-plugin")]
-    ours.append("-fverify-intermediate-code")
+    ours += VERIFY
     ours += [*options.our_flags, *["-mllvm", "-wasmlower-fiber=all"] * options.all]
     failures = []
     for strategy in ("reload", "split"):

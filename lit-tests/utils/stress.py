@@ -114,7 +114,7 @@ def main():
     options.directory.mkdir(parents=True, exist_ok=True)
 
     path = options.directory / "input.ll"
-    command = ["opt", f"-load-pass-plugin={os.environ['PLUGIN']}", "-S", path]
+    command = ["opt", f"-load-pass-plugin={os.environ['PLUGIN']}", "-verify-each", "-S", path]
     changed = Counter()
     for seed, generate in itertools.product(range(options.count), (from_llvm_stress, from_csmith)):
         module = generate(seed, options.directory)

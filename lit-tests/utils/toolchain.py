@@ -19,6 +19,8 @@ MODES = {
     "exnref-eh": ["-fwasm-exceptions", *EXNREF],
 }
 PORTABLE_MODES = ["portable", "portable-eh"]
+# A later pass can hide invalid IR.
+VERIFY = ["-Xclang", "-llvm-verify-each"]
 STOCK_PASS = "wasm-lower-em-ehsjlj"
 
 
@@ -85,6 +87,8 @@ class WasmBuild:
     our_flags: tuple = ()
     # Whether a config file puts the lowering off until the link.
     at_link: bool = False
+    # That takes time in the square of a file's size. The lowering is last, and verified anyway.
+    verifies_each_pass: bool = False
 
     def __str__(self):
         name = f"{self.mode}-O{self.level}"
@@ -93,6 +97,9 @@ class WasmBuild:
     @property
     def is_lto(self):
         return self.at_link or any(flag.startswith("-flto") for flag in self.our_flags)
+
+    def verify(self):
+        return ["-fverify-intermediate-code", *VERIFY * self.verifies_each_pass]
 
     def config(self):
         share = Path(os.environ["PLUGIN"]).parents[1] / "share/wasmlower"
@@ -110,7 +117,7 @@ class WasmBuild:
             call(command, cwd=place)
             return
         plugin = os.environ["PLUGIN"]
-        command += [f"-fpass-plugin={plugin}", "-fverify-intermediate-code", *self.our_flags]
+        command += [f"-fpass-plugin={plugin}", *self.verify(), *self.our_flags]
         command += self.config()
         if self.plain:
             command += ["-mllvm", "-wasmlower-unwind-plain"]
@@ -153,7 +160,7 @@ class PortableBuild(WasmBuild):
         return [clang, "--target=wasm32-wasip1", f"--config={config}", *self.flags, *self.our_flags]
 
     def compile_alike(self, kind, paths, place):
-        command = [*self.clang(), "-w", f"-O{self.level}", "-fverify-intermediate-code"]
+        command = [*self.clang(), "-w", f"-O{self.level}", *self.verify()]
         catches = kind.exceptions and self.mode.endswith("-eh")
         command.append("-fexceptions" if catches else "-fignore-exceptions")
         if self.plain:

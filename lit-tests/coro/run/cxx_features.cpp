@@ -1,6 +1,6 @@
 // Captures, the promise, the frame, a handler, and a callee that is inlined
 // after a resume.
-// RUN: %probes %s --debuggers gdb,lldb --flags='-O2 -fpass-plugin=%plugin -fverify-intermediate-code' --at-least 100 --same-code
+// RUN: %probes %s --debuggers gdb,lldb --flags='-O2 -fpass-plugin=%plugin -Xclang -llvm-verify-each' --at-least 100 --same-code
 
 #include "support.h"
 

@@ -1,6 +1,6 @@
 // A generator is inlined whole into its caller, and its frame dissolves into
 // registers.
-// RUN: %probes %s --debuggers gdb,lldb --flags='-O2 -fpass-plugin=%plugin -fverify-intermediate-code' --at-least 100 --same-code
+// RUN: %probes %s --debuggers gdb,lldb --flags='-O2 -fpass-plugin=%plugin -Xclang -llvm-verify-each' --at-least 100 --same-code
 // RUN: llvm-nm %t/elided.o | not grep _Znwm
 
 #include "support.h"

@@ -1,6 +1,6 @@
 // An array is right where its store has been moved out of a loop, and beside
 // one that was deleted.
-// RUN: %probes %s --flags='-O2 -fpass-plugin=%plugin -fverify-intermediate-code' --at-least 100 --same-code
+// RUN: %probes %s --flags='-O2 -fpass-plugin=%plugin -Xclang -llvm-verify-each' --at-least 100 --same-code
 
 #include "support.h"
 

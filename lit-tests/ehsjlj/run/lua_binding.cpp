@@ -1,6 +1,6 @@
 // A C++ binding raises a Lua error inside a try block; another throws a C++
 // exception through lua_pcall.
-// RUN: %agree %s --no-eh %lua/*.c --flags='-I%lua -include %workloads/lua_wasi.h' | FileCheck %s
+// RUN: %agree --large %s --no-eh %lua/*.c --flags='-I%lua -include %workloads/lua_wasi.h' | FileCheck %s
 // CHECK: false bad argument #1 to 'half' (number expected, got string)
 // CHECK-NEXT: caught 7
 
