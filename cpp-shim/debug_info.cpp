@@ -120,6 +120,10 @@ uint64_t wasmlower::variableBits(Metadata *Variable) {
   return cast<DIVariable>(Variable)->getSizeInBits().value_or(0);
 }
 
+bool wasmlower::isParameter(Metadata *Variable) {
+  return cast<DILocalVariable>(Variable)->isParameter();
+}
+
 Metadata *wasmlower::parentScope(Metadata *Scope) {
   auto *Block = dyn_cast<DILexicalBlockBase>(Scope);
   return Block ? Block->getScope() : nullptr;

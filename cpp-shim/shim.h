@@ -1,7 +1,7 @@
 // The C++ side of src/ffi.rs, which documents each function.
 #pragma once
 
-#include "attribute.h"
+#include "clang.h"
 #include "rust/cxx.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -28,6 +28,7 @@ inline llvm::StringRef toRef(rust::Str Text) {
 
 // backend.cpp
 void enableWasmExceptionModel();
+uint32_t assemblerDialect(llvm::Module *M);
 
 // debug_info.cpp
 rust::Vec<RawRecord> recordsIn(llvm::Function *F, Selection Which);
@@ -38,6 +39,7 @@ void renameSubprogram(llvm::Function *F);
 size_t operationLength(rust::Slice<const uint64_t> Words);
 rust::String debugName(llvm::Metadata *Node);
 uint64_t variableBits(llvm::Metadata *Variable);
+bool isParameter(llvm::Metadata *Variable);
 llvm::Metadata *parentScope(llvm::Metadata *Scope);
 llvm::Metadata *asLocal(llvm::Metadata *Variable);
 llvm::Metadata *fieldOf(llvm::Metadata *Variable, size_t Index);

@@ -62,9 +62,13 @@ mod bridge {
         #[cxx_name = "enableWasmExceptionModel"]
         fn enable_wasm_exception_model();
 
+        /// The assembly syntax that code generators write for the module's target: on x86, 1 is Intel's.
+        #[cxx_name = "assemblerDialect"]
+        unsafe fn assembler_dialect(module: *mut Module) -> u32;
+
         /// Has no effect in another host than clang, or in a build without clang's headers.
-        #[cxx_name = "registerClangAttribute"]
-        fn register_clang_attribute();
+        #[cxx_name = "extendClang"]
+        fn extend_clang();
 
         #[cxx_name = "recordsIn"]
         unsafe fn records_in(function: *mut Function, which: Selection) -> Vec<RawRecord>;
@@ -90,6 +94,8 @@ mod bridge {
         /// 0 if its size is unknown.
         #[cxx_name = "variableBits"]
         unsafe fn variable_bits(variable: *mut Metadata) -> u64;
+        #[cxx_name = "isParameter"]
+        unsafe fn is_parameter(variable: *mut Metadata) -> bool;
         /// Null for a subprogram.
         #[cxx_name = "parentScope"]
         unsafe fn parent_scope(scope: *mut Metadata) -> *mut Metadata;

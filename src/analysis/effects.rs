@@ -125,14 +125,16 @@ fn promised(has_flag: impl Fn(&str) -> bool, writes_only_through_arguments: bool
 /// `malloc`, `std::terminate` and `__cxa_end_catch` are absent: each can run the user's code.
 pub(crate) fn runtime_function(name: &str) -> Unwinds {
     match name {
-        "setjmp" | "_setjmp" | "__wasmlower_portable_v1_setjmp" => Unwinds::NEVER,
+        "setjmp" | "_setjmp" | "sigsetjmp" | "__wasmlower_portable_v1_setjmp" => Unwinds::NEVER,
         "__wasm_setjmp" | "__wasm_setjmp_test" => Unwinds::NEVER,
         "getTempRet0" | "setTempRet0" | "llvm_eh_typeid_for" => Unwinds::NEVER,
         "__cxa_begin_catch" | "__cxa_get_exception_ptr" => Unwinds::NEVER,
         "__cxa_allocate_exception" | "__cxa_free_exception" => Unwinds::NEVER,
-        "_ZSt15get_new_handlerv" => Unwinds::NEVER,
+        "_ZSt15get_new_handlerv" | "__wasmlower_portable_v1_abort" => Unwinds::NEVER,
         "__cxa_throw" | "__cxa_rethrow" | "__resumeException" => Unwinds::THROWS,
-        "longjmp" | "_longjmp" | "emscripten_longjmp" | "__wasm_longjmp" => Unwinds::JUMPS,
+        "longjmp" | "_longjmp" | "siglongjmp" | "emscripten_longjmp" | "__wasm_longjmp" => {
+            Unwinds::JUMPS
+        }
         _ => Unwinds::ANYHOW,
     }
 }

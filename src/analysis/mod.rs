@@ -7,4 +7,5 @@ pub(crate) mod flow;
 pub(crate) mod funclets;
 pub(crate) mod graph;
 pub(crate) mod group;
+pub(crate) mod host;
 pub(crate) mod liveness;

@@ -2,7 +2,16 @@
 
 use super::bindings::sys::LLVMInlineAsmDialect;
 use super::bindings::{api, read_text};
-use super::{Builder, Call, Type, Value};
+use super::{Builder, Call, Module, Type, Value};
+use crate::ffi;
+
+impl Module {
+    /// Whether the compiler writes its x86 assembly in Intel's syntax, as with `-masm=intel`.
+    pub(crate) fn has_intel_syntax(self) -> bool {
+        self.triple().starts_with("x86_64-")
+            && unsafe { ffi::assembler_dialect(self.0.cast()) } == 1
+    }
+}
 
 impl Value {
     pub(crate) fn is_inline_asm(self) -> bool {

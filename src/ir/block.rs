@@ -55,6 +55,13 @@ impl Block {
             .map(move |index| Block(unsafe { api::LLVMGetSuccessor(terminator, index) }))
     }
 
+    /// Where it goes on, if it ends in an unconditional branch.
+    pub(crate) fn only_successor(self) -> Option<Block> {
+        let mut successors = self.successors();
+        let is_branch = self.terminator().opcode() == Opcode::LLVMBr;
+        successors.next().filter(|_| is_branch && successors.next().is_none())
+    }
+
     /// One block per incoming edge.
     pub(crate) fn predecessors(self) -> Vec<Block> {
         let users = self.value().users().into_iter();

@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::ptr::null_mut;
 
-use super::bindings::sys::LLVMIntPredicate;
+use super::bindings::sys::{LLVMAtomicOrdering, LLVMIntPredicate};
 use super::bindings::{LLVMBuilderRef, LLVMValueRef, api, c_name, inkwell};
 use super::{Block, Call, Function, Instruction, Location, Module, Type, Value};
 
@@ -91,6 +91,18 @@ impl Builder {
 
     pub(crate) fn store_volatile(&self, value: Value, address: Value) {
         unsafe { api::LLVMSetVolatile(self.store(value, address).raw(), 1) }
+    }
+
+    /// Atomic, with no order among other accesses.
+    pub(crate) fn load_relaxed(&self, ty: Type, address: Value) -> Value {
+        let load = self.load(ty, address, "");
+        unsafe { api::LLVMSetOrdering(load.0, LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic) };
+        load
+    }
+
+    pub(crate) fn store_relaxed(&self, value: Value, address: Value) {
+        let store = self.store(value, address).raw();
+        unsafe { api::LLVMSetOrdering(store, LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic) }
     }
 
     /// The address `bytes` past `base`, within the same object.
@@ -268,7 +280,7 @@ impl Builder {
         Self { inner: module.context().create_builder(), module, funclet: None }
     }
 
-    fn raw(&self) -> LLVMBuilderRef {
+    pub(super) fn raw(&self) -> LLVMBuilderRef {
         self.inner.as_mut_ptr()
     }
 }

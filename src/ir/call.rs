@@ -210,6 +210,12 @@ impl Call {
         })
     }
 
+    /// Whether it has a `byval` argument, which the backend copies to the caller's frame.
+    pub(crate) fn copies_an_argument(self) -> bool {
+        let mut parameters = (0..self.arguments().len() as u32).map(Position::Param);
+        parameters.any(|position| self.abi_attribute(position, "byval").is_some())
+    }
+
     pub(crate) fn add_attribute(self, position: Position, attribute: Attribute) {
         let index = attribute::index(position);
         unsafe { api::LLVMAddCallSiteAttribute(self.raw(), index, attribute.0.as_mut_ptr()) }

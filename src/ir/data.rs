@@ -51,6 +51,28 @@ impl Module {
         }
     }
 
+    /// Defines a null pointer that is named after `variable`. Files share it if they share that.
+    pub(crate) fn add_companion(
+        self,
+        variable: Value,
+        suffix: &str,
+        is_thread_local: bool,
+    ) -> Value {
+        let companion = self.add_variable(&(variable.name() + suffix), variable.ty(), 0);
+        let linkage = if variable.has_local_linkage() {
+            LLVMLinkage::LLVMInternalLinkage
+        } else {
+            LLVMLinkage::LLVMWeakAnyLinkage
+        };
+        unsafe {
+            api::LLVMSetInitializer(companion.0, variable.ty().zero().0);
+            api::LLVMSetLinkage(companion.0, linkage);
+            api::LLVMSetThreadLocal(companion.0, is_thread_local.into());
+            api::LLVMSetVisibility(companion.0, api::LLVMGetVisibility(variable.0));
+        }
+        companion
+    }
+
     /// The address of a new C string.
     pub(crate) fn add_text(self, name: &str, text: &str, alignment: u32) -> Value {
         let string = self.context().const_string(text.as_bytes(), true);

@@ -98,6 +98,13 @@ impl Function {
         self.0.get_linkage() == Linkage::AvailableExternally
     }
 
+    /// Whether its attributes say that the host of a Wasm module supplies it.
+    pub(crate) fn is_wasm_import(self) -> bool {
+        ["wasm-import-name", "wasm-import-module"]
+            .iter()
+            .any(|key| self.text_attribute(key).is_some())
+    }
+
     /// Whether LLVM knows its name as one of the C or C++ library's.
     pub(crate) fn is_library_function(self) -> bool {
         unsafe { ffi::is_library_function(self.raw().cast()) }
@@ -115,7 +122,22 @@ impl Function {
     /// Hides this definition from the optimiser until the program is linked.
     pub(crate) fn make_replaceable(self) {
         self.0.set_linkage(Linkage::WeakAny);
+        self.hide();
+    }
+
+    /// Keeps the linker from exporting it unasked.
+    pub(crate) fn hide(self) {
         self.0.as_global_value().set_visibility(GlobalVisibility::Hidden);
+    }
+
+    /// Becomes the symbol that `other` was. That is left internal, with `suffix` on its name.
+    pub(crate) fn take_symbol_of(self, other: Function, suffix: &str) {
+        self.0.set_linkage(other.0.get_linkage());
+        self.0.as_global_value().set_visibility(other.0.as_global_value().get_visibility());
+        let name = other.name();
+        other.value().set_name(&format!("{name}{suffix}"));
+        other.make_internal();
+        self.value().set_name(&name);
     }
 
     pub(crate) fn make_internal(self) {
@@ -265,6 +287,10 @@ impl Function {
 
     pub(crate) fn remove_flag(self, name: &str) {
         self.0.remove_enum_attribute(Position::Function, attribute::kind(name));
+    }
+
+    pub(super) fn has_attribute(self, position: Position, kind: AttributeKind) -> bool {
+        self.0.get_enum_attribute(position, kind.0).is_some()
     }
 
     pub(crate) fn remove_attribute(self, position: Position, kind: AttributeKind) {

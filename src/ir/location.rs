@@ -21,6 +21,19 @@ impl Location {
         non_null(self.0).map_or(0, |location| unsafe { debuginfo::LLVMDILocationGetLine(location) })
     }
 
+    pub(crate) fn file_and_line(self) -> Option<(String, u32)> {
+        let line = Some(self.line()).filter(|&line| line != 0)?;
+        // SAFETY: a location that has a line has a scope, and the name has the length given.
+        unsafe {
+            let file = debuginfo::LLVMDIScopeGetFile(debuginfo::LLVMDILocationGetScope(self.0));
+            let mut length = 0;
+            let start = debuginfo::LLVMDIFileGetFilename(non_null(file)?, &mut length);
+            let name =
+                std::slice::from_raw_parts(non_null(start.cast_mut())?.cast(), length as usize);
+            Some((String::from_utf8_lossy(name).into_owned(), line))
+        }
+    }
+
     pub(crate) fn give_to(self, instruction: Instruction) {
         unsafe { debuginfo::LLVMInstructionSetDebugLoc(instruction.raw(), self.0) }
     }

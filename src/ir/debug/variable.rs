@@ -35,6 +35,11 @@ impl Variable {
         !self.inlined_at.is_null()
     }
 
+    /// Whether it is a parameter of the function that it is in.
+    pub(crate) fn is_own_parameter(self) -> bool {
+        !self.is_inlined() && unsafe { ffi::is_parameter(self.description.cast()) }
+    }
+
     /// Whether its scope is all of the function that it is in.
     pub(crate) fn is_outermost(self) -> bool {
         !self.is_inlined() && outwards(self.scope()).count() == 1

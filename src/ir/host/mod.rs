@@ -6,7 +6,7 @@ pub(crate) use options::{ListOption, Switch, TextOption};
 
 use super::{Instruction, Module};
 use crate::ffi;
-pub(crate) use crate::ffi::{enable_wasm_exception_model, register_clang_attribute};
+pub(crate) use crate::ffi::{enable_wasm_exception_model, extend_clang};
 
 /// `None` before LLVM 16, which cannot tell.
 pub(crate) fn llvm_major() -> Option<u32> {

@@ -1,11 +1,13 @@
 //! Moving a region of a function into a function of its own, with LLVM's extractor.
 
+mod arguments;
 mod obstacles;
 mod variables;
 
 use std::collections::HashSet;
 use std::ptr::null_mut;
 
+pub(crate) use arguments::copy_arguments_early;
 pub(crate) use obstacles::{is_bound_to_frame, obstacle, uses_label_address};
 
 use super::bindings::api;

@@ -73,6 +73,10 @@ impl Slot {
         builder.store(value, builder.offset(self.base, self.offset));
     }
 
+    pub(super) fn store_volatile(self, builder: &Builder, value: Value) {
+        builder.store_volatile(value, builder.offset(self.base, self.offset));
+    }
+
     pub(super) fn set(self, builder: &Builder, value: u32) {
         self.store(builder, self.ty.constant(value.into()));
     }

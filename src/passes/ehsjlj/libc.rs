@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use super::mechanism::portable::DEFERRED_SETJMP;
 use super::runtime::{self, CType, Routine};
 use super::setjmp_pointer;
-use crate::diagnostic::Refusal;
-use crate::ir::{Builder, Call, Function, Module, Value};
+use crate::diagnostic::{Refusal, Reporter};
+use crate::ir::{Builder, Call, Function, Module, Type, TypeKind, Value};
 
-static SETJMPS: [Routine; 3] = [setjmp("setjmp"), setjmp("_setjmp"), setjmp(DEFERRED_SETJMP)];
-static LONGJMPS: [Routine; 2] = [longjmp("longjmp"), longjmp("_longjmp")];
+static SETJMPS: [Routine; 4] =
+    [setjmp("setjmp"), setjmp("_setjmp"), setjmp("sigsetjmp"), setjmp(DEFERRED_SETJMP)];
+static LONGJMPS: [Routine; 3] = [longjmp("longjmp"), longjmp("_longjmp"), longjmp("siglongjmp")];
 
 const fn setjmp(name: &'static str) -> Routine {
     Routine::new(name, CType::Int, &[CType::Pointer], "returns_twice")
@@ -28,14 +29,19 @@ pub(super) struct Libc {
 }
 
 impl Libc {
-    /// Leaves only direct calls of setjmp.
-    pub(super) fn find(module: Module) -> Result<Self, Refusal> {
-        let setjmps = used_declarations(module, &SETJMPS)?;
-        let longjmps = used_declarations(module, &LONGJMPS)?;
+    /// Leaves only direct calls of setjmp, and only calls that have the library's types.
+    pub(super) fn find(module: Module, reporter: &Reporter) -> Result<Self, Refusal> {
+        let setjmps = used_declarations(module, &SETJMPS);
+        let longjmps = used_declarations(module, &LONGJMPS);
         let calls = || setjmps.iter().copied().flat_map(Function::call_sites);
         if let Some(call) = calls().find(|call| call.is_must_tail()) {
             let cause = "a `musttail` call of setjmp leaves no frame to come back to";
             return Err(Refusal::new(cause, "make it a plain call").at(call.instruction()));
+        }
+        for (functions, routine) in [(&setjmps, &SETJMPS[0]), (&longjmps, &LONGJMPS[0])] {
+            for call in Vec::from_iter(functions.iter().copied().flat_map(Function::call_sites)) {
+                conform(call, routine.ty(module), reporter)?;
+            }
         }
         if setjmps.iter().copied().any(Function::has_address_taken) {
             setjmp_pointer::replace(module, &setjmps, SETJMPS[0].ty(module))?;
@@ -89,26 +95,61 @@ pub(super) fn hide_namesakes(module: Module) -> bool {
     routines.filter(|routine| runtime::vacate(module, &routine.name)).count() > 0
 }
 
-fn used_declarations(module: Module, routines: &[Routine]) -> Result<Vec<Function>, Refusal> {
-    let mut found = Vec::new();
-    for routine in routines {
-        let symbol = module.symbol(&routine.name).and_then(Value::as_function);
-        let Some(function) = symbol.filter(|function| function.is_declaration()) else { continue };
-        function.remove_dead_constant_users();
-        if !function.value().is_used() {
-            continue;
-        }
-        if function.text_attribute("no-prototype").is_none() {
-            routine.check(module)?;
-        }
-        let expected = routine.ty(module);
-        if let Some(call) = function.call_sites().find(|call| call.function_type() != expected) {
-            let refusal = runtime::mismatch(&routine.name, call.function_type(), expected);
-            return Err(refusal.at(call.instruction()));
-        }
-        found.push(function);
+fn used_declarations(module: Module, routines: &[Routine]) -> Vec<Function> {
+    let functions =
+        routines.iter().filter_map(|routine| module.symbol(&routine.name)?.as_function());
+    let mut declared: Vec<Function> = functions.filter(|f| f.is_declaration()).collect();
+    declared.iter().copied().for_each(Function::remove_dead_constant_users);
+    declared.retain(|function| function.value().is_used());
+    declared
+}
+
+/// Makes a call of the type `expected` in place of one whose callee was declared otherwise, as an
+/// implicit declaration or `sigsetjmp`'s is.
+///
+/// Build systems ask whether a function exists by linking a call without arguments. Like any call
+/// that wasm-ld finds to have the wrong type, that one links with a warning, and traps if it runs.
+fn conform(call: Call, expected: Type, reporter: &Reporter) -> Result<(), Refusal> {
+    let (found, name) = (call.function_type(), call.callee().name());
+    if found == expected {
+        return Ok(());
     }
-    Ok(found)
+    let is_scalar = |ty: Type| matches!(ty.kind(), TypeKind::Integer { .. } | TypeKind::Pointer);
+    let (arguments, parameters) = (call.arguments(), expected.parameters());
+    let fits = arguments.len() >= parameters.len()
+        && arguments[..parameters.len()].iter().all(|argument| is_scalar(argument.ty()))
+        && (is_scalar(found.result()) || !call.value().is_used());
+    if !fits && !arguments.is_empty() {
+        return Err(runtime::mismatch(&name, found, expected).at(call.instruction()));
+    }
+
+    let call = call.without_handler();
+    let builder = Builder::before(call.instruction()).within(call.funclet());
+    let new = if fits {
+        let typed =
+            arguments.into_iter().zip(parameters).map(|(value, ty)| builder.cast(value, ty));
+        builder.call_as(expected, call.callee(), &Vec::from_iter(typed))
+    } else {
+        let message = format!("`{name}` is called without a `jmp_buf`, so this call will trap");
+        reporter.warn(call.instruction(), &message);
+        builder.call(builder.module().intrinsic("llvm.trap", &[]), &[])
+    };
+    if call.value().is_used() {
+        let has_result = is_scalar(new.value().ty());
+        let ty = found.result();
+        call.value().replace_uses_with(if has_result {
+            builder.cast(new.value(), ty)
+        } else {
+            ty.zero()
+        });
+    }
+    call.instruction().erase();
+    if !fits {
+        // The backend takes a trap for the end of its block.
+        new.next().split_before("");
+        Builder::replacing_terminator(new.block()).unreachable();
+    }
+    Ok(())
 }
 
 fn redirect(call: Call, raise: Function) {

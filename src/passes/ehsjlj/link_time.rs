@@ -21,7 +21,7 @@ pub(super) fn defer(
         return Ok(());
     }
     if config.is_some_and(|config| config.mechanism == Mechanism::Portable) {
-        portable::link_time::prepare(module)?;
+        portable::link_time::prepare(module, reporter)?;
     }
     module.set_flag(DEFERRED);
     if let Some(call) = module.definitions().flat_map(Function::calls).next() {

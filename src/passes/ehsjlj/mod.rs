@@ -53,7 +53,7 @@ pub(super) fn run(
         return Ok(was_deferred.into());
     };
 
-    let libc = if config.setjmp { Libc::find(module)? } else { Libc::default() };
+    let libc = if config.setjmp { Libc::find(module, reporter)? } else { Libc::default() };
     let changed = match config.mechanism {
         Mechanism::Js => mechanism::js::lower(module, &config, libc, reporter)?,
         Mechanism::Wasm => mechanism::wasm::lower(module, &config, libc, reporter)?,

@@ -195,6 +195,7 @@ impl Reentry {
         let flow = Flow::of(self.function);
         let mut region = flow.select(&flow.reachable([self.gate]));
         region.sort_by_key(|&block| block != self.gate);
+        outline::copy_arguments_early(&region);
         let call = outline::extract(&region, "guarded", outline::Passing::Structure);
         self.gate = call.block();
         call

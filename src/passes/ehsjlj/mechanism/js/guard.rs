@@ -5,7 +5,7 @@ use super::region::{self, Region};
 use super::wrapper::Wrappers;
 use crate::analysis::group::group;
 use crate::diagnostic::Refusal;
-use crate::ir::{Block, Builder, Call, Function, Instruction, Module, Value};
+use crate::ir::{Block, Builder, Call, Function, Instruction, Module, Value, outline};
 use crate::passes::ehsjlj::config::Config;
 use crate::passes::ehsjlj::frame::Frame;
 use crate::passes::ehsjlj::job::Work;
@@ -115,6 +115,7 @@ impl<'a> Guards<'a> {
         if regions.is_empty() {
             return;
         }
+        regions.iter().for_each(|region| outline::copy_arguments_early(region.blocks()));
         let mut frame = region::gather_objects(function);
         for region in regions {
             let unhandled =

@@ -14,9 +14,12 @@
 //! A trip through JavaScript costs as much as dozens of calls. Where one activation of a function
 //! would make several, that part of it is outlined and called through one wrapper: all that follows
 //! a setjmp, or else each `region` that pays. `noexcept` saves the trips that only guard a promise.
+//! `host` says which calls must stay where they are.
 
 mod abi;
+mod caught_pointer;
 mod guard;
+mod host;
 mod landing_pad;
 mod noexcept;
 mod price;
@@ -26,6 +29,7 @@ mod thunk;
 mod wrapper;
 
 use self::guard::{Guards, Strategy};
+use self::host::Host;
 use self::specification::Enforcers;
 use super::{check_is_split, first_place, itanium};
 use crate::analysis::effects::Effects;
@@ -69,7 +73,11 @@ pub(in crate::passes::ehsjlj) fn lower(
     let lowers_exceptions = !type_ids.is_empty() || functions.iter().copied().any(has_handlers);
     let resumes = lowers_exceptions || (config.exceptions && is_cxx(module));
     let mut effects = super::effects(module, config);
-    if config.outlines && config.runs_all_handlers() && noexcept::sink(module, &libc, &effects) {
+    let mut host = Host::of(module);
+    if config.outlines && config.runs_all_handlers() && !host.suspends {
+        host.always_wrapped = noexcept::sink(module, &libc, &effects);
+    }
+    if !host.always_wrapped.is_empty() {
         functions = with_guards();
         effects = super::effects(module, config);
     }
@@ -83,10 +91,12 @@ pub(in crate::passes::ehsjlj) fn lower(
     let mut guards = Guards::new(module, config, resumes);
     for job in &jobs {
         super::explain(job, &effects, reporter);
-        let after_setjmp = job.reenters().then(|| strategy_for_setjmp(job, config, reporter));
+        let after_setjmp =
+            job.reenters().then(|| strategy_for_setjmp(job, config, &host, reporter));
         let work = job.start();
+        caught_pointer::correct(job.function);
         let strategy = after_setjmp
-            .unwrap_or_else(|| strategy_for_handlers(&work, config, &effects, reporter));
+            .unwrap_or_else(|| strategy_for_handlers(&work, config, &effects, &host, reporter));
         landing_pad::lower(job.function, &enforcers);
         guards.install(job.function, work, strategy)?;
     }
@@ -114,13 +124,14 @@ fn strategy_for_handlers(
     work: &Work,
     config: &Config,
     effects: &Effects,
+    host: &Host,
     reporter: &Reporter,
 ) -> Strategy {
     let calls: Vec<Call> = work.guarded.iter().map(|&(call, _)| call).collect();
     let Some(first) = calls.first().map(|call| call.instruction()) else {
         return Strategy::EACH_CALL;
     };
-    let regions = region::choose(&calls, config, effects).unwrap_or_else(|reason| {
+    let regions = region::choose(&calls, config, effects, host).unwrap_or_else(|reason| {
         not_outlined(reporter, first, reason);
         Vec::new()
     });
@@ -146,17 +157,17 @@ fn wrapped(reporter: &Reporter, place: Instruction, calls: usize) {
     }
 }
 
-fn strategy_for_setjmp(job: &Job, config: &Config, reporter: &Reporter) -> Strategy {
+fn strategy_for_setjmp(job: &Job, config: &Config, host: &Host, reporter: &Reporter) -> Strategy {
     let Some(place) = first_place(job) else { return Strategy::EACH_CALL };
     let (for_handlers, for_setjmps) =
         (job.plan.count(Role::GuardsHandler), job.plan.count(Role::GuardsSetjmp));
-    let obstacle = if !config.may_outline(job.function) {
-        Some(region::NOT_OPTIMIZING)
-    } else if !job.plan.repeats {
-        Some(region::WOULD_NOT_PAY)
-    } else {
-        outline::obstacle(job.function, &job.instructions_after_setjmp())
-    };
+    let obstacle = region::obstacle(job.function, config, host).or_else(|| {
+        if job.plan.repeats {
+            outline::obstacle(job.function, &job.instructions_after_setjmp())
+        } else {
+            Some(region::WOULD_NOT_PAY)
+        }
+    });
     if let Some(reason) = obstacle {
         not_outlined(reporter, place, reason);
         wrapped(reporter, place, for_handlers + for_setjmps);

@@ -12,14 +12,14 @@ use crate::ir::{Block, Builder, Call, Function, Instruction, Module, Value};
 use crate::passes::ehsjlj::libc::Libc;
 use crate::passes::ehsjlj::mechanism::itanium;
 
-/// Tells whether it changed anything.
-pub(super) fn sink(module: Module, libc: &Libc, effects: &Effects) -> bool {
+/// Returns the functions that now terminate the program themselves.
+pub(super) fn sink(module: Module, libc: &Libc, effects: &Effects) -> HashSet<Function> {
     let Some(terminate) = module.symbol(itanium::TERMINATE).and_then(Value::as_function) else {
-        return false;
+        return HashSet::new();
     };
     let mut pending: Vec<Function> = module.definitions().collect();
     let mut seen: HashSet<Function> = HashSet::new();
-    let mut changed = false;
+    let mut changed: HashSet<Function> = HashSet::new();
     while let Some(function) = pending.pop() {
         if seen.contains(&function) || libc.is_setjmp_caller(function) {
             continue;
@@ -31,7 +31,7 @@ pub(super) fn sink(module: Module, libc: &Libc, effects: &Effects) -> bool {
         if effects.of(callers[0]).throws && pays(function, &unguarded, callers.len()) {
             pending.extend(unguarded.iter().filter_map(|call| call.called_function()));
             terminate_within(function, &unguarded, &callers, terminate);
-            changed = true;
+            changed.insert(function);
         }
     }
     changed

@@ -2,6 +2,7 @@
 //!
 //! A *region* is the ordinary flow from one block up to the last such calls. It moves to a function
 //! of its own, while the handlers stay, so an exception is still caught once and raised again once.
+//! The calls that `host` pins stay too, and the region is entered again after them.
 //!
 //! ```text
 //! call:  exit = invoke(region, frame)            region:  switch frame.entry: ...
@@ -18,7 +19,7 @@ mod objects;
 
 use std::collections::{HashMap, HashSet};
 
-pub(super) use choice::{NOT_OPTIMIZING, WOULD_NOT_PAY, choose};
+pub(super) use choice::{WOULD_NOT_PAY, choose, obstacle};
 pub(super) use objects::gather_objects;
 
 use super::wrapper::letter;
@@ -45,6 +46,10 @@ pub(super) struct Region {
 impl Region {
     pub(super) fn contains(&self, block: Block) -> bool {
         self.members.contains(&block)
+    }
+
+    pub(super) fn blocks(&self) -> &[Block] {
+        &self.blocks
     }
 
     pub(super) fn calls(&self) -> &[Call] {

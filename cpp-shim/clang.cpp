@@ -1,25 +1,30 @@
-// Teaches clang `__attribute__((user_fiber_suspendpoint))`, as an annotation
-// that src/passes/fiber/marks.rs reads. build.rs makes this file's references
-// to clang weak, so that opt and lld can load the library too.
-#include "attribute.h"
+// What the plugin adds to clang's front end. build.rs makes this file's
+// references to clang weak, so that opt and lld can load the library too.
+#include "clang.h"
 
 #if __has_include("clang/Sema/Sema.h")
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
+#include "clang/Lex/Pragma.h"
+#include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/ParsedAttr.h"
 #include "clang/Sema/Sema.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/xxhash.h"
 
 #include <dlfcn.h>
 
 using namespace clang;
 
-// The host's list, and not a copy of ours.
+// The host's lists, and not copies of ours.
 extern template class llvm::Registry<ParsedAttrInfo>;
+extern template class llvm::Registry<PragmaHandler>;
 
 namespace {
 
 constexpr char Name[] = "user_fiber_suspendpoint";
 
+// The attribute, as an annotation that src/passes/fiber/marks.rs reads.
 struct SuspendPoint : ParsedAttrInfo {
   SuspendPoint() {
     static constexpr Spelling Known[] = {{ParsedAttr::AS_GNU, Name}};
@@ -73,13 +78,39 @@ struct SuspendPoint : ParsedAttrInfo {
   }
 };
 
+// share/wasmlower/plugin.cfg explains this. The output gets the line markers
+// of an included file that has the plugin's path, with the hash as a line.
+struct CacheKey : PragmaHandler {
+  CacheKey() : PragmaHandler("wasmlower_cache_key") {}
+
+  void HandlePragma(Preprocessor &PP, PragmaIntroducer Introducer,
+                    Token &) override {
+    Dl_info Self;
+    if (!PP.isPreprocessedOutput() || !dladdr(::Name, &Self))
+      return;
+    auto Plugin = llvm::MemoryBuffer::getFile(Self.dli_fname);
+    if (!Plugin)
+      return;
+    uint64_t Line = llvm::xxHash64((*Plugin)->getBuffer()) % INT32_MAX + 1;
+    auto Text = llvm::MemoryBuffer::getMemBufferCopy(
+        "#line " + std::to_string(Line) + "\n", Self.dli_fname);
+    PP.DiscardUntilEndOfDirective();
+    PP.EnterSourceFile(PP.getSourceManager().createFileID(std::move(Text),
+                                                          SrcMgr::C_System, 0,
+                                                          0, Introducer.Loc),
+                       nullptr, Introducer.Loc);
+  }
+};
+
 } // namespace
 
-void wasmlower::registerClangAttribute() {
+void wasmlower::extendClang() {
   // clang::Decl::addAttr
-  if (dlsym(RTLD_DEFAULT, "_ZN5clang4Decl7addAttrEPNS_4AttrE"))
-    static ParsedAttrInfoRegistry::Add<SuspendPoint> Entry(Name, "");
+  if (!dlsym(RTLD_DEFAULT, "_ZN5clang4Decl7addAttrEPNS_4AttrE"))
+    return;
+  static ParsedAttrInfoRegistry::Add<SuspendPoint> Attribute(Name, "");
+  static PragmaHandlerRegistry::Add<CacheKey> Pragma("wasmlower_cache_key", "");
 }
 #else
-void wasmlower::registerClangAttribute() {}
+void wasmlower::extendClang() {}
 #endif
