@@ -33,8 +33,12 @@ endforeach()
 
 file(GLOB callbacks CONFIGURE_DEPENDS src/callbacks/*.c)
 set_source_files_properties(${callbacks} PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
-add_library(wasmlower-portable STATIC ${callbacks} src/conflict.c src/report.c src/unwind.c
-            $<TARGET_OBJECTS:exceptions>)
+add_library(wasmlower-portable STATIC ${callbacks} src/abort.c src/conflict.c src/entry.c src/report.c
+            src/unwind.c $<TARGET_OBJECTS:exceptions>)
+# With threads it is libc++abi's.
+if(NOT WASMLOWER_TARGET MATCHES "-threads$")
+  target_sources(wasmlower-portable PRIVATE src/thread_atexit.c)
+endif()
 target_compile_options(wasmlower-portable PRIVATE -std=c2x -Os -ffreestanding -Wall -Wextra)
 set_source_files_properties(src/unwind.c PROPERTIES INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/include")
 set_source_files_properties(src/conflict.c PROPERTIES COMPILE_OPTIONS -mexception-handling)
@@ -47,6 +51,7 @@ foreach(config portable.cfg portable-lto.cfg portable-runtime.cfg)
   configure_file(${config}.in ${config} @ONLY)
   install(FILES "${PROJECT_BINARY_DIR}/${config}" DESTINATION share/wasmlower)
 endforeach()
+install(FILES ../share/wasmlower/cache-key.h DESTINATION share/wasmlower)
 
 string(REPLACE "-wasip1" "-wasi" old_spelling "${WASMLOWER_TARGET}")
 string(REPLACE "-wasi" "-wasip1" new_spelling "${old_spelling}")

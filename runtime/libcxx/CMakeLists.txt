@@ -26,8 +26,8 @@ endif()
 add_library(c++-headers INTERFACE)
 target_compile_options(c++-headers INTERFACE "-stdlib++-isystem${cxx_headers}")
 
-set(abi_sources abort_message cxa_aux_runtime cxa_demangle cxa_guard cxa_virtual private_typeinfo
-    stdlib_exception stdlib_new_delete stdlib_stdexcept stdlib_typeinfo)
+set(abi_sources abort_message cxa_aux_runtime cxa_demangle cxa_guard cxa_vector cxa_virtual
+    private_typeinfo stdlib_exception stdlib_new_delete stdlib_stdexcept stdlib_typeinfo)
 list(TRANSFORM abi_sources REPLACE ".+" "${libcxxabi}/src/\\0.cpp")
 # Or else Emscripten's copy defines functions for its own exceptions.
 set_source_files_properties("${libcxxabi}/src/private_typeinfo.cpp"

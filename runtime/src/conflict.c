@@ -14,6 +14,8 @@ void (*const ABI(conflict))(uintptr_t) = ABI(unwind);
 // Objects that were not lowered at all.
 int setjmp(void *) { return 0; }
 int _setjmp(void *) { return 0; }
+int sigsetjmp(void *, int) { return 0; }
+void siglongjmp(void *, int) {}
 void longjmp(void *, int) {}
 void _longjmp(void *, int) {}
 void __cxa_throw(void *, void *, void *) {}

@@ -1,36 +1,61 @@
 // The life of an exception, in the interface of the Itanium C++ ABI.
 #include "exception.h"
 
+#include <algorithm>
+#include <cstring>
 #include <exception>
 #include <memory>
 #include <new>
+#include <utility>
 
 using namespace wasmlower;
 
 namespace {
 
-Throw *PER_THREAD innermost_caught;
-PER_THREAD unsigned in_flight;
+thread_local ExceptionGlobals globals;
 
 using Allocation =
     std::unique_ptr<void, decltype([](void *memory) { deallocate(memory); })>;
+
+// A throw other than the first. Only a thrown pointer is read from its copy.
+struct LaterThrow {
+  Throw thrown;
+  void *copy_of_object;
+};
 
 void terminate_with(Flight *flight) {
   __cxa_begin_catch(flight);
   std::terminate();
 }
 
-[[noreturn]] void launch(Exception *exception, void *memory) {
-  auto *thrown = new (memory) Throw{
-      {terminate_with, 0}, exception, exception->object(), nullptr, nullptr};
-  exception->owners++;
-  in_flight++;
-  ABI(unwind)(reinterpret_cast<uintptr_t>(thrown));
+Throw *new_throw(Exception *exception, void *memory) {
+  auto *thrown = new (memory) Throw;
+  thrown->exception = exception;
+  thrown->terminate = terminate_with;
+  thrown->has_handler = find_handler;
+  return thrown;
+}
+
+void delete_throw(Throw *thrown) {
+  if (thrown != &thrown->exception->first_throw)
+    deallocate(thrown);
+}
+
+[[noreturn]] void launch(Throw *thrown) {
+  thrown->adjusted = thrown->exception->object();
+  thrown->is_in_flight = true;
+  thrown->awaited_by = nullptr;
+  thrown->awaited_as = nullptr;
+  thrown->exception->owners++;
+  globals.in_flight++;
+  ABI(unwind)(reinterpret_cast<uintptr_t>(static_cast<Flight *>(thrown)));
   __builtin_unreachable();
 }
 
 [[noreturn]] void throw_again(Exception *exception) {
-  launch(exception, allocate(sizeof(Throw)));
+  auto *later = static_cast<LaterThrow *>(allocate(sizeof(LaterThrow)));
+  std::memcpy(&later->copy_of_object, exception->object(), sizeof(void *));
+  launch(new_throw(exception, &later->thrown));
 }
 
 void release(Exception *exception) {
@@ -38,20 +63,24 @@ void release(Exception *exception) {
     return;
   // The destructor may throw.
   const Allocation memory(exception);
-  if (exception->destroy)
+  if (exception->destroy) {
+    open_export();
     exception->destroy(exception->object());
+  }
 }
 
 } // namespace
 
 Exception *wasmlower::current_exception() {
-  return innermost_caught ? innermost_caught->exception : nullptr;
+  Throw *caught = globals.innermost_caught;
+  return caught ? caught->exception : nullptr;
 }
 
 extern "C" {
 
 void *__cxa_allocate_exception(size_t size) noexcept {
-  return (new (allocate(sizeof(Exception) + size)) Exception)->object();
+  void *memory = allocate(sizeof(Exception) + std::max(size, sizeof(void *)));
+  return (new (memory) Exception)->object();
 }
 
 void __cxa_free_exception(void *object) noexcept {
@@ -64,46 +93,71 @@ __cxa_init_primary_exception(void *object, std::type_info *type,
   Exception *exception = Exception::of(object);
   exception->type = type;
   exception->destroy = destroy;
+  exception->site = reinterpret_cast<const ThrowSite *>(ABI(throw_site));
+  ABI(throw_site) = 0;
   return reinterpret_cast<__cxxabiv1::__cxa_exception *>(exception);
 }
 
 void ABI(throw)(void *object, std::type_info *type, void *(*destroy)(void *)) {
   __cxa_init_primary_exception(object, type, destroy);
-  launch(Exception::of(object), &Exception::of(object)->first_throw);
+  Exception *exception = Exception::of(object);
+  launch(new_throw(exception, &exception->first_throw));
 }
 
 void ABI(rethrow)() {
-  if (!innermost_caught)
+  Throw *caught = globals.innermost_caught;
+  if (!caught)
     std::terminate();
-  throw_again(current_exception());
+  // A destructor may rethrow what its handler is already rethrowing.
+  if (caught->is_in_flight)
+    throw_again(caught->exception);
+  launch(caught);
 }
 
 void *__cxa_get_exception_ptr(void *flight) noexcept {
-  return static_cast<Throw *>(flight)->adjusted;
+  return as_throw(flight)->adjusted;
 }
 
 void *__cxa_begin_catch(void *flight) noexcept {
-  auto *thrown = static_cast<Throw *>(flight);
-  thrown->caught_earlier = innermost_caught;
-  innermost_caught = thrown;
-  in_flight--;
+  Throw *thrown = as_throw(flight);
+  if (thrown->running_handlers++ == 0)
+    thrown->caught_earlier = std::exchange(globals.innermost_caught, thrown);
+  thrown->is_in_flight = false;
+  globals.in_flight--;
   return thrown->adjusted;
 }
 
 void __cxa_end_catch() {
-  Throw *thrown = innermost_caught;
+  Throw *thrown = globals.innermost_caught;
   Exception *exception = thrown->exception;
-  innermost_caught = thrown->caught_earlier;
-  if (thrown != &exception->first_throw)
-    deallocate(thrown);
+  if (--thrown->running_handlers == 0) {
+    globals.innermost_caught = thrown->caught_earlier;
+    if (!thrown->is_in_flight)
+      delete_throw(thrown);
+  }
   release(exception);
 }
 
-unsigned __cxa_uncaught_exceptions() noexcept { return in_flight; }
-bool __cxa_uncaught_exception() noexcept { return in_flight > 0; }
+// A trap runs no destructors, and so neither does this.
+void ABI(abandon_exceptions)() noexcept {
+  for (Throw *thrown = std::exchange(globals, {}).innermost_caught; thrown;) {
+    Exception *exception = thrown->exception;
+    const unsigned shares = thrown->running_handlers + thrown->is_in_flight;
+    delete_throw(std::exchange(thrown, thrown->caught_earlier));
+    if ((exception->owners -= shares) == 0)
+      deallocate(exception);
+  }
+}
+
+ExceptionGlobals *__cxa_get_globals() noexcept { return &globals; }
+ExceptionGlobals *__cxa_get_globals_fast() noexcept { return &globals; }
+
+unsigned __cxa_uncaught_exceptions() noexcept { return globals.in_flight; }
+bool __cxa_uncaught_exception() noexcept { return globals.in_flight > 0; }
 
 std::type_info *__cxa_current_exception_type() {
-  return innermost_caught ? current_exception()->type : nullptr;
+  Exception *exception = current_exception();
+  return exception ? exception->type : nullptr;
 }
 
 // libc++ builds `exception_ptr`, which holds an object's address, on these.
@@ -119,7 +173,8 @@ void __cxa_decrement_exception_refcount(void *object) noexcept {
 }
 
 void *__cxa_current_primary_exception() noexcept {
-  void *object = innermost_caught ? current_exception()->object() : nullptr;
+  Exception *exception = current_exception();
+  void *object = exception ? exception->object() : nullptr;
   __cxa_increment_exception_refcount(object);
   return object;
 }

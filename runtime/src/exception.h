@@ -8,27 +8,56 @@
 #include <typeinfo>
 
 namespace wasmlower {
-
 struct Exception;
 
-// One throw of an exception, up to the end of the handler that takes it. A
-// rethrow is another, so an object may be in flight more than once.
-struct Throw : Flight {
+struct ThrowState {
   Exception *exception;
   // The object as the chosen handler sees it.
-  void *adjusted;
+  void *adjusted = nullptr;
   // The clause of the exception specification that it broke.
-  const uintptr_t *violated;
-  Throw *caught_earlier;
+  const uintptr_t *violated = nullptr;
+  Throw *caught_earlier = nullptr;
+  // More than one has it where `throw;` is caught within its own handler.
+  unsigned running_handlers = 0;
+  bool is_in_flight = false;
+
+  // What the last search for a handler found.
+  const Handlers *awaited_by = nullptr;
+  const std::type_info *awaited_as = nullptr;
+  void *awaited_object = nullptr;
 };
 
-// What precedes a thrown object in memory.
-struct alignas(std::max_align_t) Exception {
+// To bind a reference to a thrown pointer, clang looks for it this far past the
+// landing pad's pointer, as if that were an `_Unwind_Exception`.
+struct alignas(16) UnwindHeader : Flight {
+  char unused[32 - sizeof(Flight)];
+};
+} // namespace wasmlower
+
+// One throw of an exception, up to the end of the last handler that takes it.
+// An object may be in flight more than once, and then has several.
+struct Throw : wasmlower::ThrowState, wasmlower::UnwindHeader {};
+
+namespace wasmlower {
+
+struct ExceptionState {
   std::atomic<unsigned> owners;
   std::type_info *type;
   // On Wasm a destructor returns its argument.
   void *(*destroy)(void *);
-  Throw first_throw;
+  // Null if the file that threw it did not say.
+  const ThrowSite *site;
+};
+
+// What precedes a thrown object in memory.
+struct alignas(std::max_align_t) Exception : ExceptionState {
+  // Last, so that the object follows its header.
+  union {
+    Throw first_throw;
+  };
+
+  // The throw sets `first_throw` up.
+  Exception() {}
 
   static Exception *of(void *object) {
     return static_cast<Exception *>(object) - 1;
@@ -38,6 +67,13 @@ struct alignas(std::max_align_t) Exception {
   // Whether a handler for `handled` takes it. If so, sets `adjusted`.
   bool is_caught_as(const std::type_info *handled, void *&adjusted);
 };
+
+inline Throw *as_throw(void *flight) {
+  return static_cast<Throw *>(static_cast<Flight *>(flight));
+}
+
+// Serves as `Flight::has_handler`.
+int find_handler(Flight *flight, uintptr_t takers);
 
 // That of the innermost running handler, or null.
 Exception *current_exception();

@@ -14,12 +14,8 @@ using Handler = void (*)();
 // Null stands for the default.
 std::atomic<Handler> on_terminate, on_unexpected, on_no_memory;
 
-// The message ends at the first null.
-[[noreturn, gnu::noinline]] void abort_with(const char *text,
-                                            const char *type = nullptr,
-                                            const char *what = nullptr) {
-  const char *const message[] = {text, type, what ? ": " : nullptr, what,
-                                 nullptr};
+[[noreturn, gnu::noinline]] void abort_with(const char *text) {
+  const char *const message[] = {text, nullptr};
   ABI(report)(message);
   ABI(abort)();
 }
@@ -31,10 +27,20 @@ void describe_and_abort() {
   void *base;
   const bool is_standard =
       exception->is_caught_as(&typeid(std::exception), base);
-  abort_with("terminating due to an uncaught exception of type ",
-             exception->type->name(),
-             is_standard ? static_cast<std::exception *>(base)->what()
-                         : nullptr);
+  const char *what =
+      is_standard ? static_cast<std::exception *>(base)->what() : nullptr;
+  const ThrowSite *site = exception->site;
+  // The message ends at the first null.
+  const char *const message[] = {
+      "terminating due to an uncaught exception of type ",
+      site && site->type ? site->type : exception->type->name(),
+      what ? ": " : nullptr, what, nullptr};
+  ABI(report)(message);
+  if (site) {
+    const char *const origin[] = {"it was thrown in ", site->place, nullptr};
+    ABI(report)(origin);
+  }
+  ABI(abort)();
 }
 
 Handler or_else(Handler chosen, Handler standard) {
@@ -54,6 +60,7 @@ Handler set_terminate(Handler handler) noexcept {
 }
 
 void terminate() noexcept {
+  open_export();
   try {
     get_terminate()();
   } catch (...) {

@@ -39,6 +39,14 @@ bool allows(const uintptr_t *specification, Exception *exception) {
   });
 }
 
+// Sets `adjusted` if so. The search for a handler may have done the work.
+bool is_caught_as(Throw *thrown, const std::type_info *handled) {
+  if (!handled || handled != thrown->awaited_as)
+    return thrown->exception->is_caught_as(handled, thrown->adjusted);
+  thrown->adjusted = thrown->awaited_object;
+  return true;
+}
+
 // Whether the exception meets a clause. `table` is a count of words, and the
 // clauses in them.
 bool choose_clause(Throw *thrown, const uintptr_t *table) {
@@ -46,7 +54,7 @@ bool choose_clause(Throw *thrown, const uintptr_t *table) {
   for (const uintptr_t *clause = table + 1; clause != end; clause++) {
     if (!is_specification(*clause)) {
       thrown->selector = static_cast<int>(*clause);
-      if (thrown->exception->is_caught_as(as_type(*clause), thrown->adjusted))
+      if (is_caught_as(thrown, as_type(*clause)))
         return true;
     } else if (allows(clause, thrown->exception)) {
       clause += allowed_by(clause).size();
@@ -71,17 +79,40 @@ bool Exception::is_caught_as(const std::type_info *handled, void *&adjusted) {
   return true;
 }
 
+int wasmlower::find_handler(Flight *flight, uintptr_t takers) {
+  Throw *thrown = as_throw(flight);
+  const void *inner = reinterpret_cast<const char *>(__stack_pointer) - 1;
+  while (takers & TAKES_LONGJMP) {
+    const Handlers *handlers = handlers_in(takers, inner);
+    if (!handlers)
+      break;
+    // The stack grows down, so that function is still a caller.
+    if (thrown->awaited_by >= handlers)
+      return true;
+    for (uintptr_t type : std::span(handlers->types + 1, *handlers->types))
+      if (thrown->exception->is_caught_as(as_type(type),
+                                          thrown->awaited_object)) {
+        thrown->awaited_by = handlers;
+        thrown->awaited_as = as_type(type);
+        return true;
+      }
+    takers = handlers->outer_takers;
+    inner = handlers;
+  }
+  return false;
+}
+
 extern "C" Flight *ABI(catch)(const uintptr_t *table) {
   // The unwind must pause, or else the checks in the matching would see it.
   Flight *flight = ABI(catch_any)();
-  if (!flight || choose_clause(static_cast<Throw *>(flight), table))
+  if (!flight || choose_clause(as_throw(flight), table))
     return flight;
   ABI(unwinding) = reinterpret_cast<uintptr_t>(flight);
   return nullptr;
 }
 
 extern "C" void __cxa_call_unexpected(void *flight) {
-  const uintptr_t *specification = static_cast<Throw *>(flight)->violated;
+  const uintptr_t *specification = as_throw(flight)->violated;
   __cxa_begin_catch(flight);
   struct Handling {
     ~Handling() { __cxa_end_catch(); }

@@ -7,7 +7,7 @@
 namespace {
 
 struct Reserve {
-  alignas(std::max_align_t) char bytes[240];
+  alignas(std::max_align_t) char bytes[sizeof(wasmlower::Exception) + 192];
   std::atomic<bool> is_taken;
 };
 

@@ -31,19 +31,9 @@ static void write_text(const char *text) {
 }
 
 void ABI(report)(const char *const *parts) {
+  open_export();
   write_text("wasmlower: ");
   while (*parts)
     write_text(*parts++);
   write_text("\n");
-}
-
-// For a host that catches a trap and calls in again.
-void wasmlower_reset(void) {
-  ABI(unwinding) = 0;
-  ABI(takers) = 0;
-}
-
-void ABI(abort)(void) {
-  wasmlower_reset();
-  __builtin_trap();
 }

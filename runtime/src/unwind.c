@@ -10,6 +10,8 @@ volatile PER_THREAD uintptr_t ABI(takers);
 // Not left in the jmp_buf, which may be in a frame that is being unwound.
 PER_THREAD int ABI(jump_serial), ABI(jump_label), ABI(jump_value);
 PER_THREAD int ABI(last_serial);
+volatile PER_THREAD uintptr_t ABI(entry);
+volatile PER_THREAD uintptr_t ABI(throw_site);
 
 // See conflict.c.
 const char wasmlower_portable_cannot_link_with_objects_that_unwind_another_way =
@@ -20,9 +22,24 @@ const char wasmlower_portable_cannot_link_with_objects_that_unwind_another_way =
 __attribute__((weak))
 const char raise_marker __asm__("__wasmlower_portable_v1_lowered.raise") = 0;
 
+const char *ABI(barrier)(void) {
+  uintptr_t takers = ABI(takers);
+  const char *inner = (const char *)__stack_pointer - 1;
+  for (const struct Handlers *handlers;
+       (handlers = handlers_in(takers, inner));) {
+    takers = handlers->outer_takers;
+    inner = (const char *)handlers;
+  }
+  // What lies on the stack is a stale Handlers, and no name.
+  const char *name = target_of(takers);
+  const int is_name =
+      name && *name && (name < __stack_low || name >= __stack_high);
+  return is_name ? name : NULL;
+}
+
 __attribute__((noinline, cold)) static void stop(void) {
   const uintptr_t unwinding = ABI(unwinding);
-  const char *barrier = (const char *)(ABI(takers) & ~(uintptr_t)TAKES_ANY);
+  const char *barrier = ABI(barrier)();
   const int is_longjmp = unwinding & LONGJMP_TAG;
   ABI(unwinding) = 0;
   if (barrier)
@@ -39,9 +56,22 @@ __attribute__((noinline, cold)) static void stop(void) {
   flight->terminate(flight);
 }
 
+static int has_handler(struct Flight *flight, uintptr_t takers) {
+  // The unwind must pause, or else the checks in the matching would see it.
+  ABI(unwinding) = 0;
+  const int found = flight->has_handler(flight, takers);
+  ABI(unwinding) = (uintptr_t)flight;
+  return found;
+}
+
 __attribute__((always_inline)) static void
 stop_unless_taken(uintptr_t unwinding, uintptr_t takers) {
-  if (!(takers & (unwinding & LONGJMP_TAG ? TAKES_LONGJMP : TAKES_EXCEPTION)))
+  const int is_taken =
+      unwinding & LONGJMP_TAG
+          ? takers & TAKES_LONGJMP
+          : takers & TAKES_EXCEPTION ||
+                has_handler((struct Flight *)unwinding, takers);
+  if (!is_taken)
     stop();
 }
 

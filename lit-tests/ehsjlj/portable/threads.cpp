@@ -5,7 +5,7 @@
 // RUN: %runtime-cmake -B %t/build -DCMAKE_INSTALL_PREFIX=%t -DCMAKE_CXX_FLAGS='-matomics -mbulk-memory'
 // RUN: cmake --build %t/build --target install
 // DEFINE: %{flags} = -O2 -matomics -mbulk-memory -mexec-model=reactor %s -o %t.wasm \
-// DEFINE:   -Wl,--import-memory,--shared-memory,--max-memory=1048576,--export=__stack_pointer
+// DEFINE:   -Wl,--import-memory,--shared-memory,--max-memory=1048576,--export=__stack_pointer,--export=__wasm_init_tls
 // RUN: clang++ --target=wasm32-wasip1 --config=%t/share/wasmlower/portable.cfg %{flags} -Wl,--no-check-features
 // RUN: %node %S/Inputs/two_threads.mjs %t.wasm | FileCheck %s
 //

@@ -28,8 +28,8 @@
 // RUN: not %wasi --invoke fail %t.wasm %{check}=INT
 // RUN: not %wasi --invoke stray %t.wasm %{check}=STRAY
 //
-// WHAT: wasmlower: terminating due to an uncaught exception of type St13runtime_error: disk full
-// INT: wasmlower: terminating due to an uncaught exception of type i{{$}}
+// WHAT: wasmlower: terminating due to an uncaught exception of type std::runtime_error: disk full
+// INT: wasmlower: terminating due to an uncaught exception of type int{{$}}
 // NONE: wasmlower: terminating{{$}}
 // HANDLER: the handler sees 1
 // RETURNS: wasmlower: the terminate handler returned

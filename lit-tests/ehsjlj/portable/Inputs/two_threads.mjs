@@ -25,5 +25,6 @@ function run_other(catches) {
 
 const [first, second] = [ "first", "second" ].map(instantiate);
 second.__stack_pointer.value -= 32768;
+second.__wasm_init_tls(second.__stack_pointer.value -= 1024);
 first._initialize();
 first.first();

@@ -26,13 +26,29 @@ pub(super) const JUMP_LABEL: Global = Global { name: abi!("jump_label"), ty: Int
 pub(super) const JUMP_VALUE: Global = Global { name: abi!("jump_value"), ty: Int };
 pub(super) const LAST_SERIAL: Global = Global { name: abi!("last_serial"), ty: Int };
 
-/// The kinds of unwind that some caller may take. The other bits point to the name of the unlowered
-/// function that hides any further callers.
+/// The kinds of unwind that some caller may take. The other bits point to the types that a caller
+/// catches, or to the name of the unlowered function that hides any further callers.
 pub(super) const TAKERS: Global = Global { name: abi!("takers"), ty: Address };
 pub(super) const TAKES_EXCEPTION: i64 = 1;
 pub(super) const TAKES_LONGJMP: i64 = 2;
 pub(super) const NAME_ALIGNMENT: u32 = 4;
 
+/// The stack pointer on entry to the innermost export, with flags, of which a caller gives these.
+pub(super) const ENTRY: Global = Global { name: abi!("entry"), ty: Address };
+pub(super) const IS_CLOSED: i64 = 1;
+pub(super) const MAY_RECOVER: i64 = 2;
+
+/// Points to the readable type and the place of the exception that is about to be made.
+pub(super) const THROW_SITE: Global = Global { name: abi!("throw_site"), ty: Address };
+/// The functions that read it. The second argument of each is the type.
+pub(super) const MAKE_EXCEPTION: [&str; 2] = [abi!("throw"), "__cxa_init_primary_exception"];
+
+/// Clears away what a trap has left, and sets [`ENTRY`]. Returns what that was.
+pub(super) const ENTER: Routine = Routine::new(abi!("enter"), Address, &[Address], "nounwind");
+/// The name in [`TAKERS`], past any lists of handlers, or null.
+pub(super) const BARRIER: Routine = Routine::new(abi!("barrier"), Pointer, &[], "nounwind");
+/// Traps, and lets the next [`ENTER`] know that it did.
+pub(super) const ABORT: Routine = Routine::new(abi!("abort"), Void, &[], "nounwind");
 pub(super) const LONGJMP: Routine =
     Routine::new(abi!("longjmp"), Void, &[Pointer, Int], "nounwind");
 /// What setjmp is called in bitcode whose lowering was put off. Nothing defines it.
@@ -71,10 +87,13 @@ const fn stand_in(name: &'static str, result: CType, parameters: &'static [CType
 }
 
 pub(super) fn check(module: Module) -> Result<(), Refusal> {
-    for global in [UNWINDING, JUMP_SERIAL, JUMP_LABEL, JUMP_VALUE, LAST_SERIAL, TAKERS] {
+    for global in
+        [UNWINDING, JUMP_SERIAL, JUMP_LABEL, JUMP_VALUE, LAST_SERIAL, TAKERS, ENTRY, THROW_SITE]
+    {
         runtime::check(module, global.name, global.ty.in_module(module))?;
     }
-    let routines = [LONGJMP, CATCH, CATCH_ANY, PASS_ON, FENCE, CHECK_ENTRY].into_iter();
+    let routines =
+        [LONGJMP, CATCH, CATCH_ANY, PASS_ON, FENCE, CHECK_ENTRY, ENTER, BARRIER, ABORT].into_iter();
     routines.chain(REPLACED.map(|(_, routine)| routine)).try_for_each(|r| r.check(module))
 }
 

@@ -83,7 +83,7 @@ impl Checks {
             self.check_all(self.leaving.iter().map(|&call| (call, exit)).collect(), foreign);
         }
         let leave = exits.join();
-        self.takes.announce(function, leave);
+        self.takes.announce(function, leave, tables);
         foreign.check_entry(function);
         function.remove_unreachable_blocks();
         Ok(())

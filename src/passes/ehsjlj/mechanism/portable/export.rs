@@ -1,32 +1,127 @@
-//! Calls from the host, which has no checks.
+//! Calls from the host, which has no checks, and which may call again after a trap.
 //!
-//! `takers` is 0 then, unless a trap or an unfenced import has left a lowered function's bits in it.
+//! Each export moves to a new function that tells the runtime of the call. The runtime clears away
+//! the stack and the exceptions of an earlier call if it can tell that a trap ended that one: the
+//! trap was deliberate, or the export is *closed*, so that the host cannot be calling from within it.
 
-use super::abi::{self, TAKERS};
-use crate::ir::{Builder, Function, TypeKind, Value};
+use super::abi::{self, ENTRY, TAKERS};
+use crate::analysis::effects::{Unwinds, declared_by, runtime_function};
+use crate::analysis::host::HostCalls;
+use crate::ir::{Builder, Call, Function, Module, TypeKind, Value};
 
 const EXPORT_NAME: &str = "wasm-export-name";
 
-/// Gives the export of `function`, if it has one, to a new function that clears those bits.
-pub(super) fn separate(function: Function) {
-    let (module, ty) = (function.module(), function.ty());
-    let is_fixed = !function.is_interposable() && !function.value().has_local_linkage();
-    if function.text_attribute(EXPORT_NAME).is_none() || ty.is_variadic() || !is_fixed {
-        return;
-    }
-    let export = module.add_function("", ty);
-    export.name_after(function, ".export");
-    export.copy_attributes_from(function);
-    export.make_replaceable();
-    function.remove_text_attribute(EXPORT_NAME);
-    module.keep_from_optimizer(&[export.value()]);
+/// Functions that run none of the program's code and do no output, except by way of the runtime, which
+/// then no longer takes the export for closed.
+const SEEN_BY_RUNTIME: [&str; 7] = [
+    "abort",
+    "__cxa_end_catch",
+    "_ZSt9terminatev",
+    "_ZSt17current_exceptionv",
+    "_ZSt19uncaught_exceptionsv",
+    "_ZNSt13exception_ptrD1Ev",
+    "_ZNSt13exception_ptrD2Ev",
+];
 
-    let builder = Builder::at_end(export.append_block(""));
-    let outer = TAKERS.get(&builder);
-    let others = outer.ty().constant(!(abi::TAKES_EXCEPTION | abi::TAKES_LONGJMP));
-    TAKERS.set(&builder, builder.and(outer, others));
-    let call = builder.call(function, &Vec::<Value>::from_iter(export.parameters()));
-    call.set_convention(function.convention());
-    TAKERS.set(&builder, outer);
-    builder.ret((ty.result().kind() != TypeKind::Void).then(|| call.value()));
+pub(super) struct Export {
+    function: Function,
+    is_closed: bool,
+}
+
+/// The exports among `functions`, which must not have their checks yet.
+pub(super) fn find(module: Module, functions: &[Function]) -> Vec<Export> {
+    let can_separate = |function: &Function| {
+        function.text_attribute(EXPORT_NAME).is_some()
+            && !function.ty().is_variadic()
+            && !function.is_interposable()
+            && !function.value().has_local_linkage()
+    };
+    let exported: Vec<Function> = functions.iter().copied().filter(can_separate).collect();
+    if exported.is_empty() {
+        return Vec::new();
+    }
+    let host_calls = HostCalls::infer(module, keeps_closed);
+    let describe = |function| Export { function, is_closed: !host_calls.may_be_within(function) };
+    exported.into_iter().map(describe).collect()
+}
+
+/// Whether the runtime can tell if the host is running during a call of `callee`.
+fn keeps_closed(callee: Function) -> bool {
+    let (name, has_no_effect) = (callee.name(), declared_by(callee) == Unwinds::NEVER);
+    if callee.is_wasm_import() {
+        // Only a direct call that has a check has a fence.
+        let is_checked = |call: Call| !call.is_must_tail() && !call.has_flag("willreturn");
+        return !callee.has_address_taken() && callee.call_sites().all(is_checked);
+    }
+    has_no_effect
+        || runtime_function(&name) == Unwinds::NEVER
+        || abi::starts_unwind(callee)
+        || SEEN_BY_RUNTIME.contains(&name.as_str())
+}
+
+impl Export {
+    pub(super) fn separate(self) {
+        let Self { function, is_closed } = self;
+        let (module, ty) = (function.module(), function.ty());
+        let export = new_export(function);
+        let builder = Builder::at_end(export.append_block(""));
+        let call = builder.call(function, &Vec::<Value>::from_iter(export.parameters()));
+        call.set_convention(function.convention());
+
+        let before = Builder::before(call.instruction());
+        let flags = i64::from(is_closed) * abi::IS_CLOSED
+            + i64::from(!needs_frame(call)) * abi::MAY_RECOVER;
+        let outer_entry =
+            before.call(abi::ENTER.get(module), &[module.address_int().constant(flags)]);
+        // No unwind may go on to the callers, whether they are running or a trap has ended them.
+        let outer_takers = TAKERS.get(&before);
+        TAKERS.set(&before, before.call(abi::BARRIER.get(module), &[]).value());
+
+        TAKERS.set(&builder, outer_takers);
+        ENTRY.set(&builder, outer_entry.value());
+        builder.ret((ty.result().kind() != TypeKind::Void).then(|| call.value()));
+    }
+}
+
+/// A function without a body, which has taken the export from `function`.
+fn new_export(function: Function) -> Function {
+    let module = function.module();
+    let export = module.add_function("", function.ty());
+    export.copy_attributes_from(function);
+    export.remove_flag("memory");
+    export.set_text_attribute(super::LOWERED, "");
+    function.remove_text_attribute(EXPORT_NAME);
+
+    // The linker may be asked to export the symbol too, and a name can be exported only once. So the
+    // new function takes the symbol, unless an unwind must be able to reach other files through it.
+    if function.text_attribute(super::LOWERED).is_none() && !function.value().has_comdat() {
+        let calls: Vec<Call> = function.call_sites().collect();
+        function.value().replace_uses_with(export.value());
+        calls.into_iter().for_each(|call| call.set_callee(function.value()));
+        export.take_symbol_of(function, ".body");
+    } else {
+        export.name_after(function, ".export");
+        export.make_replaceable();
+        function.hide();
+        module.keep_from_optimizer(&[export.value()]);
+    }
+    export
+}
+
+/// Whether the backend makes room in the caller's frame for an argument or for the result.
+fn needs_frame(call: Call) -> bool {
+    let (module, result) = (call.block().function().module(), call.value().ty());
+    let is_wide =
+        result.kind() != TypeKind::Void && !result.is_reference() && module.size_of(result) > 8;
+    is_wide || call.copies_an_argument()
+}
+
+/// Has each deliberate trap go through the runtime. Tells whether there were any.
+pub(super) fn announce_traps(module: Module) -> bool {
+    let trap = module.symbol("llvm.trap").and_then(Value::as_function);
+    let calls: Vec<Call> = trap.into_iter().flat_map(Function::call_sites).collect();
+    for call in &calls {
+        call.set_callee(abi::ABORT.get(module).value());
+    }
+    !calls.is_empty()
 }

@@ -66,13 +66,8 @@ impl Foreign {
     }
 
     fn needs_fence(&self, callee: Function) -> bool {
-        let is_import = || {
-            ["wasm-import-name", "wasm-import-module"]
-                .iter()
-                .any(|key| callee.text_attribute(key).is_some())
-        };
         if is_elsewhere(callee) {
-            self.checks_all || is_import() || EXITS.contains(&callee.name().as_str())
+            self.checks_all || callee.is_wasm_import() || EXITS.contains(&callee.name().as_str())
         } else {
             // The linker may take an inline function from any file that has a copy.
             self.checks_all && callee.value().has_comdat() && !callee.value().has_local_linkage()
@@ -129,7 +124,7 @@ fn is_elsewhere(function: Function) -> bool {
 }
 
 /// Leaves out template arguments, which can be most of a debug build's data.
-fn abridge(name: &str) -> String {
+pub(super) fn abridge(name: &str) -> String {
     let Some((start, _)) = name.split_once('<') else { return name.to_owned() };
     match name.rsplit_once(">::") {
         Some((_, member)) => {

@@ -11,7 +11,7 @@ use crate::passes::ehsjlj::mechanism::itanium::only_terminates;
 pub(super) struct Tables(HashMap<Vec<Value>, Value>);
 
 impl Tables {
-    fn of(&mut self, module: Module, words: Vec<Value>) -> Value {
+    pub(super) fn of(&mut self, module: Module, words: Vec<Value>) -> Value {
         *self.0.entry(words).or_insert_with_key(|words| {
             let count = module.number_as_pointer(words.len());
             module.add_table("wasmlower.clauses", &[&[count], words.as_slice()].concat())

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::abi;
-use crate::diagnostic::Refusal;
+use crate::diagnostic::{Refusal, Reporter};
 use crate::ir::{Builder, Function, Module};
 use crate::passes::ehsjlj::config::Config;
 use crate::passes::ehsjlj::libc::Libc;
@@ -23,7 +23,10 @@ const TRUSTED: [&str; 8] = [
 ];
 
 /// Gives the module the symbols that it will need, as the linker chooses its inputs by them first.
-pub(in crate::passes::ehsjlj) fn prepare(module: Module) -> Result<(), Refusal> {
+pub(in crate::passes::ehsjlj) fn prepare(
+    module: Module,
+    reporter: &Reporter,
+) -> Result<(), Refusal> {
     abi::check(module)?;
     abi::redirect(module);
     // The linker warns if it meets both spellings, and our libc++ can have only one.
@@ -31,7 +34,7 @@ pub(in crate::passes::ehsjlj) fn prepare(module: Module) -> Result<(), Refusal> 
         module.set_triple(&format!("{start}-wasip1"));
     }
     // Their own names would bring in the runtime's test for objects that were never lowered.
-    let libc = Libc::find(module)?;
+    let libc = Libc::find(module, reporter)?;
     libc.redirect_longjmps(module, &abi::LONGJMP);
     libc.rename_setjmps(module, abi::DEFERRED_SETJMP);
     if module.definitions().any(itanium::has_handlers) {

@@ -26,15 +26,18 @@ mod promises;
 mod setjmp;
 mod tail;
 mod takers;
+mod throw_site;
 
 use std::collections::{HashMap, HashSet};
 
 pub(in crate::passes::ehsjlj) use abi::{DEFERRED_SETJMP, starts_unwind};
 
 use self::check::Checks;
+use self::export::Export;
 use self::foreign::Foreign;
 use self::landing_pad::Tables;
 use self::promises::Promises;
+use self::throw_site::ThrowSites;
 use super::{check_is_split, itanium};
 use crate::analysis::effects::{Effects, Unwinds};
 use crate::diagnostic::{Refusal, Reporter};
@@ -73,6 +76,7 @@ pub(in crate::passes::ehsjlj) fn lower(
 
     let effects = super::effects_given(module, config, &link_time::trust_libc(module, config));
     let has_guards = |function| libc.is_setjmp_caller(function) || itanium::has_handlers(function);
+    let exports = export::find(module, &pending);
     let functions: Vec<Function> = (pending.into_iter())
         .filter(|&f| has_guards(f) || unwinding_calls(f, &effects).next().is_some())
         .collect();
@@ -87,8 +91,10 @@ pub(in crate::passes::ehsjlj) fn lower(
     link_time::declare_namesakes(module, &functions);
     let mut foreign = Foreign::new(module, config, &functions);
     let (mut tables, mut promises) = (Tables::default(), Promises::new(module));
+    let mut throw_sites = ThrowSites::default();
     for &function in &functions {
         let work: Work = jobs.get(&function).map(Job::start).unwrap_or_default();
+        throw_sites.describe_all(function);
         let calls: Vec<Call> = unwinding_calls(function, &effects).collect();
         let guarded: HashSet<Call> = work.guarded.iter().map(|&(call, _)| call).collect();
         let others = calls.iter().copied().filter(|call| !guarded.contains(call));
@@ -99,9 +105,11 @@ pub(in crate::passes::ehsjlj) fn lower(
         function.set_text_attribute(LOWERED, "");
     }
     let has_unwinds = promises.withdraw_from_functions();
-    functions.into_iter().for_each(export::separate);
+    let has_exports = !exports.is_empty();
+    exports.into_iter().for_each(Export::separate);
+    let has_traps = export::announce_traps(module);
     libc.erase();
-    Ok((was_redirected || !type_ids.is_empty() || has_unwinds).into())
+    Ok((was_redirected || !type_ids.is_empty() || has_unwinds || has_exports || has_traps).into())
 }
 
 fn unwinding_calls(function: Function, effects: &Effects) -> impl Iterator<Item = Call> {

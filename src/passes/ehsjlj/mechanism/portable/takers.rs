@@ -2,35 +2,53 @@
 //!
 //! An unwind starts only if some caller may take it, and stops the program when the last of them
 //! passes it on. So it never returns from `main`, a constructor or an export, though the pass
-//! cannot know which functions the linker will export.
+//! cannot know which functions the linker will export. A function that catches only some types lists
+//! them, so that an exception of any other stops where it is thrown.
+
+use indexmap::IndexSet;
 
 use super::abi::{self, TAKERS};
+use super::landing_pad::Tables;
 use crate::analysis::flow::Flow;
-use crate::ir::{Block, Builder, Function, Instruction, Opcode};
+use crate::ir::{Block, Builder, Function, Instruction, Opcode, TypeKind, Value};
+use crate::passes::ehsjlj::frame::Frame;
+use crate::passes::ehsjlj::mechanism::itanium::only_terminates;
 
-/// Some of the bits of [`TAKERS`].
-#[derive(Clone, Copy)]
-pub(super) struct Takes(i64);
+pub(super) struct Takes {
+    /// Some of the bits of [`TAKERS`].
+    bits: i64,
+    /// The types that it catches, unless it may catch any.
+    types: Vec<Value>,
+}
 
 impl Takes {
     /// The function must still have its landing pads.
     pub(super) fn of(function: Function, has_setjmp: bool) -> Self {
-        let bit = |is_set: bool, bit: i64| if is_set { bit } else { 0 };
-        Self(bit(catches(function), abi::TAKES_EXCEPTION) | bit(has_setjmp, abi::TAKES_LONGJMP))
+        let catches = catches(function);
+        let types = if catches { caught_types(function) } else { Vec::new() };
+        // A list counts only while the second bit is set, which a call from the host clears.
+        let bits = i64::from(catches && types.is_empty()) * abi::TAKES_EXCEPTION
+            + i64::from(has_setjmp || !types.is_empty()) * abi::TAKES_LONGJMP;
+        Self { bits, types }
     }
 
-    pub(super) fn is_nothing(self) -> bool {
-        self.0 == 0
+    pub(super) fn is_nothing(&self) -> bool {
+        self.bits == 0
     }
 
     /// `leave` is the block at which unwinds leave the function.
-    pub(super) fn announce(self, function: Function, leave: Option<Block>) {
+    pub(super) fn announce(self, function: Function, leave: Option<Block>, tables: &mut Tables) {
         if self.is_nothing() {
             return;
         }
+        let list = (!self.types.is_empty()).then(|| Frame::new(function, "handlers"));
         let builder = Builder::before(function.hoist_allocas());
         let outer = TAKERS.get(&builder);
-        TAKERS.set(&builder, builder.or(outer, outer.ty().constant(self.0)));
+        let base = match list {
+            Some(list) => link(&builder, list, outer, tables.of(function.module(), self.types)),
+            None => outer,
+        };
+        TAKERS.set(&builder, builder.or(base, outer.ty().constant(self.bits)));
 
         for block in function.blocks().filter(|&block| returns(block)) {
             let builder = Builder::before(end_of_activation(block));
@@ -41,6 +59,26 @@ impl Takes {
             }
         }
     }
+}
+
+/// Fills in the runtime's `Handlers`. Returns its address, with the callers' bit for any exception.
+fn link(builder: &Builder, mut list: Frame, outer: Value, types: Value) -> Value {
+    for field in [outer.ty().zero(), outer, types] {
+        // Volatile, as calls that are marked `tail` are taken not to read the frame.
+        list.slot(field.ty()).store_volatile(builder, field);
+    }
+    // The runtime tells an outer list from a stale one by its higher address.
+    builder.function().forbid_inlining();
+    let inherited = builder.and(outer, outer.ty().constant(abi::TAKES_EXCEPTION));
+    builder.or(builder.cast(list.address(), outer.ty()), inherited)
+}
+
+/// Empty if a pad has `catch (...)` or an exception specification.
+fn caught_types(function: Function) -> Vec<Value> {
+    let pads = function.pads().filter(|&pad| !only_terminates(pad));
+    let clauses: IndexSet<Value> = pads.flat_map(|pad| pad.value().operands()).collect();
+    let is_type = |clause: &Value| clause.ty().kind() == TypeKind::Pointer && !clause.is_null();
+    if clauses.iter().all(is_type) { Vec::from_iter(clauses) } else { Vec::new() }
 }
 
 /// Whether a pad can do more than clean up or terminate.
