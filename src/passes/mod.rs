@@ -74,5 +74,7 @@ pub(crate) fn prepare_code_generator() {
 pub(crate) static AROUND_SPLIT: (&str, AroundSplit) = (CORO, coro::around_split);
 type AroundSplit = fn(Function, Split) -> Result<(), Refusal>;
 
-/// The same for the pass that tidies single functions between LLVM's own simplifications.
-pub(crate) static PEEPHOLE: (&str, fn(Function) -> Changed) = (FIBER, fiber::peephole);
+/// The same for the passes that tidy single functions between LLVM's own simplifications.
+pub(crate) static PEEPHOLES: [(&str, Peephole); 2] =
+    [(FIBER, fiber::peephole), (CORO, coro::peephole)];
+type Peephole = fn(Function) -> Changed;

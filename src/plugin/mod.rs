@@ -16,7 +16,7 @@ use crate::diagnostic::{Refusal, Reporter};
 use crate::ffi;
 use crate::ir::{Function, Module, ModuleRef, host};
 use crate::options::{Request, Stage};
-use crate::passes::{AROUND_SPLIT, Changed, PASSES, PEEPHOLE, Pass, Split};
+use crate::passes::{AROUND_SPLIT, Changed, PASSES, PEEPHOLES, Pass, Split};
 
 // `-fplugin=` and `-load=` call nothing in the library before the command line is parsed.
 // SAFETY: the loader calls each entry of this section once, as a C function.
@@ -27,7 +27,7 @@ static ON_LOAD: extern "C" fn() = on_load;
 extern "C" fn on_load() {
     require_our_llvm();
     PASSES.iter().for_each(|pass| (pass.register_options)());
-    host::register_clang_attribute();
+    host::extend_clang();
     adaptor::on_load();
 }
 
@@ -151,8 +151,10 @@ unsafe fn hook_functions(builder: *mut ffi::PassBuilder) {
     // SAFETY: both hooks accept any live function.
     unsafe {
         ffi::hook_peepholes(builder, |raw| {
-            let (name, run) = PEEPHOLE;
-            !matches!(on_function(raw, name, |function| Ok(run(function))), Some(Changed::No))
+            PEEPHOLES.iter().fold(false, |changed, &(name, run)| {
+                let result = on_function(raw, name, |function| Ok(run(function)));
+                changed || !matches!(result, Some(Changed::No))
+            })
         });
         ffi::hook_coroutine_splitter(builder, |raw, is_after| {
             let (name, run) = AROUND_SPLIT;

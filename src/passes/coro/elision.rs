@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use once_cell::unsync::Lazy;
 
-use super::formula::{Formula, Term};
+use super::formula::{Formula, Term, narrow_bits};
 use super::transit;
 use crate::ir::debug::op;
 use crate::ir::{Builder, Dominators, Function, Instruction, Module, Opcode, Value};
@@ -57,7 +57,7 @@ fn replace_slots(
 ) -> Option<Formula> {
     let mut terms: Vec<Term> = Vec::new();
     let mut replaced = false;
-    for term in &formula.0 {
+    for (term, following) in formula.0.iter().zip((0..formula.0.len()).rev()) {
         match term {
             Term::Apply(words) if words[0] == op::DEREF_SIZE => {
                 let mut offset = 0;
@@ -68,7 +68,13 @@ fn replace_slots(
                         Term::Apply(_) => return None,
                     }
                 };
-                terms.push(Term::Push(value_of(pointer, offset, words[1])?));
+                let value = value_of(pointer, offset, words[1])?;
+                terms.push(Term::Push(value));
+                // Unlike the slot, its register may have other bits set.
+                let bits = narrow_bits(value).filter(|bits| following > 0 || bits % 8 != 0);
+                terms.extend(
+                    bits.filter(|_| !value.is_constant()).into_iter().flat_map(Formula::mask),
+                );
                 replaced = true;
             }
             _ => terms.push(term.clone()),

@@ -1,7 +1,7 @@
 //! How to compute a variable's value, in one form for all kinds of debug record.
 
 use crate::ir::debug::{Expression, Kind, Record, op, operations};
-use crate::ir::{Instruction, Module, Value};
+use crate::ir::{Instruction, Module, TypeKind, Value};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Term {
@@ -86,6 +86,39 @@ impl Formula {
         self
     }
 
+    /// The operations that keep only the low `bits`, of which there must be fewer than 64.
+    pub(super) fn mask(bits: u64) -> [Term; 2] {
+        [Term::Apply(vec![op::CONSTU, (1 << bits) - 1]), Term::Apply(vec![op::AND])]
+    }
+
+    pub(super) fn masked(mut self, bits: u64) -> Self {
+        if !self.is_nowhere() {
+            self.0.extend(Self::mask(bits));
+        }
+        self
+    }
+
+    /// Leaves out each mask that changes nothing: one that repeats, and one that cuts a value down to
+    /// its own width where that `is_clean` already.
+    pub(super) fn without_idle_masks(&self, is_clean: impl Fn(Value) -> bool) -> Self {
+        let mut terms: Vec<Term> = Vec::new();
+        for term in &self.0 {
+            terms.push(term.clone());
+            let is_idle = match &terms[..] {
+                [.., Term::Push(value), one, other] => {
+                    let is_own = |bits: u64| Self::mask(bits).iter().eq([one, other]);
+                    narrow_bits(*value).is_some_and(is_own) && is_clean(*value)
+                }
+                [.., Term::Apply(a), Term::Apply(b), Term::Apply(c), Term::Apply(d)] => {
+                    a[0] == op::CONSTU && b[0] == op::AND && (a, b) == (c, d)
+                }
+                _ => false,
+            };
+            terms.truncate(terms.len() - if is_idle { 2 } else { 0 });
+        }
+        Self(terms)
+    }
+
     pub(super) fn plus(self, bytes: i64) -> Self {
         match bytes {
             0 => self,
@@ -133,22 +166,55 @@ impl Formula {
     /// Says this of the variable in `record`, in the simplest way. A debugger can take the
     /// address of a variable that it knows to be in memory, and read one of any size.
     pub(super) fn state(&self, record: &Record, next: Instruction) {
-        let mut expression = self.to_list(&[]);
-        if self.is_in_memory(record) {
-            expression = Self(self.0[..self.0.len() - 1].to_vec()).to_list(&[]);
+        self.state_with(record, next, |_| false);
+    }
+
+    /// The same, where the backend is sure to have each value that `is_at_hand` ready.
+    pub(super) fn state_with(
+        &self,
+        record: &Record,
+        next: Instruction,
+        is_at_hand: impl Fn(Value) -> bool,
+    ) {
+        let module = next.function().module();
+        let is_in_memory = self.is_in_memory(record);
+        let mut steps = Self(self.0[..self.0.len() - usize::from(is_in_memory)].to_vec());
+        if !steps.suits_backend(module) {
+            return Self::default().state(record, next);
+        }
+        // Only in a list does a computation stay right when its operand's register is spilled.
+        let lone = self.values().next().filter(|&first| self.values().all(|value| value == first));
+        let is_plain = matches!(self.0.first(), Some(&Term::Push(value))
+            if self.values().count() == 1
+                && (self.0.len() == 1 || value.is_static_alloca() || !keeps_lists(module)));
+        if !is_plain && lone.is_some_and(|value| !is_at_hand(value)) {
+            // Otherwise the backend takes a list of one value for no list, and crashes on its
+            // expression. A second operand prevents that.
+            steps.0.push(Term::Push(module.address_int().zero()));
+            steps = steps.then(&[op::PLUS]);
+        }
+
+        let mut expression = steps.to_list(&[]);
+        if is_in_memory {
             *expression.words.last_mut().expect("it ends in `stack_value`") = op::DEREF;
         } else if self.0.len() <= 1 {
             expression.words.pop();
         }
-        // Only in a list does a computation stay right when its operand's register is spilled.
-        let is_object = |value: Value| value.is_static_alloca();
-        if let [Term::Push(value), rest @ ..] = &self.0[..]
-            && self.values().count() == 1
-            && (rest.is_empty() || is_object(*value) || !keeps_lists(next.function().module()))
-        {
+        if is_plain {
             expression.words.drain(..2);
         }
         Record { kind: Kind::Value, expression, ..record.clone() }.insert_before(next);
+    }
+
+    /// DWARF cannot load more than an address onto its stack. And once LLVM has written the mask for
+    /// a part of a register, it applies that to each whole register that follows.
+    fn suits_backend(&self, module: Module) -> bool {
+        let word = module.size_of(module.pointer());
+        let is_too_wide = |term: &Term| matches!(term, Term::Apply(words) if words[0] == op::DEREF_SIZE && words[1] > word);
+        let in_registers = self.values().filter(|value| !value.is_constant());
+        let sizes = in_registers.map(|value| module.size_of(value.ty()));
+        !self.0.iter().any(is_too_wide)
+            && sizes.skip_while(|&size| size >= word).all(|size| size < word)
     }
 
     /// The pointer and the offset at which the variable in `record` lies, if it is that simple.
@@ -171,6 +237,14 @@ impl Formula {
             }
             _ => false,
         }
+    }
+}
+
+/// The width of an integer that may not fill its register.
+pub(super) fn narrow_bits(value: Value) -> Option<u64> {
+    match value.ty().kind() {
+        TypeKind::Integer { bits: bits @ ..64 } => Some(bits.into()),
+        _ => None,
     }
 }
 

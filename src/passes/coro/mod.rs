@@ -5,7 +5,8 @@
 //! the splitter's own repairs give a variable a slot that holds some other of its values. So we
 //! work on both sides of it:
 //!
-//! 1. `markers` turns what a front end wrote into ordinary records.
+//! 1. `markers` turns what a front end wrote into ordinary records, and `empty_blocks` allows for
+//!    those that the optimiser drops.
 //! 2. `before` restates each variable after each resume, and puts every record in `transit`, where
 //!    the splitter redirects its operands to reloads but does no more.
 //! 3. `after` reads frame offsets off those reloads, and names the frame's fields.
@@ -17,6 +18,7 @@
 mod after;
 mod before;
 mod elision;
+mod empty_blocks;
 mod finish;
 mod formula;
 mod keep;
@@ -85,6 +87,18 @@ pub(super) fn run(module: Module, request: &Request, _: &Reporter) -> Result<Cha
         changed |= transit::close(module);
     }
     Ok(changed.into())
+}
+
+pub(super) fn peephole(function: Function) -> Changed {
+    if function.is_unsplit_coroutine()
+        && function.module().has_debug_info()
+        && !transit::has_entered(function)
+        && mode(&[]).is_ok_and(|mode| mode != Mode::Off)
+    {
+        empty_blocks::run(function);
+    }
+    // No analysis depends on records.
+    Changed::No
 }
 
 pub(super) fn around_split(function: Function, split: Split) -> Result<(), Refusal> {

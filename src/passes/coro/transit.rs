@@ -18,6 +18,9 @@ const OPEN: &str = "wasmlower.coro.transit";
 /// A coroutine's note of its name, which the functions that are split from it inherit.
 const RAMP: &str = "wasmlower.coro.ramp";
 
+/// A function's note that it has come from a coroutine, and is yet to be finished.
+const SPLIT: &str = "wasmlower.coro.split";
+
 const PENDING: u64 = 0xC0F1;
 const RESOLVED: u64 = 0xC0F2;
 const KIND_SHIFT: u32 = 48;
@@ -121,7 +124,17 @@ pub(super) fn leave(function: Function) {
         .collect::<Vec<Instruction>>()
         .into_iter()
         .for_each(Instruction::erase);
+    if has_entered(function) {
+        function.set_note(SPLIT, Some(""));
+    }
     function.set_note(RAMP, None);
+}
+
+/// Tells, once, whether the function has come from a coroutine.
+pub(super) fn take_split_note(function: Function) -> bool {
+    let has_note = function.note(SPLIT).is_some();
+    function.set_note(SPLIT, None);
+    has_note
 }
 
 pub(super) fn may_be_in(module: Module) -> bool {

@@ -99,16 +99,17 @@ impl Resolver<'_> {
                 Some(pointer).filter(|p| p.ty() == frame.ty())?.base_and_offset(module);
             (base == frame).then(|| Formula::of(frame).plus(offset))
         };
-        pending.formula.substitute(|value| {
+        let slot_of = |value: Value| {
+            let load = value.as_instruction().filter(|i| i.opcode() == Opcode::LLVMLoad)?;
+            let is_reload = pending.crossing.contains(&value) && load.block() == next.block();
+            is_reload.then(|| in_frame(load.operand(0)))?
+        };
+        pending.formula.without_idle_masks(|value| slot_of(value).is_some()).substitute(|value| {
             let Some(definition) = value.as_instruction() else { return Formula::of(value) };
-            let crosses = pending.crossing.contains(&value);
-            if crosses
-                && definition.opcode() == Opcode::LLVMLoad
-                && definition.block() == next.block()
-                && let Some(slot) = in_frame(definition.operand(0))
-            {
+            if let Some(slot) = slot_of(value) {
                 return slot.then(&[op::DEREF_SIZE, module.stored_size_of(value.ty())]);
             }
+            let crosses = pending.crossing.contains(&value);
             // An object that stayed on the stack has lost what it held before the suspend.
             let is_lost = crosses && self.is_resume && definition.opcode() == Opcode::LLVMAlloca;
             if is_lost || !(self.dominates)(definition, next) {

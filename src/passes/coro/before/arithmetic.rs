@@ -31,9 +31,9 @@ pub(super) fn expand(value: Value, module: Module) -> Formula {
 /// A debugger drops the bytes that a variable of `bits` has no room for, so we need not.
 pub(super) fn without_last_mask(mut formula: Formula, bits: Option<u64>) -> Formula {
     if let Some(bits @ (8 | 16 | 32)) = bits {
-        let mask = Formula::constant((1 << bits) - 1).then(&[op::AND]);
-        if formula.0.ends_with(&mask.0) {
-            formula.0.truncate(formula.0.len() - mask.0.len());
+        let mask = Formula::mask(bits);
+        while formula.0.ends_with(&mask) {
+            formula.0.truncate(formula.0.len() - mask.len());
         }
     }
     formula
@@ -136,9 +136,10 @@ impl Machine {
     }
 
     fn unsigned(&self, value: Value) -> Option<Formula> {
-        self.bits(value)?;
+        let bits = self.bits(value)?;
         if !value.is_constant() {
-            return Some(Formula::of(value));
+            // The rest of its register may hold anything.
+            return Some(self.truncate(Formula::of(value), bits));
         }
         // The backend would extend a constant operand by the variable's sign.
         let number = value.as_number().or(value.is_null().then_some(0))?;
@@ -150,11 +151,7 @@ impl Machine {
     }
 
     pub(super) fn truncate(&self, formula: Formula, bits: u64) -> Formula {
-        if bits < self.width {
-            formula.then(&[op::CONSTU, (1 << bits) - 1, op::AND])
-        } else {
-            formula
-        }
+        if bits < self.width { formula.masked(bits) } else { formula }
     }
 
     pub(super) fn extend_sign(&self, formula: Formula, bits: u64) -> Formula {

@@ -120,16 +120,25 @@ impl Body {
         self.suspends[block].iter().filter(ends).map(|suspend| self.points[suspend].index)
     }
 
-    pub(super) fn crosses_suspend(
-        &self,
-        value: Value,
-        uses: &[Point],
-    ) -> impl Iterator<Item = bool> {
+    /// For each use, whether a suspend may come between it and the definition of `value`. An object
+    /// begins anew with each of its lifetimes.
+    pub(super) fn crosses_suspend(&self, value: Value, uses: &[Point]) -> Vec<bool> {
         let definition = value.as_instruction().map_or(Point::ENTRY, |i| self.point(i));
-        self.crossings
-            .reach(definition, &[definition], uses)
-            .into_iter()
-            .map(|fate| fate == Some(true))
+        let users = value.is_alloca().then(|| value.each_user().filter_map(Value::as_instruction));
+        let lifetimes =
+            users.into_iter().flatten().filter(|&user| is_call(user, "llvm.lifetime.start"));
+        let mut starts: Vec<Point> =
+            lifetimes.map(|start| self.point(start)).chain([definition]).collect();
+        starts.sort();
+        let mut crosses = vec![false; uses.len()];
+        for &start in &starts {
+            for (crosses, fate) in
+                crosses.iter_mut().zip(self.crossings.reach(start, &starts, uses))
+            {
+                *crosses |= fate == Some(true);
+            }
+        }
+        crosses
     }
 
     /// The phi of `block` that has these values from these predecessors, or else nowhere.

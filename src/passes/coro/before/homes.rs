@@ -41,14 +41,14 @@ impl Homes {
                 }
             }
         }
-        // The first record of a variable in an object speaks of all that lies there.
+        // The first record of a variable in an object usually speaks of all that lies there.
         for record in records.iter().map(|placed| &placed.record) {
-            let Some(key) = object_of(record).map(|object| (object, record.variable)) else {
-                continue;
-            };
-            if let Some(bounds) = bounds.remove(&key) {
-                let bounds = if unsteady.contains(&key) { bounds } else { BTreeSet::new() };
-                homes.parts.entry(key.0).or_default().extend(cut(record, bounds));
+            let Some(object) = object_of(record) else { continue };
+            if homes.parts(object, Some(record)).next().is_none() {
+                let key = (object, record.variable);
+                let bounds =
+                    if unsteady.contains(&key) { bounds[&key].clone() } else { BTreeSet::new() };
+                homes.parts.entry(object).or_default().extend(cut(record, bounds));
             }
         }
         homes
@@ -80,8 +80,11 @@ impl Homes {
     }
 }
 
+/// The record of a store to a field has the field's address.
 pub(super) fn object_of(record: &Record) -> Option<Value> {
-    record.address().operands.first().copied()
+    let address = *record.address().operands.first()?;
+    let object = address.underlying_object();
+    Some(if object.is_alloca() { object } else { address })
 }
 
 /// Whether the object holds what the record says, at the record.

@@ -16,7 +16,7 @@ use super::markers;
 use super::transit::{self, Pending};
 use crate::analysis::crossing::Point;
 use crate::ir::debug::{Kind, Selection};
-use crate::ir::{Call, Function, Instruction, Value};
+use crate::ir::{Call, Dominators, Function, Instruction, Value};
 
 /// Past this, a variable is given up where it dies, or debug info would grow as that product.
 const MOST_PIECES_TIMES_SUSPENDS: usize = 2000;
@@ -81,9 +81,16 @@ pub(super) fn run(coroutine: Function, coverage: Coverage) -> bool {
     statements.extend(assigned.into_iter().map(|(_, statement)| statement));
 
     let crossing = find_crossing(&statements, &body);
+    let dominators = Dominators::of(coroutine);
     body.pad_suspends(statements.iter().map(|statement| statement.next).collect());
     for (statement, crossing) in statements.iter().zip(crossing) {
-        describe(statement, &crossing, frame.value());
+        // The splitter would reload the value from a frame that may not exist yet, as in the pad
+        // that a `noexcept` coroutine shares with its allocation.
+        if !crossing.is_empty() && !dominators.dominates(frame, statement.next) {
+            Formula::default().state(&statement.piece.record, statement.next);
+        } else {
+            describe(statement, &crossing, frame.value());
+        }
     }
     transit::enter(coroutine);
     true
@@ -169,14 +176,18 @@ fn describe(statement: &Statement, crossing: &[Value], frame: Value) {
 
     let module = next.function().module();
     let mut leaves: Vec<Value> = Vec::new();
-    let expanded = widths::make_exact(formula, module).substitute(|value| {
-        if !crossing.contains(&value) {
-            return Formula::of(value);
-        }
-        let expanded = arithmetic::expand(value, module);
-        leaves.extend(expanded.values().filter(|leaf| !leaf.is_constant()));
-        expanded
-    });
+    // We must understand a formula to rewrite its operands. Any other is LLVM's to get right.
+    let unchanged = || if crossing.is_empty() { formula.clone() } else { Formula::default() };
+    let expanded = widths::make_exact(formula, piece.record.bits, module)
+        .unwrap_or_else(unchanged)
+        .substitute(|value| {
+            if !crossing.contains(&value) {
+                return Formula::of(value);
+            }
+            let expanded = arithmetic::expand(value, module);
+            leaves.extend(expanded.values().filter(|leaf| !leaf.is_constant()));
+            expanded
+        });
     let line = piece.line_of(formula);
     let formula = arithmetic::without_last_mask(expanded, piece.record.bits);
     Pending { formula, frame, crossing: leaves, line }.write(&piece.record, *next);
