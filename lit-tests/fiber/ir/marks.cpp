@@ -15,6 +15,10 @@
 // MARKED: "user_fiber_suspendpoint"
 
 #include <wasmlower/fiber.h>
+#ifndef MARK
+#define MARK
+#endif
+
 namespace scheduler {
 MARK void yield();
 }

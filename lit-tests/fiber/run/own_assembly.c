@@ -6,6 +6,12 @@ static inline void *thread_id(void) {
   void *id;
 #ifdef __x86_64__
   __asm__("movq %%fs:0, %0" : "=r"(id));
+#elif defined __i386__
+  __asm__("movl %%gs:0, %0" : "=r"(id));
+#elif defined __arm__
+  __asm__("mrc p15, 0, %0, c13, c0, 3" : "=r"(id));
+#elif defined __riscv
+  __asm__("mv %0, tp" : "=r"(id));
 #else
   __asm__("mrs %0, tpidr_el0" : "=r"(id));
 #endif

@@ -10,6 +10,7 @@
 //! inlining brings together code that knows nothing of fibers. Marks decide only whether the module
 //! is treated at all, and what is reported.
 
+mod block_scope;
 mod config;
 mod constants;
 mod marks;
@@ -32,7 +33,7 @@ use self::suspends::{Doubt, Suspends};
 use self::thread::Sources;
 use super::Changed;
 use crate::diagnostic::{Refusal, Reporter};
-use crate::ir::{Function, Module};
+use crate::ir::{Function, Module, Value};
 use crate::options::Request;
 
 /// The module flag of code that has been through the pass. In the linker it stands for `all`.
@@ -84,7 +85,12 @@ fn rewrite(
     marks: &Marks,
     reporter: &Reporter,
 ) {
-    thread::expose_variables(module, functions);
+    if functions.is_empty() {
+        return;
+    }
+    // So that they use each thread-local directly, and not inside a constant expression.
+    module.thread_locals().for_each(Value::expand_constant_users);
+    block_scope::protect(module, functions);
     let suspends = Lazy::new(|| Suspends::infer(module, marks, Doubt::Opaque));
     let mut reloader = Reloader::new(module, strategy);
     for &function in functions {
@@ -93,7 +99,7 @@ fn rewrite(
             reloader.run(function, reporter);
         }
     }
-    if strategy == Strategy::Split && !functions.is_empty() {
+    if strategy == Strategy::Split {
         split::hide_private_variables(module);
     }
 }

@@ -42,16 +42,40 @@ static TARGETS: [Target; 2] = [
     },
 ];
 
-impl Target {
+/// A target's sequence, as the module's assembler must be given it.
+struct Sequence {
+    thread_pointer: String,
+    offset: String,
+    offset_constraints: &'static str,
+}
+
+impl Sequence {
+    fn new(target: &Target, module: Module) -> Self {
+        // An external assembler gets our text as it stands, in the middle of the compiler's own.
+        let is_intel = module.has_intel_syntax();
+        let spell = |text: &str| {
+            if is_intel {
+                format!(".att_syntax\n\t{text}\n\t.intel_syntax noprefix")
+            } else {
+                text.to_owned()
+            }
+        };
+        Self {
+            thread_pointer: spell(target.thread_pointer),
+            offset: spell(target.offset),
+            offset_constraints: target.offset_constraints,
+        }
+    }
+
     fn thread_pointer(&self, builder: &Builder, ty: Type) -> Value {
-        let call = builder.volatile_asm(ty, self.thread_pointer, "=r", &[]);
+        let call = builder.volatile_asm(ty, &self.thread_pointer, "=r", &[]);
         call.only_read_hidden_state();
         tagged(call)
     }
 
     fn address(&self, builder: &Builder, variable: Value) -> Value {
         let word = builder.module().int(64);
-        let offset = builder.asm(word, self.offset, self.offset_constraints, &[variable]);
+        let offset = builder.asm(word, &self.offset, self.offset_constraints, &[variable]);
         offset.make_const();
         builder.displace(self.thread_pointer(builder, variable.ty()), offset.value())
     }
@@ -59,7 +83,7 @@ impl Target {
 
 pub(super) struct Reloader {
     /// `None` if every address goes through an accessor.
-    target: Option<&'static Target>,
+    sequence: Option<Sequence>,
     is_shared_library: bool,
     /// By the variable that they return, or by the thread pointer's intrinsic.
     accessors: HashMap<Value, Function>,
@@ -74,7 +98,9 @@ impl Reloader {
         let target = TARGETS.iter().find(|target| triple.starts_with(target.architecture));
         let is_set = |flag: &str| module.flag(flag).is_some_and(|level| level != 0);
         Self {
-            target: target.filter(|_| has_plain_tls && strategy == Strategy::Reload),
+            sequence: target
+                .filter(|_| has_plain_tls && strategy == Strategy::Reload)
+                .map(|target| Sequence::new(target, module)),
             is_shared_library: is_set("PIC Level") && !is_set("PIE Level"),
             accessors: HashMap::new(),
         }
@@ -90,15 +116,15 @@ impl Reloader {
         }
         // `-mtp=` moves the thread pointer to another register.
         let features = function.text_attribute("target-features").unwrap_or_default();
-        let target = self.target.filter(|_| !features.contains("+tpidr"));
+        let is_inline = !features.contains("+tpidr");
         let funclets = funclets::of_blocks(function);
         for read in reads {
             let builder = Builder::before(read.instruction());
             let variable = thread::variable_of(read);
-            let address = match (target, variable) {
-                (Some(target), None) => target.thread_pointer(&builder, read.value().ty()),
-                (Some(target), Some(variable)) if self.has_fixed_offset(variable) => {
-                    target.address(&builder, variable)
+            let address = match (self.sequence.as_ref().filter(|_| is_inline), variable) {
+                (Some(sequence), None) => sequence.thread_pointer(&builder, read.value().ty()),
+                (Some(sequence), Some(variable)) if self.has_fixed_offset(variable) => {
+                    sequence.address(&builder, variable)
                 }
                 _ => {
                     let builder = builder.within(funclets.get(&read.block()).copied());

@@ -6,8 +6,12 @@ use crate::ir::{Call, Function, Instruction, Module, Opcode, Value};
 
 pub(super) const ADDRESS: &str = "llvm.threadlocal.address";
 const THREAD_POINTER: &str = "llvm.thread.pointer";
-/// How assembly names the thread pointer on x86 and Arm.
-const THREAD_REGISTERS: [&str; 3] = ["fs:", "gs:", "tpidr"];
+/// The words by which assembly names a thread's own register or reads it: on x86, on Arm, on RISC-V
+/// and LoongArch, on MIPS and on SystemZ.
+const THREAD_REGISTERS: [&str; 9] =
+    ["fs", "gs", "rdfsbase", "rdgsbase", "c13", "__aeabi_read_tp", "tp", "rdhwr", "ear"];
+/// How the names of AArch64's begin.
+const THREAD_REGISTER_PREFIX: &str = "tpidr";
 /// The attribute of a function whose plain accesses are safe as long as it is not inlined.
 const SEALED: &str = "wasmlower-fiber-sealed";
 
@@ -34,8 +38,10 @@ impl Sources {
         for callee in module.functions().filter(|&function| is_thread_constant(function)) {
             named.extend(callee.call_sites().map(|call| (call.instruction(), callee.value())));
         }
-        let assembly =
-            module.definitions().flat_map(Function::calls).filter(|&call| is_loose_asm(call));
+        let assembly = module
+            .definitions()
+            .flat_map(Function::calls)
+            .filter(|&call| is_movable_asm(call) && names_register(call));
         named.extend(assembly.map(|call| (call.instruction(), call.callee())));
         Self { named, to_rewrite }
     }
@@ -65,11 +71,22 @@ fn is_thread_constant(function: Function) -> bool {
         && function.ty().parameters().is_empty()
 }
 
-/// Whether this is assembly that reads the thread pointer, and that LLVM is free to move.
+/// Whether this is assembly that may read the thread pointer, and that LLVM is free to move.
+///
+/// Assembly without inputs can only be reading the machine's state, whatever it calls the register,
+/// and even if it has no text and binds its result to one.
 pub(super) fn is_loose_asm(call: Call) -> bool {
-    let names_register =
-        |text: String| THREAD_REGISTERS.iter().any(|name| text.to_lowercase().contains(name));
-    call.callee().asm_text().is_some_and(names_register) && !call.callee().is_volatile_asm()
+    is_movable_asm(call) && (call.arguments().is_empty() || names_register(call))
+}
+
+fn is_movable_asm(call: Call) -> bool {
+    call.callee().is_inline_asm() && !call.callee().is_volatile_asm()
+}
+
+fn names_register(call: Call) -> bool {
+    let text = call.callee().asm_text().unwrap_or_default().to_lowercase();
+    let mut words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    words.any(|word| THREAD_REGISTERS.contains(&word) || word.starts_with(THREAD_REGISTER_PREFIX))
 }
 
 /// What a source names, for a message.
@@ -86,13 +103,6 @@ pub(super) fn describe(subject: Value) -> String {
 /// Assembly that has a thread-local as an operand wants its symbol, as ours does.
 pub(super) fn is_asm(instruction: Instruction) -> bool {
     instruction.as_call().is_some_and(|call| call.callee().is_inline_asm())
-}
-
-/// Has `functions` use each thread-local directly, and not inside a constant expression.
-pub(super) fn expose_variables(module: Module, functions: &[Function]) {
-    if !functions.is_empty() {
-        module.thread_locals().for_each(Value::expand_constant_users);
-    }
 }
 
 /// The variable whose address `call` computes, if it does that.
