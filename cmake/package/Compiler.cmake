@@ -52,11 +52,12 @@ function(wasmlower_try_plugin tree out)
     wasmlower_compile_command(${language} command)
     list(GET CMAKE_${language}_SOURCE_FILE_EXTENSIONS 0 extension)
     file(WRITE "${probe}.${extension}" "__thread int count;\nint next(void) { return ++count; }\n")
+    # The IR tells whether the pass ran, as the project's flags may reword or silence any diagnostic.
     execute_process(
-      COMMAND ${command} "--config=${tree}/share/wasmlower/fibers.cfg" -w -Rpass=fiber
-              -S -emit-llvm "${probe}.${extension}" -o "${probe}.ll"
-      OUTPUT_VARIABLE output ERROR_VARIABLE output)
-    if(NOT output MATCHES "-Rpass=fiber-suspend-split")
+      COMMAND ${command} "--config=${tree}/share/wasmlower/fibers.cfg" -w
+              -S -emit-llvm "${probe}.${extension}" -o -
+      OUTPUT_VARIABLE ir ERROR_VARIABLE output WORKING_DIRECTORY "${CMAKE_BINARY_DIR}/CMakeFiles")
+    if(NOT ir MATCHES "!\"wasmlower.fibers\"")
       set(${out} "${CMAKE_${language}_COMPILER} does not run the passes of ${tree}/lib/libwasmlower.so. \
 Use a clang that loads plugins, or go through opt as docs/toolchains.md shows. It printed:\n${output}" PARENT_SCOPE)
       return()

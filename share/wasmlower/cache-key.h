@@ -1,0 +1,2 @@
+#pragma clang system_header
+#pragma wasmlower_cache_key
