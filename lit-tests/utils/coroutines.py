@@ -14,24 +14,34 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from probes import build, by_hit, judge, machine_code, observe, parse
-from toolchain import Failure, call
+from toolchain import VERIFY, Failure, call
 
 PRELUDE = r"""
 #include "support.h"
 #include <cstdio>
 #include <initializer_list>
+#include <string>
 #ifdef ORDINARY
 #define TASK __attribute__((noinline)) int
 #define SUSPEND touch(nullptr)
+#define SUSPEND_OR_THROW(fails) (touch(nullptr), Risky{fails}.await_resume())
 #define RETURN return
 #define RUN(call) call
 #else
 #define TASK Task
 #define SUSPEND co_await Tick{}
+#define SUSPEND_OR_THROW(fails) co_await Risky{fails}
 #define RETURN co_return
 #define RUN(call) call.run()
 #endif
 struct Pair { unsigned low, high; };
+struct Mixed { bool flag; signed char tiny; unsigned short half; long whole; };
+struct Risky {
+  int fails;
+  bool await_ready() noexcept { return false; }
+  void await_suspend(std::coroutine_handle<> self) noexcept { enqueue(self); }
+  void await_resume() { if (in(fails) & 1) throw fails; }
+};
 struct Named { const char *name; double value; };
 inline void print(int line, std::initializer_list<Named> variables) {
   std::printf("AT %d", line);
@@ -44,9 +54,19 @@ inline void print(int line, std::initializer_list<Named> variables) {
 #define PROBE(...) probe()
 #endif
 """
-TYPES = ["int", "int", "unsigned", "long", "short", "unsigned char", "bool", "double"]
+TYPES = ["int", "int", "unsigned", "long", "long long", "double"]
+TYPES += ["short", "unsigned short", "signed char", "unsigned char", "bool"]
 OPERATIONS = ["{} + {}", "{} - {}", "{} * {}", "{} ^ {}", "{} / 3 + {}", "{} % 7 + ({} >> 2)"]
-OPERATIONS += ["{} < {}", "{0} > {1} ? {0} : 5"]
+OPERATIONS += ["{} < {}", "{0} > {1} ? {0} : 5", "{0} & 1", "({} >> 3) & ({} | 1)"]
+AGGREGATES = {"Pair": [".low", ".high"], "Mixed": [".flag", ".tiny", ".half", ".whole"]}
+# How the program reads what gdb reads from libstdc++'s fields.
+STRING_PARTS = {"._M_string_length": ".size()", "._M_dataplus._M_p[0]": ".data()[0]"}
+
+
+def in_source(name):
+    for part, reader in STRING_PARTS.items():
+        name = name.replace(part, reader)
+    return name
 
 
 class Coroutine:
@@ -61,20 +81,26 @@ class Coroutine:
         parameters = ", ".join(map("{} {}".format, types, names))
         body = self.block(names, depth=0)
         arguments = ", ".join(f"in({self.rng.randrange(-99, 99)})" for _ in types)
-        return f"TASK {name}({parameters}) {{\n{body}\nRETURN 0;\n}}", f"RUN({name}({arguments}));"
+        promise = self.rng.choice(["", "", " noexcept"])
+        return (
+            f"TASK {name}({parameters}){promise} {{\n{body}\nRETURN 0;\n}}",
+            f"RUN({name}({arguments}));",
+        )
 
     def block(self, names, depth):
         names = list(names)
         kinds = {self.define: 4, self.aggregate: 1, self.assign: 3, self.use: 2, self.suspend: 3}
-        kinds |= {self.branch: 1, self.loop: 1} if depth < 2 else {}
+        kinds |= {self.string: 0.5}
+        kinds |= {self.branch: 1, self.loop: 1, self.try_block: 1} if depth < 2 else {}
         chosen = self.rng.choices(list(kinds), list(kinds.values()), k=[10, 4, 3][depth])
         return "\n".join(kind(names, depth) for kind in [*chosen, self.suspend, self.use])
 
     def number(self, names):
         """Stays small, so that nothing overflows."""
-        operands = [f"(int)(signed char)(long){name}" for name in self.rng.choices(names, k=2)]
+        left, right, plain = map(in_source, self.rng.choices(names, k=3))
+        operands = [f"(int)(signed char)(long){name}" for name in (left, right)]
         value = self.rng.choice(OPERATIONS).format(*operands)
-        return self.rng.choice([f"in({value})", f"in({value})", value, self.rng.choice(names)])
+        return self.rng.choice([f"in({value})", f"in({value})", value, plain])
 
     def define(self, names, depth):
         name = f"v{next(self.numbers)}"
@@ -84,23 +110,45 @@ class Coroutine:
 
     def aggregate(self, names, depth):
         name = f"a{next(self.numbers)}"
-        values = ", ".join(f"(unsigned char)(long)({self.number(names)})" for _ in range(2))
-        if self.rng.random() < 0.5:
-            names += [f"{name}.low", f"{name}.high"]
-            return f"Pair {name}{{{values}}};"
-        names += [f"{name}[0]", f"{name}[1]"]
-        return f"int {name}[] = {{{values}}}; touch({name});"
+        kind, parts = self.rng.choice([*AGGREGATES.items(), (None, ["[0]", "[1]"])])
+        values = [f"(unsigned char)(long)({self.number(names)})" for _ in parts]
+        if kind == "Mixed":
+            values[:2] = f"(bool)({values[0]} & 1)", f"(signed char){values[1]}"
+        names += [name + part for part in parts]
+        escape = f" touch(&{name});" * (kind is None or self.rng.random() < 0.3)
+        declaration = f"{kind} {name}" if kind else f"int {name}[]"
+        return f"{declaration} = {{{', '.join(values)}}};{escape}"
+
+    def string(self, names, depth):
+        name, text = (
+            f"s{next(self.numbers)}",
+            self.rng.choice(["short", "too long to lie within it"]),
+        )
+        more = self.rng.choice(["", f" {name} += (char)('a' + in(1));", f" touch(&{name});"])
+        names += [name + part for part in STRING_PARTS]
+        return f'std::string {name} = "{text}";{more}'
 
     def assign(self, names, depth):
-        target = self.rng.choice([name for name in names if not name.startswith("i")])
+        target = self.rng.choice([name for name in names if name[0] not in "is"])
         return f"{target} = (short)(long)({self.number(names)});"
 
     def use(self, names, depth):
-        return " ".join(f"out({name});" for name in names if self.rng.random() < 0.4)
+        return " ".join(f"out({in_source(name)});" for name in names if self.rng.random() < 0.4)
+
+    def probe(self, names):
+        variables = ", ".join(f'{{"{name}", double({in_source(name)})}}' for name in names)
+        return f"PROBE({variables});"
 
     def suspend(self, names, depth):
-        variables = ", ".join(f'{{"{name}", double({name})}}' for name in names)
-        return f"SUSPEND;\nPROBE({variables});"
+        return f"SUSPEND;\n{self.probe(names)}"
+
+    def try_block(self, names, depth):
+        error = f"e{next(self.numbers)}"
+        risk = f"SUSPEND_OR_THROW((int)({self.number(names)}));"
+        body = [self.assign(names, depth), risk, self.block(names, depth + 1)]
+        handler = [self.assign(names, depth), self.probe([*names, error])]
+        lines = ["try {", *body, f"}} catch (int {error}) {{", *handler, "}", self.probe(names)]
+        return "\n".join(lines)
 
     def branch(self, names, depth):
         arms = [self.block(names, depth + 1), self.rng.choice([self.assign, self.use])(names, 0)]
@@ -134,15 +182,17 @@ def measure(seed, options):
     expected = by_hit((line, parse(pairs)) for line, pairs in stops)
     level = f"-O{options.level}"
     plain = machine_code(built(level))
-    variants = {"ours": [f"-fpass-plugin={os.environ['PLUGIN']}", "-fverify-intermediate-code"]}
-    counts = {}
+    variants = {"ours": [f"-fpass-plugin={os.environ['PLUGIN']}", *VERIFY]}
+    counts, wrong = {}, {}
     for name, flags in (variants | {"stock": [], "ordinary": ["-DORDINARY"]}).items():
         program = built(level, "-g", *flags)
         verdicts = judge(expected, observe(program, "gdb", expected))
         counts[name] = Counter(verdicts.values())
         counts[name]["other-code"] = int(name != "ordinary" and machine_code(program) != plain)
-        if name == "ours" and (wrong := {key[::2] for key, v in verdicts.items() if v == "wrong"}):
-            print(f"{source}: wrong by line and name: {sorted(wrong)}", file=sys.stderr)
+        wrong[name] = {key for key, verdict in verdicts.items() if verdict == "wrong"}
+    if only_ours := {key[::2] for key in wrong["ours"] - wrong["ordinary"]}:
+        print(f"{source}: wrong by line and name: {sorted(only_ours)}", file=sys.stderr)
+    counts["ours"]["wrong-alone"] = len(only_ours)
     return counts
 
 
@@ -163,6 +213,8 @@ def main():
     ours, stock, ordinary = totals.values()
     if ours["right"] < ordinary["right"] or ours["wrong"] > ordinary["wrong"]:
         sys.exit("coroutines show less than ordinary functions")
+    if ours["wrong-alone"]:
+        sys.exit("some values are wrong in a coroutine, and not in the ordinary function")
     if ours["other-code"] and ours["other-code"] >= stock["other-code"]:
         sys.exit("-g changes the code as often as it does without the plugin")
 

@@ -1,4 +1,7 @@
-"""Compares generated programs with their native builds, in every mode, optimised and plain."""
+"""Compares generated programs with their native builds.
+
+The first programs are built in every mode, optimised and plain. The rest are built in one way each.
+"""
 
 import argparse
 import os
@@ -8,13 +11,15 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from generator import FILES, write_programs
 from toolchain import Failure, PortableBuild, Source, WasmBuild, build_native, call, is_available
 
 RUNTIME = Path(__file__).parent / "generated"
-BATCH = 50
+# How many programs share their files, where they are built in every way and where in one.
+THOROUGH_BATCH, BATCH = 50, 250
 # As in runtime.h.
 KINDS = [
     "longjmp",
@@ -45,8 +50,21 @@ def builds_for(seed):
     yield PortableBuild("portable-eh", "2", plain=rng.random() < 0.5, our_flags=("-flto",))
 
 
+def chosen_builds(seed, options):
+    builds = [
+        b for b in builds_for(seed) if is_available(b.mode) and re.search(options.only, str(b))
+    ]
+    if seed < options.first + options.thorough:
+        return builds
+    # Outlining has the most to get wrong, so it gets half of the programs.
+    rng = random.Random(seed)
+    outlining = [b for b in builds if b.mode == "js-eh" and not b.plain and not b.at_link]
+    choices = [replace(b, level=rng.choice("1223s")) for b in outlining]
+    return rng.sample(choices if choices and rng.random() < 0.5 else builds, min(1, len(builds)))
+
+
 def first_disagreement(program, expected):
-    done = subprocess.run(program, capture_output=True, text=True, timeout=60)
+    done = subprocess.run(program, capture_output=True, text=True, timeout=300)
     for line, actual in zip(expected, [*done.stdout.splitlines(), ""], strict=False):
         if line != actual:
             return f"seed {line.split()[0]} printed `{actual}`, not `{line}`\n{done.stderr[-1000:]}"
@@ -66,9 +84,10 @@ def check_batch(seeds, options):
     expected = {words: call([*native, *words]).stdout.splitlines() for words in [(), ("throw",)]}
 
     failures = []
-    for build in builds_for(seeds[0]):
-        if not is_available(build.mode) or not re.search(options.only, str(build)):
-            continue
+    builds = chosen_builds(seeds[0], options)
+    if not builds:
+        failures.append(f"no build's name matches `{options.only}`")
+    for build in builds:
         words = ("throw",) if build.mode.endswith("-eh") else ()
         try:
             program = build.build(sources, directory / str(build))
@@ -77,7 +96,12 @@ def check_batch(seeds, options):
             fault = str(failure)
         if fault:
             failures.append(f"{directory / str(build)}: {fault}")
-    print(f"seeds {seeds[0]} to {seeds[-1]}:", *failures or ["agree"], sep="\n  ", file=sys.stderr)
+    print(
+        f"seeds {seeds[0]} to {seeds[-1]}:",
+        *failures or [f"agree in {', '.join(map(str, builds))}"],
+        sep="\n  ",
+        file=sys.stderr,
+    )
     if not failures:
         shutil.rmtree(directory)
     lines = [line for lines in expected.values() for line in lines]
@@ -88,13 +112,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--directory", type=Path, required=True, help="where failures are kept")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=2000, help="how many programs")
+    parser.add_argument("--count", type=int, default=20000, help="how many programs")
+    parser.add_argument("--thorough", type=int, default=500, help="how many to build in every way")
     parser.add_argument("--stock", action="store_true", help="test LLVM's pass, not ours")
     parser.add_argument("--only", default="", help="run the builds whose names match this pattern")
     options = parser.parse_args()
 
     seeds = range(options.first, options.first + options.count)
-    batches = [seeds[start : start + BATCH] for start in range(0, len(seeds), BATCH)]
+    shares = [(seeds[: options.thorough], THOROUGH_BATCH), (seeds[options.thorough :], BATCH)]
+    batches = [part[at : at + size] for part, size in shares for at in range(0, len(part), size)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(lambda batch: check_batch(batch, options), batches))
 

@@ -103,6 +103,9 @@ class Body:
             self.loop: 2,
             self.leave: 1,
             self.array: 1 * (not file.stock),
+            self.lend: 2,
+            self.use_borrowed: 2,
+            self.count_wrappers: 2 * (not has_setjmps and not file.stock),
             self.setjmp: 4 * has_setjmps,
             self.setjmp_in_first_pass: 1 * (has_setjmps and not file.stock),
             self.try_block: 4 * has_handlers,
@@ -118,6 +121,8 @@ class Body:
         if function.noexcept:
             lines.append("c.may_throw = 0; c.noexcepts++;")
         lines.append(f"const unsigned x = {carrier.unpack.format('argument')};")
+        if self.weights[self.count_wrappers]:
+            lines.append("const int wrappers = wrappers_above();")
         scope = Scope("c", ("x",))
         lines.append(f"if (is_tired()) {self.return_statement(scope)}")
         return "\n".join([*lines, self.block(scope, self.return_statement), "}"])
@@ -209,6 +214,23 @@ class Body:
         name, size = self.name("a"), self.rng.choice(["40", f"{self.number(scope)} % 200 + 1"])
         text = f"unsigned char {name}[{size}]; fill({name}, sizeof {name});"
         return text, replace(scope, readable=(*scope.readable, f"(unsigned){name}[0]"))
+
+    def lend(self, scope):
+        """The address of a local escapes. Callees write through it, even as they unwind."""
+        name = self.name("e")
+        text, scope = self.narrowed(scope, [f"borrowed = &{name}"])
+        text = f"volatile unsigned {name} = {self.number(scope)}; {text}"
+        same = f"(unsigned)is_borrowed({scope.context}, &{name})"
+        return text, replace(scope, readable=(*scope.readable, name, same))
+
+    def use_borrowed(self, scope):
+        return f"*{scope.context}.borrowed += {self.number(scope)};", scope
+
+    def count_wrappers(self, scope):
+        """A call that cannot throw, in a function without setjmp, must not get a wrapper."""
+        if scope.in_destructor:
+            return self.define(scope)
+        return "check_wrappers(wrappers);", scope
 
     def target(self, scope):
         """Declares a jmp_buf. Returns the text, its name, and the scope that may jump to it."""

@@ -1,24 +1,28 @@
 // Runs each generated program, and prints its checksum and its unwinds by kind.
-// With the argument `throw` programs throw too, and `trace` prints each note.
+// With the argument `throw` programs throw too. -DTRACE prints each note.
 #include "runtime.h"
 
 #include <exception>
 #include <stdio.h>
 #include <string.h>
 
-static unsigned checksum, steps, unwinds_left, counts[KINDS];
-static bool throws, traces;
+#ifdef __EMSCRIPTEN__
+#include <emscripten.h>
+// clang-format off
+EM_JS(int, wrappers_on_stack, (), {
+  Error.stackTraceLimit = Infinity;
+  return new Error().stack.split("at invoke_").length;
+});
+// clang-format on
+#else
+static int wrappers_on_stack() { return 1; }
+#endif
 
-unsigned note(unsigned value) noexcept {
-  steps++;
-  if (traces)
-    printf("note %u\n", value);
-  checksum = (checksum ^ value) * 2654435761u + 1;
-  return checksum >> 11;
-}
+unsigned checksum, steps;
+static unsigned unwinds_left, counts[KINDS];
+static bool throws;
 
 void count(Kind kind) noexcept { counts[kind]++; }
-int is_tired() noexcept { return steps > 20000; }
 
 void check_stack(Target *target, int returned) noexcept {
   volatile char here = 0;
@@ -27,9 +31,20 @@ void check_stack(Target *target, int returned) noexcept {
   note(target->stack == (uintptr_t)&here);
 }
 
-unsigned fill(unsigned char *bytes, unsigned size) noexcept {
-  memset(bytes, note(size), size);
-  return bytes[0];
+int is_borrowed(Context context, volatile unsigned *local) noexcept {
+  return context.borrowed == local;
+}
+
+// A backtrace is slow, so only a program's first steps have them.
+static bool counts_wrappers() { return steps < 400; }
+// Through a pointer that cannot throw, so that this call has no wrapper itself.
+static int (*volatile ask_host)() noexcept =
+    reinterpret_cast<int (*)() noexcept>(wrappers_on_stack);
+
+int wrappers_above() noexcept { return counts_wrappers() ? ask_host() : 0; }
+
+void check_wrappers(int expected) noexcept {
+  note(!counts_wrappers() || ask_host() == expected);
 }
 
 Context with_target(Context outside, Target *target, Kind kind) noexcept {
@@ -54,6 +69,7 @@ Target *pick_target(Context context) noexcept {
   while (target->outside.target && note(2) % 3 == 0)
     target = target->outside.target;
   count(target->kind);
+  *context.borrowed += 3;
   counts[JUMP_PAST_SETJMP] += target != context.target;
   counts[JUMP_PAST_TRY] += context.tries > target->outside.tries;
   counts[JUMP_PAST_NOEXCEPT] += context.noexcepts > target->outside.noexcepts;
@@ -64,6 +80,7 @@ int pick_throw(Context context, Kind kind) noexcept {
   if (!throws || !context.may_throw || !is_time())
     return 0;
   count(kind);
+  *context.borrowed += 5;
   return 1;
 }
 
@@ -93,10 +110,7 @@ void destroyed(unsigned id, int exceptions_at_birth) noexcept {
 }
 
 int main(int argc, char **argv) {
-  for (int i = 1; i < argc; i++) {
-    throws |= !strcmp(argv[i], "throw");
-    traces |= !strcmp(argv[i], "trace");
-  }
+  throws = argc > 1 && !strcmp(argv[1], "throw");
   for (const Program *program = programs; program->run; program++) {
     checksum = program->seed, steps = 0, unwinds_left = 1000;
     memset(counts, 0, sizeof counts);
@@ -104,7 +118,9 @@ int main(int argc, char **argv) {
     fflush(stdout);
     for (int round = 0; round < 100; round++) {
       Target target;
-      Context context = with_target({nullptr, 1, 0, 0, 0}, &target, JUMP);
+      volatile unsigned lent = 0;
+      Context context =
+          with_target({nullptr, 1, 0, 0, 0, &lent}, &target, JUMP);
       if (setjmp(target.env))
         continue;
       try {

@@ -33,6 +33,8 @@ typedef struct {
   int may_throw;
   // How many of each are open.
   int setjmps, tries, noexcepts;
+  // A local of some caller.
+  volatile unsigned *borrowed;
 } Context;
 
 typedef struct Target {
@@ -46,13 +48,37 @@ typedef struct {
   unsigned low, high;
 } Pair;
 
+extern unsigned checksum, steps;
+
+// The plugin outlines a call that has no guard only if it sees all that the
+// call does, so each file has its own copy of the commonest.
+#define VISIBLE __attribute__((nothrow, noinline, unused)) static
+
 // Adds to the program's checksum, and returns a number that depends on it.
-unsigned note(unsigned value) NOEXCEPT;
+VISIBLE unsigned note(unsigned value) {
+  steps++;
+#ifdef TRACE
+  __builtin_printf("note %u\n", value);
+#endif
+  checksum = (checksum ^ value) * 2654435761u + 1;
+  return checksum >> 11;
+}
+
+VISIBLE int is_tired(void) { return steps > 20000; }
+
+VISIBLE unsigned fill(unsigned char *bytes, unsigned size) {
+  __builtin_memset(bytes, note(size), size);
+  return bytes[0];
+}
+
 void count(Kind kind) NOEXCEPT;
-int is_tired(void) NOEXCEPT;
 // Notes whether the stack is where it was when the setjmp first returned.
 void check_stack(Target *target, int returned) NOEXCEPT;
-unsigned fill(unsigned char *bytes, unsigned size) NOEXCEPT;
+int is_borrowed(Context context, volatile unsigned *local) NOEXCEPT;
+// How many of Emscripten's wrappers are running, which is what a host can
+// observe of outlining. The second notes whether that is still `expected`.
+int wrappers_above(void) NOEXCEPT;
+void check_wrappers(int expected) NOEXCEPT;
 
 Context with_target(Context outside, Target *target, Kind kind) NOEXCEPT;
 // Now and then, a target that the caller must jump to.
