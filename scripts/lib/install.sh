@@ -5,7 +5,7 @@
 cache=${WASMLOWER_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/wasmlower}
 
 wanted_debian=()
-declare -A wanted_conda=() wanted_cargo=()
+declare -A wanted_conda=() wanted_cargo=() wanted_sources=()
 wanted_python=
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -40,6 +40,9 @@ want_conda() {
 # want_cargo NAME CRATE@VERSION: programs in $cache/NAME/bin.
 want_cargo() { is_installed "$1" "$2" || wanted_cargo[$1]=$2; }
 
+# want_source NAME POOL_PATH SHA256 PATTERN...: those parts of an archive of Debian's, in $cache/NAME.
+want_source() { is_installed "$1" "${*:2}" || wanted_sources[$1]=${*:2}; }
+
 # want_python REQUIREMENTS_FILE: a virtual environment in $cache/python.
 want_python() {
   is_installed python "$(<"$1")" && return
@@ -60,6 +63,9 @@ install_wanted() {
   for name in "${!wanted_cargo[@]}"; do
     say "Will build from crates.io into $cache/$name: ${wanted_cargo[$name]}"
   done
+  for name in "${!wanted_sources[@]}"; do
+    say "Will unpack Debian's ${wanted_sources[$name]%% *} into $cache/$name"
+  done
   [[ -z $wanted_python ]] || say "Will install from PyPI into $cache/python: $(xargs <"$wanted_python")"
 
   ((${#wanted_conda[@]} == 0)) || conda=$(find_conda)
@@ -68,8 +74,9 @@ install_wanted() {
     install_conda "$conda" "$name" "${wanted_conda[$name]}"
   done
   for name in "${!wanted_cargo[@]}"; do install_cargo "$name" "${wanted_cargo[$name]}"; done
+  for name in "${!wanted_sources[@]}"; do install_source "$name" "${wanted_sources[$name]}"; done
   [[ -z $wanted_python ]] || install_python "$wanted_python"
-  wanted_debian=() wanted_conda=() wanted_cargo=() wanted_python=
+  wanted_debian=() wanted_conda=() wanted_cargo=() wanted_sources=() wanted_python=
 }
 
 has_conda() { have micromamba || have mamba || have conda; }
@@ -103,6 +110,30 @@ install_conda() {
 install_cargo() {
   cargo install --quiet --locked --force --root "$cache/$1" "$2" >&2
   record_installed "$1" "$2"
+}
+
+# From the mirror that this machine uses, and with apt's own settings for reaching it.
+install_source() {
+  local mirror words archive=$cache/$1.download
+  read -ra words <<<"$2"
+  # shellcheck disable=SC2016
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sort -u | head -n 1)
+  [[ -n $mirror ]] || die "apt knows no Debian mirror; add one to its sources, and run apt-get update"
+  mkdir -p "$cache"
+  /usr/lib/apt/apt-helper -qq -o APT::Sandbox::User="$(id -un)" download-file \
+    "${mirror}pool/main/${words[0]}" "$archive" "SHA256:${words[1]}" >&2 ||
+    die "the mirror has no ${words[0]} with that hash; if Debian has moved on, name its new version in scripts/lib"
+  unpack "$1" "$archive" "${words[@]:2}"
+  rm "$archive"
+  record_installed "$1" "$2"
+}
+
+# unpack NAME ARCHIVE PATTERN...: into $cache/NAME, without the archive's top directory.
+unpack() {
+  rm -rf "${cache:?}/$1"
+  mkdir -p "$cache/$1"
+  tar --extract --file "$2" --directory "$cache/$1" --strip-components=1 --warning=no-unknown-keyword \
+    --no-same-owner --no-wildcards-match-slash --wildcards "${@:3}"
 }
 
 install_python() {

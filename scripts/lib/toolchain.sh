@@ -115,3 +115,12 @@ want_json() {
   export JSON_DIR=${JSON_DIR:-/usr/include/nlohmann}
   [[ -d $JSON_DIR ]] || want_debian nlohmann-json3-dev
 }
+
+# The C and C++ headers of AArch64, RISC-V, i686 and Arm.
+want_other_targets() { want_debian libstdc++-12-dev-{arm64,riscv64,i386,armhf}-cross; }
+
+# want_newer_clang: a host that is too new for every build of the plugin.
+want_newer_clang() {
+  want_conda clang-23 clang=23
+  export NEWER_CLANG=$cache/clang-23/bin/clang
+}
