@@ -36,7 +36,7 @@ pub(super) fn run(function: Function) -> bool {
                 .filter(|_| had_markers && !record.variable.is_inlined())
             {
                 Some(address) => {
-                    declare(record, address, next, || formula.state_with(record, next, is_at_hand))
+                    declare(record, address, next, || formula.state_with(record, next, is_at_hand));
                 }
                 None => formula.state_with(record, next, is_at_hand),
             }
