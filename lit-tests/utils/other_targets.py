@@ -32,7 +32,8 @@ def compile_for(target, source, flags, directory):
     call(["llvm-dwarfdump", "--verify", "--quiet", output])
 
     def loads_too_much(text):
-        sizes = re.findall(r"DW_OP_deref_size,? (\w+)", text)
+        # A record with a poison operand describes nothing.
+        sizes = re.findall(r"DW_OP_deref_size,? (\w+)", re.sub(r"poison\).*", "", text))
         return any(int(size, 0) > TARGETS[target] for size in sizes)
 
     # The backend writes such loads itself for a spill slot, so the IR decides whose it is.
