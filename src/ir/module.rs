@@ -58,6 +58,11 @@ impl Module {
         self.flag("EnableSplitLTOUnit").is_some()
     }
 
+    /// Only for full LTO does clang add the flag `ThinLTO`, with the value 0.
+    pub(crate) fn is_for_thin_lto(self) -> bool {
+        self.is_for_lto() && self.flag("ThinLTO").is_none()
+    }
+
     pub(crate) fn has_debug_info(self) -> bool {
         self.has_note("llvm.dbg.cu")
     }

@@ -90,8 +90,11 @@ pub(super) fn run(module: Module, request: &Request, _: &Reporter) -> Result<Cha
 }
 
 pub(super) fn peephole(function: Function) -> Changed {
+    let module = function.module();
+    // ThinLTO splits in a linker that may not load us, so its bitcode stays as it would be.
     if function.is_unsplit_coroutine()
-        && function.module().has_debug_info()
+        && module.has_debug_info()
+        && !module.is_for_thin_lto()
         && !transit::has_entered(function)
         && mode(&[]).is_ok_and(|mode| mode != Mode::Off)
     {
