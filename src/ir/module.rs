@@ -63,6 +63,10 @@ impl Module {
         self.is_for_lto() && self.flag("ThinLTO").is_none()
     }
 
+    pub(crate) fn tracks_assignments(self) -> bool {
+        self.flag("debug-info-assignment-tracking").is_some()
+    }
+
     pub(crate) fn has_debug_info(self) -> bool {
         self.has_note("llvm.dbg.cu")
     }

@@ -91,10 +91,12 @@ pub(super) fn run(module: Module, request: &Request, _: &Reporter) -> Result<Cha
 
 pub(super) fn peephole(function: Function) -> Changed {
     let module = function.module();
-    // ThinLTO splits in a linker that may not load us, so its bitcode stays as it would be.
+    // ThinLTO splits in a linker that may not load us, so by default its bitcode stays as it would
+    // be. `lto.cfg` does load us there, and we know it by the assignment tracking that it forces.
+    let is_split_without_us = module.is_for_thin_lto() && !module.tracks_assignments();
     if function.is_unsplit_coroutine()
         && module.has_debug_info()
-        && !module.is_for_thin_lto()
+        && !is_split_without_us
         && !transit::has_entered(function)
         && mode(&[]).is_ok_and(|mode| mode != Mode::Off)
     {
