@@ -8,6 +8,7 @@ project(WasmLower VERSION ${version} LANGUAGES NONE
 # The build lays out a tree that works where it is, and that is installed as it stands.
 set(WASMLOWER_TREE "${PROJECT_BINARY_DIR}" CACHE PATH "Where the build lays out its results")
 set(WASMLOWER_CARGO_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds")
+option(WASMLOWER_DEBUG "Build quickly, and with the assertions that the tests rely on" OFF)
 if(WASMLOWER_TREE STREQUAL PROJECT_SOURCE_DIR)
   message(FATAL_ERROR "wasmlower cannot be built among its sources; give cmake `-B build`")
 endif()

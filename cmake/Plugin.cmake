@@ -7,14 +7,20 @@ list(APPEND cargo_environment "LLVM_CONFIG=${llvm_config}" "WASMLOWER_CLANG=${cl
 if(llvm_major EQUAL 18)
   list(APPEND cargo_environment "LLVM_SYS_180_PREFIX=${llvm_prefix}")
 endif()
-set(cargo_build "${CMAKE_COMMAND}" -E env ${cargo_environment} "${CARGO}" build --release --locked
+set(profile release)
+set(profile_directory release)
+if(WASMLOWER_DEBUG)
+  set(profile dev)
+  set(profile_directory debug)
+endif()
+set(cargo_build "${CMAKE_COMMAND}" -E env ${cargo_environment} "${CARGO}" build --locked
                 --target-dir "${WASMLOWER_CARGO_DIR}")
 
 file(MAKE_DIRECTORY "${WASMLOWER_TREE}/bin" "${WASMLOWER_TREE}/lib")
 add_custom_target(wasmlower ALL
-  COMMAND ${cargo_build} --no-default-features --features llvm${llvm_major}
+  COMMAND ${cargo_build} --profile ${profile} --no-default-features --features llvm${llvm_major}
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different
-          "${WASMLOWER_CARGO_DIR}/release/libwasmlower.so" "${plugin}"
+          "${WASMLOWER_CARGO_DIR}/${profile_directory}/libwasmlower.so" "${plugin}"
   COMMAND "${CMAKE_COMMAND}" -E copy_directory include "${WASMLOWER_TREE}/include"
   COMMAND "${CMAKE_COMMAND}" -E copy_directory share "${WASMLOWER_TREE}/share"
   BYPRODUCTS "${plugin}"
@@ -23,9 +29,9 @@ add_custom_target(wasmlower ALL
 
 if(PROJECT_IS_TOP_LEVEL)
   add_custom_target(wasmlower-cost ALL
-    COMMAND ${cargo_build} --package wasmlower-cost
+    COMMAND ${cargo_build} --profile ${profile} --package wasmlower-cost
     COMMAND "${CMAKE_COMMAND}" -E copy_if_different
-            "${WASMLOWER_CARGO_DIR}/release/wasmlower-cost" "${WASMLOWER_TREE}/bin"
+            "${WASMLOWER_CARGO_DIR}/${profile_directory}/wasmlower-cost" "${WASMLOWER_TREE}/bin"
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     USES_TERMINAL VERBATIM)
 endif()

@@ -1,89 +1,57 @@
-//! How a pass was asked for, and the syntax that all passes share for it.
+//! The host's command line. This is the only code that reads or sets an `llvm::cl::opt`.
+//!
+//! Reading an option as another kind than it has is unsound. Ours have the kind that [`register`] gave
+//! them, and the kinds of LLVM's are as its WebAssembly backend declares them.
 
-use crate::diagnostic::Refusal;
+use wasmlower_passes::{Config, LlvmFlags, PASSES, Pass, Refusal, Setter};
 
-/// A place in the host's default pipelines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stage {
-    /// Before any optimisation.
-    Start,
-    /// In the linker, before it inlines across files.
-    LinkStart,
-    OptimizerLast,
-    /// Ahead of the backend, in a host that loaded us with `-load=` and not as a pass plugin.
-    #[cfg_attr(feature = "llvm18", allow(dead_code))]
-    CodeGenerator,
-}
+use crate::ffi;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Request {
-    /// By name in `-passes=`, with the parameters between its angle brackets.
-    Named(Vec<String>),
-    /// By being loaded, as part of a default pipeline.
-    Pipeline { stage: Stage, optimizing: bool },
-}
+const WASM_EXCEPTIONS: &str = "wasm-enable-eh";
 
-impl Request {
-    /// Reads `name` or `name<one;two>`. Any other text is some other pass's.
-    pub(crate) fn parse(text: &str, name: &str) -> Option<Self> {
-        let list = match text.strip_prefix(name)? {
-            "" => "",
-            rest => rest.strip_prefix('<')?.strip_suffix('>')?,
-        };
-        let parameters = list.split(';').filter(|parameter| !parameter.is_empty());
-        Some(Self::Named(parameters.map(str::to_owned).collect()))
-    }
-
-    pub(crate) fn parameters(&self) -> &[String] {
-        match self {
-            Self::Named(parameters) => parameters,
-            Self::Pipeline { .. } => &[],
+pub(crate) fn register() {
+    for setting in PASSES.iter().flat_map(|pass| pass.settings) {
+        match setting.setter {
+            Setter::Switch(_) => ffi::register_option(setting.name, setting.help, true),
+            Setter::Word(_) => ffi::register_option(setting.name, setting.help, false),
+            Setter::List(_) => ffi::register_list(setting.name, setting.help),
         }
-    }
-
-    pub(crate) fn stage(&self) -> Option<Stage> {
-        match *self {
-            Self::Named(_) => None,
-            Self::Pipeline { stage, .. } => Some(stage),
-        }
-    }
-
-    pub(crate) fn is_optimizing(&self) -> bool {
-        !matches!(self, Self::Pipeline { optimizing: false, .. })
     }
 }
 
-/// What `text`, the value of `-option`, stands for. `None` if the option was not given.
-pub(crate) fn choose<T: Copy>(
-    option: &str,
-    text: &str,
-    choices: &[(&str, T)],
-) -> Result<Option<T>, Refusal> {
-    match choices.iter().find(|(name, _)| *name == text) {
-        None if !text.is_empty() => {
-            let names: Vec<&str> = choices.iter().map(|&(name, _)| name).collect();
-            let cause = format!("unknown value `{text}` for -{option}");
-            Err(Refusal::new(cause, format!("use one of {}", names.join(", "))))
+/// The defaults, with those options of `pass` that the user gave.
+pub(crate) fn config_for(pass: &Pass) -> Result<Config, Refusal> {
+    let mut config = Config::default();
+    for setting in pass.settings.iter().filter(|setting| ffi::was_given(setting.name)) {
+        let name = setting.name;
+        // SAFETY: `register` went by the same setter.
+        match setting.setter {
+            Setter::Switch(set) => set(&mut config, unsafe { ffi::read_switch(name) }),
+            Setter::List(set) => set(&mut config, unsafe { ffi::read_list(name) }),
+            Setter::Word(_) => setting.set_word(&mut config, &unsafe { ffi::read_text(name) })?,
         }
-        found => Ok(found.map(|&(_, value)| value)),
+    }
+    Ok(config)
+}
+
+pub(crate) fn llvm_flags() -> LlvmFlags {
+    // SAFETY: LLVM declares each of these with that kind.
+    unsafe {
+        let is_on = |name: &str| ffi::was_given(name) && ffi::read_switch(name);
+        LlvmFlags {
+            emscripten_exceptions: is_on("enable-emscripten-cxx-exceptions"),
+            emscripten_exceptions_allowed: ffi::read_list("emscripten-cxx-exceptions-allowed"),
+            emscripten_setjmp: is_on("enable-emscripten-sjlj"),
+            wasm_exceptions: is_on(WASM_EXCEPTIONS),
+            wasm_exceptions_forced: !ffi::was_given(WASM_EXCEPTIONS)
+                && ffi::read_switch(WASM_EXCEPTIONS),
+            wasm_setjmp: is_on("wasm-enable-sjlj"),
+        }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn splits_parameters() {
-        assert_eq!(Request::parse("p", "p").unwrap().parameters(), [""; 0]);
-        assert_eq!(Request::parse("p<>", "p").unwrap().parameters(), [""; 0]);
-        assert_eq!(Request::parse("p<a;b-c;>", "p").unwrap().parameters(), ["a", "b-c"]);
-    }
-
-    #[test]
-    fn leaves_other_names_to_the_host() {
-        for text in ["q", "p2", "p<a", "p-x<a>"] {
-            assert_eq!(Request::parse(text, "p"), None, "{text}");
-        }
-    }
+/// Turns on `-wasm-enable-eh`, without which the backend deletes every catch.
+pub(crate) fn force_wasm_exceptions() {
+    // SAFETY: LLVM declares it as a switch.
+    unsafe { ffi::turn_on_switch(WASM_EXCEPTIONS) }
 }

@@ -6,11 +6,21 @@ source "$(dirname "${BASH_SOURCE[0]}")/portable.sh"
 
 # Sets major from the arguments of a script.
 choose_major() {
-  major=${1:-22}
-  [[ $# -le 1 && $major =~ ^(18|19|20|21|22)$ ]] || die "usage: $0 [18|19|20|21|22]"
+  major=${1:-$default_llvm}
+  [[ $# -le 1 && " ${supported_llvms[*]} " == *" $major "* ]] ||
+    die "usage: $0 [MAJOR], where MAJOR is one of ${supported_llvms[*]}"
 }
 
 cmake_directory() { echo "$root/target/cmake-$1"; }
+
+# ON for a build with assertions, as scripts/test makes.
+debug=${WASMLOWER_DEBUG:-OFF}
+
+# is_built MAJOR: whether the tree is complete, and of the kind that `build` would make.
+is_built() {
+  [[ -f $(config_for "$1" portable) && -f $root/target/dist/$1/bin/wasmlower-cost ]] &&
+    grep -qx "WASMLOWER_DEBUG:BOOL=$debug" "$(cmake_directory "$1")/CMakeCache.txt" 2>/dev/null
+}
 
 # build MAJOR TARGET...
 build() {
@@ -22,7 +32,8 @@ build() {
   [[ " $* " != *" wasmlower-runtime "* ]] || lend_builtins "$major"
   cmake -S "$root" -B "$directory" --log-level=WARNING "${options[@]}" \
     "-DLLVM_CONFIG=$(llvm_prefix "$major")/bin/llvm-config" "-DCARGO=$(command -v cargo)" \
-    "-DWASMLOWER_TREE=$root/target/dist/$major" "-DWASMLOWER_CARGO_DIR=$root/target/llvm-$major" >/dev/null
+    "-DWASMLOWER_TREE=$root/target/dist/$major" "-DWASMLOWER_CARGO_DIR=$root/target/llvm-$major" \
+    "-DWASMLOWER_DEBUG=$debug" >/dev/null
   CARGO_TERM_QUIET=true cmake --build "$directory" --parallel "$(nproc)" --target "$@" >/dev/null
 }
 

@@ -1,12 +1,13 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Knows where each compiler comes from. A script calls `want_*`, then `install_wanted`, then `use_*`.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck source=scripts/lib/install.sh
 source "$root/scripts/lib/install.sh"
 
+read -ra supported_llvms < <("$root/scripts/find-llvm" --list)
+default_llvm=$(sed -n 's/^default = \["llvm\([0-9]*\)"\]/\1/p' "$root/Cargo.toml")
 # The LLVM inside the Emscripten that `want_emscripten` installs.
-# shellcheck disable=SC2034
 emscripten_llvm=21
 emscripten_package=emscripten=4.0.9
 
@@ -26,19 +27,14 @@ want_rust() {
 # The variable through which the LLVM crates learn where LLVM MAJOR is.
 llvm_variable() { echo "LLVM_SYS_$1$(($1 == 18 ? 0 : 1))_PREFIX"; }
 
-# Prints where LLVM MAJOR is installed with its headers, or fails.
+# Prints where LLVM MAJOR is installed with its headers, or fails. The user's variables may name
+# another version, so the search goes on among the LLVMs that we installed, and then on the PATH.
 llvm_prefix() {
-  local variable config
-  variable=$(llvm_variable "$1")
-  for config in "${LLVM_CONFIG:-}" ${!variable:+"${!variable}/bin/llvm-config"} \
-    "${LLVM_DIR:-/dev/null}"/{.,..,../..,../../..}/bin/llvm-config \
-    "$cache/llvm-$1/bin/llvm-config" "llvm-config-$1" llvm-config; do
-    if [[ $("$config" --version 2>/dev/null) == "$1".* && -d $("$config" --includedir)/llvm/IR ]]; then
-      "$config" --prefix
-      return
-    fi
-  done
-  return 1
+  local find=("$root/scripts/find-llvm" "$1") answer
+  answer=$("${find[@]}") && [[ $answer != PATH* ]] ||
+    answer=$(LLVM_CONFIG=$cache/llvm-$1 "${find[@]}") ||
+    answer=$(LLVM_CONFIG='' LLVM_DIR='' "${find[@]}") || return
+  "$(sed -n 2p <<<"$answer")" --prefix
 }
 
 is_packaged_by_debian() { [[ $1 == 19 || $1 == 22 ]] && have apt-get; }

@@ -1,0 +1,164 @@
+// Reading and writing debug records.
+#include "compat.h"
+#include "shim.h"
+#include "wasmlower-ir/src/ffi.rs.h"
+
+#include "llvm/BinaryFormat/Dwarf.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+using namespace wasmlower;
+
+// LLVM has few setters, and the place of an operand differs between releases.
+static void replaceOperand(MDNode *Node, Metadata *Old, Metadata *New) {
+  for (unsigned Index = 0; Old && Index < Node->getNumOperands(); ++Index)
+    if (Node->getOperand(Index) == Old)
+      Node->replaceOperandWith(Index, New);
+}
+
+static void append(rust::Vec<uint64_t> &Words, const DIExpression *Expression) {
+  copy(Expression->getElements(), std::back_inserter(Words));
+}
+
+static RawRecord read(compat::Record &R, Instruction &Next) {
+  RawRecord Raw{};
+  Raw.handle = reinterpret_cast<size_t>(&R);
+  Raw.next = &Next;
+  Raw.kind = static_cast<uint8_t>(compat::kindOf(R));
+  Raw.variable = R.getVariable();
+  Raw.location = R.getDebugLoc().get();
+  append(Raw.expression, R.getExpression());
+  if (!R.isKillLocation())
+    for (Value *Operand : R.location_ops())
+      Raw.operands.push_back({Operand});
+  if (compat::kindOf(R) == compat::RecordKind::Assign) {
+    auto *Assign = compat::asAssign(R);
+    Raw.address = Assign->isKillAddress() ? nullptr : Assign->getAddress();
+    for (Instruction *Store : at::getAssignmentInsts(Assign))
+      Raw.stores.push_back({Store});
+    append(Raw.address_expression, Assign->getAddressExpression());
+  }
+  return Raw;
+}
+
+static bool isSelected(compat::Record &R, Selection Which) {
+  if (Which == Selection::DeclaredValues)
+    return compat::kindOf(R) == compat::RecordKind::DeclareValue;
+  return Which == Selection::All ||
+         (R.getNumVariableLocationOps() > 1 &&
+          isa<ConstantInt>(R.getVariableLocationOp(0)));
+}
+
+rust::Vec<RawRecord> wasmlower::recordsIn(Function *F, Selection Which) {
+  rust::Vec<RawRecord> Records;
+  for (Instruction &I : instructions(F))
+    compat::visitRecords(I, [&](compat::Record &R) {
+      if (isSelected(R, Which))
+        Records.push_back(read(R, I));
+    });
+  return Records;
+}
+
+RawRecord wasmlower::readMarker(CallBase *Call) {
+  auto Argument = [&](unsigned Index) -> Metadata * {
+    auto *Wrapper = dyn_cast<MetadataAsValue>(Call->getArgOperand(Index));
+    return Wrapper ? Wrapper->getMetadata() : nullptr;
+  };
+  RawRecord Raw{};
+  if (auto *Operand = dyn_cast_or_null<ValueAsMetadata>(Argument(0)))
+    Raw.operands.push_back({Operand->getValue()});
+  Raw.variable = dyn_cast_or_null<DILocalVariable>(Argument(1));
+  Raw.location = Call->getDebugLoc().get();
+  auto *Expression = dyn_cast_or_null<DIExpression>(Argument(2));
+  if (Expression && Expression->isValid()) {
+    append(Raw.expression, Expression);
+    Raw.handle = reinterpret_cast<size_t>(Call);
+  }
+  return Raw;
+}
+
+void wasmlower::insertRecord(const RawRecord &Raw, Instruction *Next) {
+  LLVMContext &Context = Next->getContext();
+  auto *Expression = DIExpression::get(
+      Context, {Raw.expression.data(), Raw.expression.size()});
+  SmallVector<ValueAsMetadata *> Operands;
+  for (const RawOperand &Operand : Raw.operands)
+    Operands.push_back(ValueAsMetadata::get(Operand.value));
+  bool IsList = any_of(Expression->expr_ops(), [](auto Op) {
+    return Op.getOp() == dwarf::DW_OP_LLVM_arg;
+  });
+  Metadata *Location = Operands.front();
+  if (IsList)
+    Location = DIArgList::get(Context, Operands);
+  bool IsDeclare =
+      Raw.kind == static_cast<uint8_t>(compat::RecordKind::Declare);
+  compat::insertRecord(IsDeclare, Location, cast<DILocalVariable>(Raw.variable),
+                       Expression, cast<DILocation>(Raw.location), *Next);
+}
+
+void wasmlower::eraseRecord(size_t Handle) {
+  reinterpret_cast<compat::Record *>(Handle)->eraseFromParent();
+}
+
+size_t wasmlower::operationLength(rust::Slice<const uint64_t> Words) {
+  return DIExpression::ExprOperand(Words.data()).getSize();
+}
+
+void wasmlower::renameSubprogram(Function *F) {
+  if (DISubprogram *Subprogram = F->getSubprogram())
+    replaceOperand(Subprogram, Subprogram->getRawName(),
+                   MDString::get(F->getContext(), F->getName()));
+}
+
+rust::String wasmlower::debugName(Metadata *Node) {
+  auto *Variable = dyn_cast<DIVariable>(Node);
+  return rust::String::lossy(
+      (Variable ? Variable->getName() : cast<DIType>(Node)->getName()).str());
+}
+
+uint64_t wasmlower::variableBits(Metadata *Variable) {
+  return cast<DIVariable>(Variable)->getSizeInBits().value_or(0);
+}
+
+bool wasmlower::isParameter(Metadata *Variable) {
+  return cast<DILocalVariable>(Variable)->isParameter();
+}
+
+Metadata *wasmlower::parentScope(Metadata *Scope) {
+  auto *Block = dyn_cast<DILexicalBlockBase>(Scope);
+  return Block ? Block->getScope() : nullptr;
+}
+
+Metadata *wasmlower::asLocal(Metadata *Variable) {
+  auto *Old = cast<DILocalVariable>(Variable);
+  auto *New = DILocalVariable::get(
+      Old->getContext(), Old->getScope(), Old->getName(), Old->getFile(),
+      Old->getLine(), Old->getType(), /*Arg=*/0, Old->getFlags(),
+      Old->getAlignInBits(), Old->getAnnotations());
+  DISubprogram *Subprogram = Old->getScope()->getSubprogram();
+  if (New != Old) {
+    SmallVector<Metadata *> Retained(Subprogram->getRetainedNodes().begin(),
+                                     Subprogram->getRetainedNodes().end());
+    std::replace(Retained.begin(), Retained.end(), Variable,
+                 static_cast<Metadata *>(New));
+    Subprogram->replaceRetainedNodes(MDTuple::get(Old->getContext(), Retained));
+  }
+  return New;
+}
+
+Metadata *wasmlower::fieldOf(Metadata *Variable, size_t Index) {
+  auto *Type =
+      dyn_cast_or_null<DICompositeType>(cast<DIVariable>(Variable)->getType());
+  if (!Type || Index >= Type->getElements().size())
+    return nullptr;
+  return dyn_cast<DIDerivedType>(Type->getElements()[Index]);
+}
+
+void wasmlower::renameField(Metadata *Field, rust::Str Name, Metadata *Model) {
+  auto *Member = cast<DIDerivedType>(Field);
+  if (Model)
+    replaceOperand(Member, Member->getRawBaseType(),
+                   cast<DIVariable>(Model)->getType());
+  replaceOperand(Member, Member->getRawName(),
+                 MDString::get(Member->getContext(), toRef(Name)));
+}

@@ -1,0 +1,134 @@
+// Facts about the IR that the C API does not offer.
+#include "compat.h"
+#include "shim.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/BranchProbabilityInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+
+using namespace llvm;
+
+uint32_t wasmlower::opcodeNumber(Instruction *I) { return I->getOpcode(); }
+
+rust::Vec<rust::String> wasmlower::opcodeMnemonics() {
+  rust::Vec<rust::String> Mnemonics;
+  for (unsigned Opcode = 0; Opcode != Instruction::OtherOpsEnd; ++Opcode)
+    Mnemonics.push_back(Instruction::getOpcodeName(Opcode));
+  return Mnemonics;
+}
+
+bool wasmlower::isFlagAttribute(uint32_t Kind) {
+  return Attribute::isEnumAttrKind(static_cast<Attribute::AttrKind>(Kind));
+}
+
+bool wasmlower::isPreemptible(Function *F) {
+  return !F->isDSOLocal() && F->getParent()->getPICLevel() != PICLevel::NotPIC;
+}
+
+bool wasmlower::hasExactDefinition(Function *F) {
+  return F->hasExactDefinition();
+}
+
+bool wasmlower::writesOnlyThroughArguments(Value *CallOrFunction) {
+  auto *F = dyn_cast<Function>(CallOrFunction);
+  MemoryEffects Effects =
+      F ? F->getMemoryEffects()
+        : cast<CallBase>(CallOrFunction)->getMemoryEffects();
+  return Effects.getWithoutLoc(IRMemLocation::ArgMem).onlyReadsMemory();
+}
+
+uint64_t wasmlower::hiddenStateEffects(bool Writes) {
+  return MemoryEffects::inaccessibleMemOnly(Writes ? ModRefInfo::Mod
+                                                   : ModRefInfo::Ref)
+      .toIntValue();
+}
+
+Value *wasmlower::underlyingObject(Value *Pointer) {
+  return getUnderlyingObject(Pointer);
+}
+
+Value *wasmlower::stripOffsets(Module *M, Value *Pointer, int64_t &Offset) {
+  return GetPointerBaseWithConstantOffset(Pointer, Offset, M->getDataLayout());
+}
+
+size_t wasmlower::attributeListIdentity(CallBase *Call) {
+  return reinterpret_cast<size_t>(Call->getAttributes().getRawPointer());
+}
+
+Value *wasmlower::funcletOf(CallBase *Call) {
+  auto Bundle = Call->getOperandBundle(LLVMContext::OB_funclet);
+  return Bundle ? Bundle->Inputs[0].get() : nullptr;
+}
+
+Value *wasmlower::parentPad(Instruction *Pad) {
+  if (auto *Switch = dyn_cast<CatchSwitchInst>(Pad))
+    return Switch->getParentPad();
+  return cast<FuncletPadInst>(Pad)->getParentPad();
+}
+
+Instruction *wasmlower::firstInsertionPoint(BasicBlock *BB) {
+  auto Point = BB->getFirstInsertionPt();
+  return Point == BB->end() ? nullptr : &*Point;
+}
+
+std::unique_ptr<DominatorTree> wasmlower::computeDominators(Function *F) {
+  return std::make_unique<DominatorTree>(*F);
+}
+
+bool wasmlower::dominatesOperand(const DominatorTree &DT, Instruction *User,
+                                 uint32_t Index) {
+  const Use &Operand = User->getOperandUse(Index);
+  return DT.dominates(Operand.get(), Operand);
+}
+
+bool wasmlower::dominates(const DominatorTree &DT, Instruction *Definition,
+                          Instruction *Place) {
+  return DT.dominates(Definition, Place);
+}
+
+BasicBlock *wasmlower::immediateDominator(const DominatorTree &DT,
+                                          BasicBlock *BB) {
+  const DomTreeNode *Node = DT.getNode(BB);
+  return Node && Node->getIDom() ? Node->getIDom()->getBlock() : nullptr;
+}
+
+rust::Vec<double> wasmlower::blockFrequencies(Function *F) {
+  DominatorTree DT(*F);
+  LoopInfo LI(DT);
+  BranchProbabilityInfo BPI(*F, LI, /*TLI=*/nullptr, &DT);
+  BlockFrequencyInfo BFI(*F, BPI, LI);
+  rust::Vec<double> Frequencies;
+  double Entry = BFI.getEntryFreq().getFrequency();
+  for (BasicBlock &BB : *F) {
+    BlockFrequency Whole = BFI.getBlockFreq(&BB);
+    Frequencies.push_back(Whole.getFrequency() / Entry);
+    for (unsigned I = 0, E = succ_size(&BB); I != E; ++I)
+      Frequencies.push_back(
+          (Whole * BPI.getEdgeProbability(&BB, I)).getFrequency() / Entry);
+  }
+  return Frequencies;
+}
+
+bool wasmlower::returnsNewObject(Instruction *I) { return isNoAliasCall(I); }
+
+bool wasmlower::mayBeCaptured(Instruction *I, uint32_t MostUses) {
+  return compat::mayBeCaptured(I, MostUses);
+}
+
+std::unique_ptr<LoopInfo> wasmlower::computeLoops(const DominatorTree &DT) {
+  return std::make_unique<LoopInfo>(DT);
+}
+
+static BasicBlock *headerOf(const Loop *L) {
+  return L ? L->getHeader() : nullptr;
+}
+
+BasicBlock *wasmlower::innermostHeader(const LoopInfo &LI, BasicBlock *BB) {
+  return headerOf(LI.getLoopFor(BB));
+}
+
+BasicBlock *wasmlower::outerHeader(const LoopInfo &LI, BasicBlock *Header) {
+  const Loop *Inner = LI.getLoopFor(Header);
+  return Inner ? headerOf(Inner->getParentLoop()) : nullptr;
+}

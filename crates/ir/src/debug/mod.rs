@@ -1,0 +1,11 @@
+//! Debug information: source variables, and the records that say where they are.
+
+pub mod op;
+mod record;
+mod variable;
+
+pub use op::operations;
+pub use record::{Expression, Fragment, Kind, Placed, Record};
+pub use variable::{Field, Variable};
+
+pub use crate::ffi::Selection;

@@ -1,0 +1,102 @@
+//! Source variables, and the fields of their types.
+
+use std::iter::successors;
+use std::ptr::null_mut;
+
+use crate::bindings::sys::debuginfo;
+use crate::bindings::{LLVMMetadataRef, non_null};
+use crate::handle::Location;
+use crate::{edits, ffi};
+
+/// A source variable in one inlined copy of its function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Variable {
+    pub(super) description: LLVMMetadataRef,
+    pub(super) inlined_at: LLVMMetadataRef,
+}
+
+#[derive(Clone, Copy)]
+pub struct Field(LLVMMetadataRef);
+
+impl Variable {
+    pub fn name(self) -> String {
+        unsafe { ffi::debug_name(self.description.cast()) }
+    }
+
+    pub fn line(self) -> u32 {
+        unsafe { debuginfo::LLVMDIVariableGetLine(self.description) }
+    }
+
+    pub(super) fn bits(self) -> Option<u64> {
+        Some(unsafe { ffi::variable_bits(self.description.cast()) }).filter(|&bits| bits != 0)
+    }
+
+    pub fn is_inlined(self) -> bool {
+        !self.inlined_at.is_null()
+    }
+
+    /// Whether it is a parameter of the function that it is in.
+    pub fn is_own_parameter(self) -> bool {
+        !self.is_inlined() && unsafe { ffi::is_parameter(self.description.cast()) }
+    }
+
+    /// Whether its scope is all of the function that it is in.
+    pub fn is_outermost(self) -> bool {
+        !self.is_inlined() && outwards(self.scope()).count() == 1
+    }
+
+    /// It may be, wherever there is no line to tell by.
+    pub fn is_in_scope_at(self, location: Location) -> bool {
+        location.line() == 0 || scopes_at(location).any(|scope| scope == self.scope())
+    }
+
+    pub(super) fn is_of_function_at(self, location: Location) -> bool {
+        outwards(self.scope()).last() == scopes_at(location).last()
+    }
+
+    /// Makes a local variable of this one, if it is a parameter.
+    pub fn as_local(self) -> Self {
+        edits::count();
+        Self { description: unsafe { ffi::as_local(self.description.cast()) }.cast(), ..self }
+    }
+
+    /// None unless its type is a plain structure.
+    pub fn fields(self) -> Vec<Field> {
+        let field =
+            |index: usize| non_null(unsafe { ffi::field_of(self.description.cast(), index) });
+        (0..).map_while(field).map(|field| Field(field.cast())).collect()
+    }
+
+    fn scope(self) -> LLVMMetadataRef {
+        unsafe { debuginfo::LLVMDIVariableGetScope(self.description) }
+    }
+}
+
+impl Field {
+    pub fn name(self) -> String {
+        unsafe { ffi::debug_name(self.0.cast()) }
+    }
+
+    /// In bytes.
+    pub fn offset(self) -> u64 {
+        unsafe { debuginfo::LLVMDITypeGetOffsetInBits(self.0) / 8 }
+    }
+
+    /// Also gives it the type of `model`, if that has its size.
+    pub fn rename(self, name: &str, model: Option<Variable>) {
+        edits::count();
+        let size = unsafe { debuginfo::LLVMDITypeGetSizeInBits(self.0) };
+        let model = model.filter(|model| model.bits() == Some(size));
+        let model = model.map_or(null_mut(), |model| model.description.cast());
+        unsafe { ffi::rename_field(self.0.cast(), name, model) }
+    }
+}
+
+fn scopes_at(location: Location) -> impl Iterator<Item = LLVMMetadataRef> {
+    outwards(unsafe { debuginfo::LLVMDILocationGetScope(location.0) })
+}
+
+/// A scope and those around it, up to its function.
+fn outwards(scope: LLVMMetadataRef) -> impl Iterator<Item = LLVMMetadataRef> {
+    successors(Some(scope), |&scope| non_null(unsafe { ffi::parent_scope(scope.cast()) }.cast()))
+}

@@ -1,0 +1,87 @@
+//! How a host gets the first handle.
+
+use std::ffi::CStr;
+use std::ptr::null_mut;
+
+use crate::bindings::api;
+use crate::bindings::sys::ir_reader;
+use crate::ffi;
+use crate::handle::{Function, Module};
+use crate::serial::Serial;
+
+/// Ends the life of all handles when it is dropped.
+struct Loan;
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        Serial::forget_all();
+    }
+}
+
+impl Module {
+    /// Runs `work` on a module that the host owns.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be a live module that nothing else uses during the call. No handle may be used
+    /// after the call.
+    pub unsafe fn borrow<T>(raw: *mut ffi::Module, work: impl FnOnce(Self) -> T) -> T {
+        let _loan = Loan;
+        work(Self(raw.cast()))
+    }
+
+    /// Parses IR text, or returns LLVM's message. The module is never freed, because its handles
+    /// have no lifetime that could end first.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let (mut module, mut message) = (null_mut(), null_mut());
+        // SAFETY: the parser takes over the buffer, and sets either the module or the message.
+        unsafe {
+            let buffer = api::LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                text.as_ptr().cast(),
+                text.len(),
+                c"text".as_ptr(),
+            );
+            let context = api::LLVMContextCreate();
+            // Its replacement is new in LLVM 22.
+            #[allow(deprecated)]
+            if ir_reader::LLVMParseIRInContext(context, buffer, &mut module, &mut message) == 0 {
+                return Ok(Self(module));
+            }
+            let error = CStr::from_ptr(message).to_string_lossy().into_owned();
+            api::LLVMDisposeMessage(message);
+            Err(error)
+        }
+    }
+}
+
+impl Function {
+    /// Runs `work` on a function that the host owns.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Module::borrow`], of the function's module.
+    pub unsafe fn borrow<T>(raw: *mut ffi::Function, work: impl FnOnce(Self) -> T) -> T {
+        let _loan = Loan;
+        work(Self::new(raw.cast()).expect("the host passed a function"))
+    }
+}
+
+/// Links a program with libLLVM. A plugin must not do that, because its host has LLVM already.
+#[cfg(feature = "llvm-plugin")]
+#[macro_export]
+macro_rules! link_llvm {
+    () => {
+        #[link(name = "LLVM-18")]
+        unsafe extern "C" {}
+    };
+}
+
+/// Links a program with libLLVM. A plugin must not do that, because its host has LLVM already.
+#[cfg(not(feature = "llvm-plugin"))]
+#[macro_export]
+macro_rules! link_llvm {
+    () => {
+        #[link(name = "LLVM")]
+        unsafe extern "C" {}
+    };
+}

@@ -1,0 +1,59 @@
+//! The call graph, as far as it can be known.
+
+use std::collections::HashSet;
+
+use wasmlower_ir::{Call, Function, Opcode, Value};
+
+/// A search for the functions behind a pointer gives up after this many values.
+const MOST_VALUES: usize = 256;
+
+/// All that `call` can reach, unless code that we cannot see may supply its callee.
+///
+/// A pointer that has been in writable memory may be a native object's or the host's, and only
+/// LLVM's `!callees` can tell that it is not. So the rest of this follows registers and constant tables.
+pub(crate) fn possible_callees(call: Call) -> Option<Vec<Function>> {
+    if let Some(callee) = call.called_function() {
+        return Some(vec![callee]);
+    }
+    let mut pending: Vec<Value> = call.listed_callees().unwrap_or_else(|| vec![call.callee()]);
+    let (mut seen, mut callees): (HashSet<Value>, Vec<Function>) = Default::default();
+    let mut steps = 0..MOST_VALUES;
+    while let Some(value) = pending.pop() {
+        steps.next()?;
+        if !seen.insert(value) {
+            continue;
+        }
+        match value.as_function() {
+            Some(function) => callees.push(function),
+            None => pending.extend(sources_of(value)?),
+        }
+    }
+    Some(callees)
+}
+
+/// The values that `value` is one of, or holds.
+fn sources_of(value: Value) -> Option<Vec<Value>> {
+    let Some(instruction) = value.as_instruction() else {
+        // A table may also hold names, which a call of would be undefined. A number might be a function's.
+        let is_data = value.is_null() || value.constant_contents().is_some();
+        let parts: Vec<Value> = value.elements().take(MOST_VALUES).collect();
+        return if is_data { Some(Vec::new()) } else { (!parts.is_empty()).then_some(parts) };
+    };
+    match instruction.opcode() {
+        Opcode::Phi => Some(value.operands().take(MOST_VALUES).collect()),
+        Opcode::Select => Some(value.operands().skip(1).collect()),
+        Opcode::Load => Some(vec![instruction.operand(0).underlying_object().constant_contents()?]),
+        _ => None,
+    }
+}
+
+/// `functions`, and all that call one of them through any number of others.
+pub(crate) fn with_callers(mut functions: Vec<Function>) -> HashSet<Function> {
+    let mut found: HashSet<Function> = HashSet::new();
+    while let Some(function) = functions.pop() {
+        if found.insert(function) {
+            functions.extend(function.call_sites().map(|call| call.instruction().function()));
+        }
+    }
+    found
+}

@@ -1,0 +1,116 @@
+//! The typed configuration of all passes, and the command-line options that fill it in.
+
+use crate::diagnostic::Refusal;
+use crate::{coro, fiber, unwind};
+
+/// The default is what a user gets who loads the plugin and gives no option.
+#[derive(Default)]
+pub struct Config {
+    pub coro: coro::Options,
+    pub fiber: fiber::Options,
+    pub unwind: unwind::Options,
+}
+
+/// A command-line option. A host offers it to the user, and passes its value to the setter.
+pub struct Setting {
+    pub name: &'static str,
+    pub help: &'static str,
+    pub setter: Setter,
+}
+
+#[derive(Clone, Copy)]
+pub enum Setter {
+    Switch(fn(&mut Config, bool)),
+    /// One of a few words. If it is none of them, the error lists them.
+    Word(fn(&mut Config, &str) -> Result<(), String>),
+    /// Names, which the user separates by commas.
+    List(fn(&mut Config, Vec<String>)),
+}
+
+impl Setting {
+    /// Applies a [`Setter::Word`]. An empty word stands for the default.
+    pub fn set_word(&self, config: &mut Config, word: &str) -> Result<(), Refusal> {
+        match self.setter {
+            Setter::Word(set) if !word.is_empty() => set(config, word).map_err(|known| {
+                let cause = format!("unknown value `{word}` for -{}", self.name);
+                Refusal::new(cause, format!("use {known}"))
+            }),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(crate) static CORO_SETTINGS: [Setting; 1] = [Setting {
+    name: "wasmlower-coro",
+    help: "Whether to keep coroutines' variables visible: on, keep, off",
+    setter: Setter::Word(|config, word| choose(word, &coro::MODES, &mut config.coro.mode)),
+}];
+
+pub(crate) static FIBER_SETTINGS: [Setting; 5] = [
+    Setting {
+        name: "wasmlower-fiber",
+        help: "Which files get fiber-safe thread-locals: marked, all, off",
+        setter: Setter::Word(|config, word| choose(word, &fiber::SCOPES, &mut config.fiber.scope)),
+    },
+    Setting {
+        name: "wasmlower-fiber-check",
+        help: "Only list what may go wrong: off, warn, error",
+        setter: Setter::Word(|config, word| choose(word, &fiber::CHECKS, &mut config.fiber.check)),
+    },
+    Setting {
+        name: "wasmlower-fiber-strategy",
+        help: "How they are made safe: reload, accessor, split",
+        setter: Setter::Word(|config, word| {
+            choose(word, &fiber::STRATEGIES, &mut config.fiber.strategy)
+        }),
+    },
+    Setting {
+        name: "wasmlower-fiber-suspend",
+        help: "Functions that suspend a fiber, beside the marked ones",
+        setter: Setter::List(|config, names| config.fiber.suspend_names = names),
+    },
+    Setting {
+        name: "wasmlower-fiber-quiet",
+        help: "Do not warn of saved pointers or of optimised input",
+        setter: Setter::Switch(|config, is_on| config.fiber.quiet = is_on),
+    },
+];
+
+pub(crate) static UNWIND_SETTINGS: [Setting; 4] = [
+    Setting {
+        name: "wasmlower-unwind",
+        help: unwind::Selection::HELP,
+        setter: Setter::Word(|config, word| {
+            config.unwind.selection = word.parse()?;
+            Ok(())
+        }),
+    },
+    Setting {
+        name: "wasmlower-unwind-plain",
+        help: "Guard each call by itself, with no optimisation",
+        setter: Setter::Switch(|config, is_on| config.unwind.plain = is_on),
+    },
+    Setting {
+        name: "wasmlower-unwind-check",
+        help: "Stop an unwind at a frame that was not lowered and would run on",
+        setter: Setter::Switch(|config, is_on| config.unwind.checks_frames = Some(is_on)),
+    },
+    Setting {
+        name: "wasmlower-unwind-at-link",
+        help: "With -flto, lower in the linker, which must load the plugin",
+        setter: Setter::Switch(|config, is_on| config.unwind.at_link = is_on),
+    },
+];
+
+fn choose<T: Copy + Into<Field>, Field>(
+    word: &str,
+    choices: &[(&str, T)],
+    field: &mut Field,
+) -> Result<(), String> {
+    let Some(&(_, value)) = choices.iter().find(|(name, _)| *name == word) else {
+        let names: Vec<&str> = choices.iter().map(|&(name, _)| name).collect();
+        return Err(format!("one of {}", names.join(", ")));
+    };
+    *field = value.into();
+    Ok(())
+}

@@ -1,0 +1,90 @@
+//! Source names for the fields of `__coro_frame`, which the splitter calls `__int_32_1` and the like.
+//!
+//! A slot holds one value of a variable, which need not be its present one. So a field has the
+//! variable's bare name only if the variable lives there, or never has another value. Otherwise the
+//! name tells the line on which it got that value, as in `balance_line12`.
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::coro::formula::{Formula, Term};
+use crate::coro::shielded::Pending;
+use wasmlower_ir::debug::{Record, Variable, op};
+use wasmlower_ir::{Function, Module};
+
+const FRAME: &str = "__coro_frame";
+
+struct Occupant {
+    record: Record,
+    line: u32,
+    /// Whether it is an object, which may share its memory with those of other scopes.
+    is_object: bool,
+}
+
+/// The variables that have been seen at each offset.
+#[derive(Default)]
+pub(super) struct Fields(BTreeMap<u64, Vec<Occupant>>);
+
+impl Fields {
+    pub(super) fn note(
+        &mut self,
+        record: &Record,
+        formula: &Formula,
+        pending: &Pending,
+        module: Module,
+    ) {
+        let (frame, start) = pending.frame.base_and_offset(module);
+        let Some((_, offset)) = formula.as_address(record).filter(|&(base, _)| base == frame)
+        else {
+            return;
+        };
+        let occupants = self.0.entry(offset.wrapping_sub(start as u64)).or_default();
+        if !record.variable.is_inlined()
+            && occupants.iter().all(|t| t.record.variable != record.variable)
+        {
+            let is_object = formula.0.last() == Some(&Term::Apply(vec![op::DEREF]));
+            occupants.push(Occupant { record: record.clone(), line: pending.line, is_object });
+        }
+    }
+
+    /// The frame's type is shared, and is named from the function that resumes, which has seen every
+    /// variable.
+    pub(super) fn name(&self, frame: Variable, function: Function) {
+        let fields = frame.fields();
+        let mut taken: HashSet<String> = fields.iter().map(|field| field.name()).collect();
+        for field in fields.into_iter().filter(|_| function.name().ends_with(".resume")) {
+            let occupants = self.0.get(&field.offset()).map_or(&[][..], Vec::as_slice);
+            let Some(best) = occupants.iter().min_by_key(|occupant| occupant.line != 0) else {
+                continue;
+            };
+            let sharers: Vec<String> =
+                occupants.iter().filter(|occupant| occupant.is_object).map(name_of).collect();
+            let wanted = if sharers.len() > 1 { sharers.join("_or_") } else { name_of(best) };
+            taken.remove(&field.name());
+            let numbered = (2..).map(|number| format!("{wanted}_{number}"));
+            let name = [wanted.clone()]
+                .into_iter()
+                .chain(numbered)
+                .find(|name| taken.insert(name.clone()));
+            let is_whole = sharers.len() <= 1 && best.record.fragment.is_none();
+            field.rename(
+                &name.expect("some number is free"),
+                is_whole.then_some(best.record.variable),
+            );
+        }
+    }
+}
+
+pub(super) fn is_frame(variable: Variable) -> bool {
+    variable.is_outermost() && variable.name() == FRAME
+}
+
+fn name_of(occupant: &Occupant) -> String {
+    let mut name = occupant.record.variable.name();
+    if let Some(fragment) = occupant.record.fragment {
+        name += &format!("_byte{}", fragment.offset / 8);
+    }
+    if occupant.line != 0 {
+        name += &format!("_line{}", occupant.line);
+    }
+    name
+}

@@ -1,0 +1,234 @@
+//! The half after the split: turning each pending record into one that holds in its new function.
+
+mod fields;
+
+use std::collections::{HashMap, HashSet};
+
+use once_cell::unsync::Lazy;
+
+use self::fields::Fields;
+use super::formula::Formula;
+use super::markers;
+use super::shielded::{self, Pending};
+use wasmlower_ir::debug::{Kind, Placed, Record, Selection, Variable, op};
+use wasmlower_ir::{Dominators, Function, Instruction, Module, Opcode, Value};
+
+/// Nothing may have simplified the function yet.
+pub(super) fn run(function: Function) {
+    let has_entered = shielded::has_entered(function);
+    let records = if has_entered {
+        function.debug_records(Selection::All)
+    } else {
+        shielded::records(function)
+    };
+    if !has_entered && !records.iter().any(|placed| Pending::is_in(&placed.record)) {
+        return;
+    }
+
+    let dominators = Lazy::new(|| Dominators::of(function));
+    let mut resolver = Resolver {
+        module: function.module(),
+        is_resume: shielded::is_resume(function),
+        dominates: &|definition, place| dominators.dominates(definition, place),
+        locals: HashMap::new(),
+    };
+    let mut fields = Fields::default();
+    let mut frames: HashSet<Value> = HashSet::new();
+    let mut statements: Vec<Statement> = Vec::new();
+    let mut frame_record: Option<Placed> = None;
+    for placed in records {
+        let (record, next) = (&placed.record, placed.position());
+        let (formula, frame) = if let Some(pending) = Pending::read(record) {
+            let formula = resolver.resolve(&pending, next);
+            fields.note(record, &formula, &pending, function.module());
+            frames.insert(pending.frame);
+            (formula, Some(pending.frame))
+        } else if has_entered && fields::is_frame(record.variable) {
+            frame_record = Some(placed);
+            continue;
+        } else if has_entered && record.kind == Kind::Value && record.expression.operands.is_empty()
+        {
+            (Formula::default(), None)
+        } else {
+            continue;
+        };
+        statements.push(Statement { placed, formula, frame });
+    }
+    if resolver.is_resume && !markers::had_markers(function) {
+        resolver.state_steady(&mut statements, function);
+    }
+    for Statement { placed, formula, frame } in statements {
+        placed.replace(|record, next| {
+            resolver.state(&formula, frame, record, next);
+            if let Some(frame) = frame.filter(|_| markers::had_markers(function)) {
+                resolver.state_spill(&formula, frame, record);
+            }
+        });
+    }
+    if let Some(placed) = frame_record {
+        fields.name(placed.record.variable, function);
+        if !function.has_flag("optnone") {
+            placed.replace(|record, next| resolver.state_frame(record, next));
+        }
+    }
+    erase_unused_reloads(function, &frames);
+    shielded::leave(function);
+}
+
+/// A record, and what is to take its place.
+struct Statement {
+    placed: Placed,
+    formula: Formula,
+    frame: Option<Value>,
+}
+
+struct Resolver<'a> {
+    module: Module,
+    is_resume: bool,
+    dominates: &'a dyn Fn(Instruction, Instruction) -> bool,
+    locals: HashMap<Variable, Variable>,
+}
+
+impl Resolver<'_> {
+    fn resolve(&self, pending: &Pending, next: Instruction) -> Formula {
+        let (frame, _) = pending.frame.base_and_offset(self.module);
+        let module = self.module;
+        let in_frame = |pointer: Value| {
+            let (base, offset) =
+                Some(pointer).filter(|p| p.ty() == frame.ty())?.base_and_offset(module);
+            (base == frame).then(|| Formula::of(frame).plus(offset))
+        };
+        let slot_of = |value: Value| {
+            let load = value.as_instruction().filter(|i| i.opcode() == Opcode::Load)?;
+            let is_reload = pending.crossing.contains(&value) && load.block() == next.block();
+            is_reload.then(|| in_frame(load.operand(0)))?
+        };
+        pending.formula.without_idle_masks(|value| slot_of(value).is_some()).substitute(|value| {
+            let Some(definition) = value.as_instruction() else { return Formula::of(value) };
+            if let Some(slot) = slot_of(value) {
+                return slot.then(&[op::DEREF_SIZE, module.stored_size_of(value.ty())]);
+            }
+            let crosses = pending.crossing.contains(&value);
+            // An object that stayed on the stack has lost what it held before the suspend.
+            let is_lost = crosses && self.is_resume && definition.opcode() == Opcode::Alloca;
+            if is_lost || !(self.dominates)(definition, next) {
+                return Formula::default();
+            }
+            in_frame(value).unwrap_or_else(|| Formula::of(value))
+        })
+    }
+
+    fn state(
+        &mut self,
+        formula: &Formula,
+        frame: Option<Value>,
+        record: &Record,
+        next: Instruction,
+    ) {
+        let mut record = record.clone();
+        // The backend expects a parameter to arrive in the function that describes it.
+        if self.is_resume && !record.variable.is_inlined() {
+            record.variable =
+                *self.locals.entry(record.variable).or_insert_with(|| record.variable.as_local());
+        }
+        let base = frame.map(|frame| frame.base_and_offset(self.module).0);
+        if formula.values().any(|value| Some(value) == base) {
+            shielded::write_resolved(formula, &record, self.module).insert_before(next);
+        } else {
+            formula.state(&record, next);
+        }
+    }
+
+    /// Takes out the parameters and the promise that stay in one place of the frame, and states each
+    /// once at the entry, which makes for a shorter list of locations.
+    fn state_steady(&mut self, statements: &mut Vec<Statement>, function: Function) {
+        let mut first_of: HashMap<Variable, Option<&Statement>> = HashMap::new();
+        for statement in statements.iter().filter(|s| s.placed.record.variable.is_outermost()) {
+            let first = first_of.entry(statement.placed.record.variable).or_insert(Some(statement));
+            let is_same = |first: &&Statement| {
+                first.formula == statement.formula
+                    && first.placed.record.fragment == statement.placed.record.fragment
+            };
+            *first = first.filter(is_same);
+        }
+        let is_in_frame = |first: &&Statement| {
+            first.formula.as_address(&first.placed.record).is_some_and(|(base, _)| {
+                Some(base) == first.frame && base.as_instruction().is_none()
+            })
+        };
+        let steady: HashSet<Variable> = first_of
+            .into_values()
+            .flatten()
+            .filter(is_in_frame)
+            .map(|s| s.placed.record.variable)
+            .collect();
+
+        let mut stated: HashSet<Variable> = HashSet::new();
+        for Statement { placed, formula, frame } in
+            statements.extract_if(.., |s| steady.contains(&s.placed.record.variable))
+        {
+            if stated.insert(placed.record.variable) {
+                self.state(&formula, frame, &placed.record, function.entry().terminator());
+            }
+            placed.erase();
+        }
+    }
+
+    /// Moves a variable to its slot as soon as its value has been spilled.
+    fn state_spill(&mut self, formula: &Formula, frame: Value, record: &Record) {
+        let Some(value) = formula.lone_value().filter(|value| !value.is_constant()) else { return };
+        let is_spill = |&(store, operand): &(Instruction, u32)| {
+            let address = || store.operand(1).as_instruction();
+            // The program's own objects in the frame have their addresses computed once, at the top.
+            (store.opcode(), operand) == (Opcode::Store, 0)
+                && address().is_some_and(|address| {
+                    address.next() == Some(store)
+                        && address.is_field_address()
+                        && address.operand(0) == frame
+                })
+        };
+        if let Some((store, _)) = value.uses().into_iter().find(is_spill) {
+            let (base, offset) = store.operand(1).base_and_offset(self.module);
+            let size = self.module.stored_size_of(value.ty());
+            let slot = Formula::of(base).plus(offset).then(&[op::DEREF_SIZE, size]);
+            self.state(&slot, Some(frame), record, store.next_real());
+        }
+    }
+
+    /// The splitter declares the frame through a stack copy of its address, or else on a pointer that
+    /// is no `alloca`, which the backend drops from optimised code.
+    fn state_frame(&mut self, record: &Record, next: Instruction) {
+        let mut address = record.expression.clone();
+        let copy = address.operands.first().and_then(|value| value.as_instruction());
+        let mut next = next;
+        if let Some(copy) = copy.filter(|copy| copy.opcode() == Opcode::Alloca)
+            && let [(store, 1)] = copy.value().uses()[..]
+            && address.words.first() == Some(&op::DEREF)
+        {
+            (address.operands[0], address.words) = (store.operand(0), address.words[1..].to_vec());
+            next = copy.block().terminator();
+            store.erase();
+            copy.erase();
+        }
+        if let (Kind::Declare, Some(&frame)) = (record.kind, address.operands.first()) {
+            self.state(&Formula::at(&address, 0).unwrap_or_default(), Some(frame), record, next);
+        }
+    }
+}
+
+/// The splitter makes reloads for debug records too. Without them, the optimiser has the code that it
+/// would have without debug info.
+fn erase_unused_reloads(function: Function, frames: &HashSet<Value>) {
+    let is_slot =
+        |address: &Instruction| address.is_field_address() && frames.contains(&address.operand(0));
+    let unused =
+        function.instructions().filter(|load| load.is_plain_load() && !load.value().is_used());
+    for load in unused.collect::<Vec<Instruction>>() {
+        if let Some(address) = load.operand(0).as_instruction().filter(is_slot) {
+            load.erase();
+            if !address.value().is_used() {
+                address.erase();
+            }
+        }
+    }
+}

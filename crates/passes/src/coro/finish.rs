@@ -1,0 +1,115 @@
+//! Giving the backend plain records.
+
+use std::collections::{HashMap, HashSet};
+use std::iter::successors;
+
+use super::formula::Formula;
+use super::{elision, markers, shielded};
+use wasmlower_ir::debug::{Expression, Kind, Record, Selection, op};
+use wasmlower_ir::{Block, Function, Instruction, Opcode, Value};
+
+pub(super) fn run(function: Function) {
+    let (module, had_markers) = (function.module(), markers::had_markers(function));
+    let mut is_private: HashMap<Value, bool> = HashMap::new();
+    let (shielded_records, was_split) =
+        (shielded::records(function), shielded::take_split_note(function));
+    let mut has_our_records = had_markers || was_split;
+    // Link-time optimisation may yet inline the function, and put any value in a parameter's place.
+    let parameters: Vec<Value> = function.parameters().filter(|_| !module.is_for_lto()).collect();
+    let entry = entry_blocks(function);
+    for placed in shielded_records {
+        let Some(mut formula) = shielded::read_resolved(&placed.record) else { continue };
+        // Nothing keeps such memory up to date.
+        let is_unreliable = |pointer: Value| {
+            let (frame, _) = pointer.base_and_offset(module);
+            *is_private.entry(frame).or_insert_with(|| elision::is_private(frame))
+        };
+        if formula.reads_memory() && formula.values().any(is_unreliable) {
+            formula = Formula::default();
+        }
+        placed.replace(|record, next| {
+            // Past the entry, the backend puts off a record that gives a parameter the value of one.
+            let is_put_off = record.variable.is_own_parameter() && !entry.contains(&next.block());
+            let is_at_hand = |value: Value| parameters.contains(&value) && !is_put_off;
+            match formula
+                .as_address(record)
+                .filter(|_| had_markers && !record.variable.is_inlined())
+            {
+                Some(address) => {
+                    declare(record, address, next, || formula.state_with(record, next, is_at_hand));
+                }
+                None => formula.state_with(record, next, is_at_hand),
+            }
+        });
+        has_our_records = true;
+    }
+    if has_our_records && !function.has_flag("optnone") {
+        end_lost_values(function);
+    }
+    markers::forget(function);
+}
+
+/// The entry, and the blocks that `coro-cleanup` will merge with it if it is yet to run.
+fn entry_blocks(function: Function) -> HashSet<Block> {
+    let merged = |block: &Block| {
+        let next = block.only_successor().filter(|next| next.predecessors().len() == 1);
+        next.filter(|_| !function.has_flag("optnone"))
+    };
+    successors(Some(function.entry()), merged).collect()
+}
+
+/// Replaces each record whose value the backend will not find by one that says so. The backend says
+/// that only at the end of the block, and until there shows the variable's previous value.
+fn end_lost_values(function: Function) {
+    let mut is_exported: HashMap<Value, bool> = HashMap::new();
+    for placed in function.debug_records(Selection::All) {
+        let block = placed.position().block();
+        let is_lost = |&value: &Value| match value.as_instruction() {
+            Some(definition) => {
+                definition.block() != block
+                    && !*is_exported.entry(value).or_insert_with(|| leaves_its_block(definition))
+            }
+            None if value.is_constant() => {
+                value.ty() == function.module().pointer() && !value.is_null()
+            }
+            None => block != function.entry() && !value.is_used(),
+        };
+        let record = &placed.record;
+        if record.kind == Kind::Value
+            && !record.variable.is_inlined()
+            && record.expression.operands.iter().any(is_lost)
+        {
+            placed.replace(|record, next| Formula::default().state(record, next));
+        }
+    }
+}
+
+/// Whether the backend gives it a register or a stack slot that other blocks can name.
+fn leaves_its_block(definition: Instruction) -> bool {
+    let is_phi = |instruction: Instruction| instruction.opcode() == Opcode::Phi;
+    let mut users = definition.value().each_user().filter_map(Value::as_instruction);
+    definition.is_static_alloca()
+        || users
+            .any(|user| is_phi(definition) || is_phi(user) || user.block() != definition.block())
+}
+
+fn declare(
+    record: &Record,
+    (frame, offset): (Value, u64),
+    next: Instruction,
+    state: impl FnOnce(),
+) {
+    // The optimising x86 backend hoists a declare of a parameter to the entry, and adds its offset
+    // after a load too many. There these two records overrule it.
+    let function = next.function();
+    if frame.as_instruction().is_none() && !function.has_flag("optnone") {
+        let first = function.entry().instructions().next().expect("a block has a terminator");
+        if first != next {
+            Formula::default().state(record, first);
+        }
+        state();
+    }
+    let words = if offset == 0 { Vec::new() } else { vec![op::PLUS_UCONST, offset] };
+    let expression = Expression { operands: vec![frame], words };
+    Record { kind: Kind::Declare, expression, ..record.clone() }.insert_before(next);
+}

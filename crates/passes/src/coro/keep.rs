@@ -1,0 +1,36 @@
+//! `keep`: every variable stays in memory, and so in the frame for as long as it is in scope.
+
+use std::collections::{HashMap, HashSet};
+
+use wasmlower_ir::debug::{Selection, Variable};
+use wasmlower_ir::{Builder, Function, Value};
+
+const ESCAPE: &str = "";
+
+/// Lets each variable's address escape.
+pub(super) fn run(coroutine: Function) {
+    let Some(begin) = coroutine.coroutine_frame() else { return };
+    let records = coroutine.debug_records(Selection::All);
+    // A parameter has two objects, and the coroutine's own copy is the later.
+    let mut variable_objects: HashMap<Variable, Value> = HashMap::new();
+    for record in records.iter().map(|placed| &placed.record) {
+        variable_objects
+            .extend(record.address().operands.first().map(|&object| (record.variable, object)));
+    }
+    let variable_objects: HashSet<Value> = variable_objects.into_values().collect();
+
+    let has_escaped = |object: Value| {
+        let calls = object.users().into_iter().filter_map(Value::as_call);
+        calls.into_iter().any(|call| call.callee().asm_text().as_deref() == Some(ESCAPE))
+    };
+    let objects = coroutine.entry().instructions().filter(|object| object.is_static_alloca());
+    let objects: Vec<Value> = objects
+        .map(|object| object.value())
+        .filter(|&o| variable_objects.contains(&o) && !has_escaped(o))
+        .collect();
+    let builder = Builder::before(begin.next().expect("a call does not end a block"));
+    for &object in &objects {
+        let escape = builder.volatile_asm(coroutine.module().void(), ESCAPE, "r", &[object]);
+        escape.add_flag("nounwind");
+    }
+}

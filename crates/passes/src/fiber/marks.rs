@@ -1,0 +1,53 @@
+//! The functions that the user has named as suspend points.
+
+use std::collections::HashSet;
+
+use wasmlower_ir::{Function, Module};
+
+/// The function attribute, and the text of the annotation through which clang's becomes it.
+const MARK: &str = "user_fiber_suspendpoint";
+
+pub(super) struct Marks {
+    functions: HashSet<Function>,
+    /// Whether the source declares a suspend point that is reached only through a pointer.
+    is_annotated: bool,
+}
+
+impl Marks {
+    /// `names` may be symbols, or qualified C++ names without parameters.
+    pub(super) fn find(module: Module, names: &[String]) -> Self {
+        let names: HashSet<&str> = names.iter().map(String::as_str).collect();
+        let is_named = |function: Function| {
+            let spellings = || [function.name(), function.value().source_name()];
+            !names.is_empty() && spellings().iter().any(|name| names.contains(name.as_str()))
+        };
+        let is_referred_to = |f: &Function| !f.is_declaration() || f.value().is_used();
+        let marked =
+            module.functions().filter(|&f| f.text_attribute(MARK).is_some() || is_named(f));
+
+        let annotated = module.annotated_with(MARK);
+        let by_annotation = annotated.iter().filter_map(|symbol| symbol.as_function());
+        Self {
+            functions: marked.filter(is_referred_to).chain(by_annotation).collect(),
+            is_annotated: !annotated.is_empty(),
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.functions.is_empty() && !self.is_annotated
+    }
+
+    pub(super) fn contains(&self, function: Function) -> bool {
+        self.functions.contains(&function)
+    }
+
+    /// Turns each mark into the attribute, because an annotation keeps a dead function alive.
+    pub(super) fn record(&self, module: Module) {
+        self.functions.iter().for_each(|function| function.set_text_attribute(MARK, ""));
+        module.remove_annotations(MARK);
+    }
+}
+
+pub(super) fn unmark(function: Function) {
+    function.remove_text_attribute(MARK);
+}

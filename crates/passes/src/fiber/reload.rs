@@ -1,0 +1,178 @@
+//! The `reload` strategy: each address in a form that reads hidden state.
+//!
+//! LLVM still shares such an address between calls and hoists it out of a loop that has none, but
+//! never keeps it across a call that may suspend. The backend ignores attributes, so the form is
+//! also volatile assembly, or a call of an *accessor* that it cannot see into.
+
+use std::collections::HashMap;
+
+use super::config::{Config, Strategy};
+use super::thread;
+use crate::analysis::funclets;
+use crate::diagnostic::{Reporter, Statistic};
+use wasmlower_ir::{Builder, Call, Function, Module, Type, Value};
+
+const RELOADS: Statistic = Statistic {
+    name: "NumReloads",
+    description: "Number of thread-local addresses computed again after a call",
+};
+
+/// Small and medium, by LLVM's numbers.
+const ORDINARY_CODE_MODELS: [u64; 2] = [1, 3];
+
+/// The attribute by which a reload is known later in the pipeline.
+const TAG: &str = "wasmlower-reload";
+
+/// The initial-exec sequence, in two parts so that a load or a store can add them up for free.
+struct Target {
+    architecture: &'static str,
+    thread_pointer: &'static str,
+    /// The same on every thread. The linker makes a constant of it where it can.
+    offset: &'static str,
+    offset_constraints: &'static str,
+}
+
+static TARGETS: [Target; 2] = [
+    Target {
+        architecture: "x86_64-",
+        thread_pointer: "movq %fs:0, $0",
+        offset: "movq ${1:p}@GOTTPOFF(%rip), $0",
+        offset_constraints: "=r,^Ws",
+    },
+    Target {
+        architecture: "aarch64-",
+        thread_pointer: "mrs $0, TPIDR_EL0",
+        offset: "adrp $0, :gottprel:$1\n\tldr $0, [$0, :gottprel_lo12:$1]",
+        offset_constraints: "=r,S",
+    },
+];
+
+/// A target's sequence, as the module's assembler must be given it.
+struct Sequence {
+    thread_pointer: String,
+    offset: String,
+    offset_constraints: &'static str,
+}
+
+impl Sequence {
+    fn new(target: &Target, is_intel: bool) -> Self {
+        // An external assembler gets our text as it stands, in the middle of the compiler's own.
+        let spell = |text: &str| {
+            if is_intel {
+                format!(".att_syntax\n\t{text}\n\t.intel_syntax noprefix")
+            } else {
+                text.to_owned()
+            }
+        };
+        Self {
+            thread_pointer: spell(target.thread_pointer),
+            offset: spell(target.offset),
+            offset_constraints: target.offset_constraints,
+        }
+    }
+
+    fn thread_pointer(&self, builder: &Builder, ty: Type) -> Value {
+        let call = builder.volatile_asm(ty, &self.thread_pointer, "=r", &[]);
+        call.only_read_hidden_state();
+        tagged(call)
+    }
+
+    fn address(&self, builder: &Builder, variable: Value) -> Value {
+        let word = builder.module().int(64);
+        let offset = builder.asm(word, &self.offset, self.offset_constraints, &[variable]);
+        offset.make_const();
+        builder.displace(self.thread_pointer(builder, variable.ty()), offset.value())
+    }
+}
+
+pub(super) struct Reloader {
+    /// `None` if every address goes through an accessor.
+    sequence: Option<Sequence>,
+    is_shared_library: bool,
+    /// By the variable that they return, or by the thread pointer's intrinsic.
+    accessors: HashMap<Value, Function>,
+}
+
+impl Reloader {
+    pub(super) fn new(module: Module, config: &Config) -> Self {
+        let triple = module.triple();
+        let has_plain_tls = triple.contains("-linux")
+            && !["android", "ohos", "x32", "ilp32"].iter().any(|word| triple.contains(word))
+            && module.flag("Code Model").is_none_or(|model| ORDINARY_CODE_MODELS.contains(&model));
+        let target = TARGETS.iter().find(|target| triple.starts_with(target.architecture));
+        let is_set = |flag: &str| module.flag(flag).is_some_and(|level| level != 0);
+        Self {
+            sequence: target
+                .filter(|_| has_plain_tls && config.strategy == Strategy::Reload)
+                .map(|target| Sequence::new(target, config.has_intel_syntax)),
+            is_shared_library: is_set("PIC Level") && !is_set("PIE Level"),
+            accessors: HashMap::new(),
+        }
+    }
+
+    pub(super) fn run(&mut self, function: Function, reporter: &Reporter) {
+        let reads: Vec<Call> =
+            function.calls().filter(|call| thread::is_plain_read(call.instruction())).collect();
+        if let Some(first) = reads.first() {
+            reporter.passed(first.instruction(), "Reloaded", || {
+                format!("{} thread-local address(es) are computed again after a call", reads.len())
+            });
+        }
+        reporter.count(&RELOADS, reads.len());
+        // `-mtp=` moves the thread pointer to another register.
+        let features = function.text_attribute("target-features").unwrap_or_default();
+        let is_inline = !features.contains("+tpidr");
+        let funclets = funclets::of_blocks(function);
+        for read in reads {
+            let builder = Builder::before(read.instruction());
+            let variable = thread::variable_of(read);
+            let address = match (self.sequence.as_ref().filter(|_| is_inline), variable) {
+                (Some(sequence), None) => sequence.thread_pointer(&builder, read.value().ty()),
+                (Some(sequence), Some(variable)) if self.has_fixed_offset(variable) => {
+                    sequence.address(&builder, variable)
+                }
+                _ => {
+                    let builder = builder.within(funclets.get(&read.block()).copied());
+                    tagged(builder.call(self.accessor(read), &[]))
+                }
+            };
+            read.instruction().replace_with(address);
+        }
+    }
+
+    /// Whether every thread has the variable at the same distance from its thread pointer.
+    fn has_fixed_offset(&self, variable: Value) -> bool {
+        (!self.is_shared_library || variable.has_static_tls_model()) && !variable.may_be_absent()
+    }
+
+    fn accessor(&mut self, read: Call) -> Function {
+        let subject = thread::variable_of(read).unwrap_or(read.callee());
+        *self.accessors.entry(subject).or_insert_with(|| {
+            let (user, ty) = (read.instruction().function(), read.value().ty());
+            let accessor = user.add_helper("wasmlower.thread_local", ty.function(&[], false));
+            accessor.only_read_hidden_state();
+            thread::seal(accessor);
+            let builder = Builder::at_end(accessor.append_block(""));
+            let address = builder.call_as(read.function_type(), read.callee(), &read.arguments());
+            builder.ret(Some(pin(&builder, address.value())));
+            accessor
+        })
+    }
+}
+
+fn tagged(reload: Call) -> Value {
+    reload.add_tag(TAG);
+    reload.value()
+}
+
+/// Whether it reads the thread pointer or calls an accessor. Its callee tells which.
+pub(super) fn is_reload(call: Call) -> bool {
+    call.has_tag(TAG)
+}
+
+/// The same address, but settled here: LLVM can neither share it across a call nor compute it later.
+pub(super) fn pin(builder: &Builder, address: Value) -> Value {
+    let call = builder.volatile_asm(address.ty(), "", "=r,0", &[address]);
+    call.only_read_hidden_state();
+    call.value()
+}

@@ -1,0 +1,122 @@
+//! Reusing a reloaded address where no call can have changed the thread since the last reload.
+//!
+//! LLVM does this only where one reload dominates the other. Around a loop it sees two unrelated
+//! pointers, so it reads back from memory what the previous iteration has just stored.
+
+use std::collections::HashSet;
+
+use super::{reload, suspends};
+use crate::analysis::flow::Flow;
+use crate::analysis::graph::Graph;
+use crate::analysis::group::group;
+use crate::diagnostic::{Reporter, Statistic};
+use wasmlower_ir::{Block, Builder, Call, Function, Loops, Opcode, Value};
+
+const SHARED: Statistic = Statistic {
+    name: "NumSharedReloads",
+    description: "Number of reloads replaced by an earlier one",
+};
+
+/// How many edges are followed back from each reload, so that the search stays linear.
+const SEARCH_LIMIT: usize = 64;
+
+/// A reload's callee, which is equal for reloads of the same address.
+type Subject = Value;
+
+#[derive(Default)]
+struct Summary {
+    may_suspend: bool,
+    /// The reloads before the first call that may suspend.
+    leading: Vec<Call>,
+    /// What is reloaded after the last one.
+    trailing: HashSet<Subject>,
+}
+
+impl Summary {
+    fn of(block: Block) -> Self {
+        let mut summary = Self::default();
+        for instruction in block.instructions() {
+            if let Some(call) = instruction.as_call().filter(|&call| reload::is_reload(call)) {
+                summary.leading.extend((!summary.may_suspend).then_some(call));
+                summary.trailing.insert(call.callee());
+            } else if suspends::is_opaque(instruction) {
+                summary.may_suspend = true;
+                summary.trailing = HashSet::new();
+            }
+        }
+        summary
+    }
+}
+
+struct Search {
+    flow: Flow,
+    backwards: Graph,
+    loops: Loops,
+    summaries: Vec<Summary>,
+}
+
+impl Search {
+    fn new(function: Function) -> Self {
+        let flow = Flow::of(function);
+        let summaries = flow.blocks.iter().copied().map(Summary::of).collect();
+        Self { backwards: flow.graph.reversed(), loops: Loops::of(function), summaries, flow }
+    }
+
+    /// If a leading `reload` is not needed, the blocks before its loop that must reload instead.
+    fn stand_ins(&self, reload: Call) -> Option<Vec<Block>> {
+        let (subject, header) = (reload.callee(), self.loops.around(reload.block()).next());
+        let enters_loop = |from: Block, to: Block| {
+            Some(to) == header
+                && from.terminator().opcode() == Opcode::Br
+                && !self.loops.around(from).any(|outer| outer == to)
+        };
+        let mut stand_ins: Vec<Block> = Vec::new();
+        let mut pending: Vec<usize> = vec![self.flow.node(reload.block())];
+        let mut seen: HashSet<usize> = HashSet::new();
+        let mut budget = SEARCH_LIMIT;
+        while let Some(node) = pending.pop() {
+            if node == Flow::ENTRY {
+                return None;
+            }
+            for earlier in self.backwards.successors(node) {
+                budget = budget.checked_sub(1)?;
+                let summary = &self.summaries[earlier];
+                if summary.trailing.contains(&subject) {
+                    continue;
+                } else if enters_loop(self.flow.blocks[earlier], self.flow.blocks[node]) {
+                    stand_ins.push(self.flow.blocks[earlier]);
+                } else if summary.may_suspend {
+                    return None;
+                } else if seen.insert(earlier) {
+                    pending.push(earlier);
+                }
+            }
+        }
+        Some(stand_ins)
+    }
+}
+
+pub(crate) fn run(function: Function, reporter: &Reporter) {
+    let search = Search::new(function);
+    let leading = search.summaries.iter().flat_map(|summary| &summary.leading);
+    let redundant: Vec<(Call, Vec<Block>)> =
+        leading.filter_map(|&reload| Some((reload, search.stand_ins(reload)?))).collect();
+    if redundant.is_empty() {
+        return;
+    }
+    reporter.count(&SHARED, redundant.len());
+
+    let mut placed: HashSet<(Subject, Block)> = HashSet::new();
+    for (reload, stand_ins) in &redundant {
+        for &block in stand_ins.iter().filter(|&&block| placed.insert((reload.callee(), block))) {
+            Builder::before(block.terminator()).copy(reload.instruction());
+        }
+    }
+    let redundant: HashSet<Call> = redundant.into_iter().map(|(reload, _)| reload).collect();
+    let reloads = function.calls().filter(|&call| reload::is_reload(call));
+    for (_, reloads) in group(reloads.map(|reload| (reload.callee(), reload))) {
+        let (dropped, kept): (Vec<Call>, Vec<Call>) =
+            reloads.into_iter().partition(|reload| redundant.contains(reload));
+        Call::replace_with_reaching(&dropped, &kept);
+    }
+}

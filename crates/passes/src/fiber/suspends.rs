@@ -1,0 +1,82 @@
+//! Which calls may suspend the fiber.
+
+use std::collections::HashSet;
+
+use super::marks::Marks;
+use crate::analysis::calls::with_callers;
+use wasmlower_ir::{Call, Function, Instruction, Module, Opcode};
+
+/// How much is suspected of a call whose body we cannot see. Marked functions always suspend, and
+/// so do indirect calls in a module that has one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Doubt {
+    /// Nothing more: for warnings, which must not cry wolf.
+    None,
+    /// It suspends unless it is the C or C++ library's: for reports under `all`.
+    Foreign,
+    /// It suspends: for rewriting.
+    Opaque,
+}
+
+pub(super) struct Suspends {
+    functions: HashSet<Function>,
+    indirect: bool,
+    doubt: Doubt,
+}
+
+impl Suspends {
+    pub(super) fn infer(module: Module, marks: &Marks, doubt: Doubt) -> Self {
+        let is_suspect = |function: Function| match doubt {
+            Doubt::None => false,
+            Doubt::Foreign => function.is_declaration() && !is_runtime(function),
+            Doubt::Opaque => function.is_declaration() || function.is_interposable(),
+        };
+        let indirect = doubt != Doubt::None || !marks.is_empty();
+        let mut suspends = Self { functions: HashSet::new(), indirect, doubt };
+
+        let is_source = |f: Function| {
+            marks.contains(f)
+                || (f.may_write_hidden_state() && is_suspect(f))
+                || f.calls().any(|call| suspends.by(call))
+        };
+        let sources: Vec<Function> = module.functions().filter(|&f| is_source(f)).collect();
+        suspends.functions = with_callers(sources);
+        suspends
+    }
+
+    pub(super) fn at(&self, instruction: Instruction) -> bool {
+        instruction.as_call().is_some_and(|call| self.by(call))
+    }
+
+    pub(super) fn within(&self, function: Function) -> bool {
+        self.functions.contains(&function)
+    }
+
+    fn by(&self, call: Call) -> bool {
+        match call.called_function() {
+            Some(callee) => self.within(callee),
+            None if call.callee().is_inline_asm() => {
+                self.doubt == Doubt::Opaque && call.may_write_hidden_state()
+            }
+            None => self.indirect,
+        }
+    }
+}
+
+/// Whether this may suspend, as far as one can tell without looking at its callee's body.
+pub(super) fn is_opaque(instruction: Instruction) -> bool {
+    use Opcode::{CallBr, CatchPad, CatchRet, CleanupPad, CleanupRet};
+    match instruction.opcode() {
+        // Around a funclet, the unwinder runs constructors and destructors of its own accord.
+        CallBr | CatchPad | CatchRet | CleanupPad | CleanupRet => true,
+        _ => instruction.as_call().is_some_and(Call::may_write_hidden_state),
+    }
+}
+
+/// `_ZTH` begins the name of the function that constructs a thread-local.
+fn is_runtime(function: Function) -> bool {
+    let name = function.name();
+    function.is_intrinsic()
+        || ["__cxa_", "_ZTH"].iter().any(|prefix| name.starts_with(prefix))
+        || function.is_library_function()
+}

@@ -1,0 +1,1 @@
+wasmlower_ir::link_llvm!();

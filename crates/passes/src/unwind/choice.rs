@@ -1,0 +1,309 @@
+//! Choosing the mechanism and what it lowers: from the pass's parameters first, then from our options,
+//! then from LLVM's own flags. Outside `mechanism/`, only this file knows which mechanisms there are.
+
+use std::str::FromStr;
+
+use wasmlower_ir::Module;
+
+use super::config::Config;
+use super::mechanism::Mechanism;
+use super::mechanism::js::Js;
+use super::mechanism::portable::Portable;
+use super::mechanism::wasm::Wasm;
+use crate::diagnostic::Refusal;
+use crate::request::{Request, Stage};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MechanismKind {
+    /// JavaScript wrappers catch exceptions and longjmps.
+    Js,
+    /// A longjmp is a Wasm exception. C++ exceptions are the backend's job.
+    Wasm,
+    /// An unwind is a return that callers check for.
+    Portable,
+}
+
+impl MechanismKind {
+    /// The names that [`Self::named`] knows, for messages.
+    const NAMES: &str = "js, wasm, portable";
+
+    fn named(name: &str) -> Option<Self> {
+        match name {
+            "js" => Some(Self::Js),
+            "wasm" => Some(Self::Wasm),
+            "portable" => Some(Self::Portable),
+            _ => None,
+        }
+    }
+
+    pub(super) fn instantiate(self, module: Module, config: &Config) -> Box<dyn Mechanism> {
+        match self {
+            Self::Js => Box::new(Js::new(module, config)),
+            Self::Wasm => Box::<Wasm>::default(),
+            Self::Portable => Box::new(Portable::new(module, config)),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Options {
+    pub selection: Selection,
+    /// Whether to guard each call by itself, with no optimisation.
+    pub plain: bool,
+    /// Whether an unwind is to stop at a frame that was not lowered. `None` is only at `-O0`.
+    pub checks_frames: Option<bool>,
+    /// Whether a module that is compiled for link-time optimisation is left for the linker to lower.
+    pub at_link: bool,
+    pub llvm_flags: LlvmFlags,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Selection {
+    /// Follow [`LlvmFlags`].
+    #[default]
+    Auto,
+    Mechanism(MechanismKind),
+    /// Do nothing while compiling, and follow [`LlvmFlags`] in the linker.
+    Link,
+    Off,
+}
+
+impl Selection {
+    pub(crate) const HELP: &str =
+        "How to lower exceptions and setjmp for Wasm: auto, js, wasm, portable, link, off";
+}
+
+impl FromStr for Selection {
+    /// The words that it knows.
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        match word {
+            "auto" => Ok(Self::Auto),
+            "link" => Ok(Self::Link),
+            "off" => Ok(Self::Off),
+            _ => (MechanismKind::named(word).map(Self::Mechanism))
+                .ok_or_else(|| format!("auto, {}, link or off", MechanismKind::NAMES)),
+        }
+    }
+}
+
+/// The flags of LLVM's WebAssembly backend, which emcc sets.
+#[derive(Default)]
+pub struct LlvmFlags {
+    /// `-enable-emscripten-cxx-exceptions`
+    pub emscripten_exceptions: bool,
+    /// `-emscripten-cxx-exceptions-allowed`
+    pub emscripten_exceptions_allowed: Vec<String>,
+    /// `-enable-emscripten-sjlj`
+    pub emscripten_setjmp: bool,
+    /// `-wasm-enable-eh`, if the user gave it.
+    pub wasm_exceptions: bool,
+    /// The same flag, if the host turned it on for us.
+    pub wasm_exceptions_forced: bool,
+    /// `-wasm-enable-sjlj`
+    pub wasm_setjmp: bool,
+}
+
+struct Choice {
+    mechanism: MechanismKind,
+    exceptions: bool,
+    setjmp: bool,
+}
+
+impl Choice {
+    fn for_both(mechanism: MechanismKind) -> Self {
+        Self { mechanism, exceptions: true, setjmp: true }
+    }
+
+    /// What LLVM's flags ask for. A pass that was asked for by name lowers even if they ask for nothing.
+    fn implied_by(flags: &LlvmFlags, is_named: bool) -> Result<Option<Self>, Refusal> {
+        if flags.emscripten_setjmp && flags.wasm_setjmp {
+            return Err(Refusal::conflict("-enable-emscripten-sjlj", "-wasm-enable-sjlj"));
+        }
+        if flags.emscripten_exceptions && flags.wasm_exceptions {
+            return Err(Refusal::conflict("-enable-emscripten-cxx-exceptions", "-wasm-enable-eh"));
+        }
+        let (exceptions, setjmp) = (flags.emscripten_exceptions, flags.emscripten_setjmp);
+        Ok(if flags.wasm_setjmp {
+            Some(Self::for_both(MechanismKind::Wasm))
+        } else if exceptions || setjmp {
+            Some(Self { mechanism: MechanismKind::Js, exceptions, setjmp })
+        } else {
+            let mechanism =
+                if flags.wasm_exceptions { MechanismKind::Wasm } else { MechanismKind::Js };
+            is_named.then(|| Self::for_both(mechanism))
+        })
+    }
+}
+
+/// `None` if the pass is to do nothing.
+pub(super) fn resolve(
+    request: &Request,
+    options: &Options,
+) -> Result<Option<(MechanismKind, Config)>, Refusal> {
+    let (parameters, flags) = (Parameters::parse(request.parameters())?, &options.llvm_flags);
+    let is_named = matches!(request, Request::Named(_));
+    let is_in_code_generator = request.stage() == Some(Stage::CodeGenerator);
+    let chosen = match parameters.mechanism.map_or(options.selection, Selection::Mechanism) {
+        Selection::Auto => Choice::implied_by(flags, is_named)?,
+        Selection::Mechanism(mechanism) => Some(Choice::for_both(mechanism)),
+        Selection::Link if is_in_code_generator => Choice::implied_by(flags, is_named)?,
+        Selection::Link | Selection::Off => None,
+    };
+    let Some(Choice { mechanism, mut exceptions, setjmp }) = chosen else { return Ok(None) };
+
+    exceptions &= !parameters.no_eh;
+    if mechanism == MechanismKind::Wasm {
+        if flags.emscripten_exceptions {
+            return Err(Refusal::new(
+                "Wasm setjmp cannot be combined with -enable-emscripten-cxx-exceptions",
+                "use -fwasm-exceptions in place of -fexceptions, or the `js` mechanism",
+            ));
+        }
+        // The backend drops every handler unless it has this flag. Under opt the backend is
+        // another process, so we assume that it will have the flag unless told otherwise.
+        exceptions &= flags.wasm_exceptions || (is_named && !flags.wasm_setjmp);
+    }
+    let allowed = flags.emscripten_exceptions_allowed.iter().cloned();
+    let plain = parameters.plain || options.plain;
+    let config = Config {
+        exceptions,
+        allowed: allowed.filter(|_| mechanism == MechanismKind::Js).collect(),
+        setjmp: setjmp && !parameters.no_sjlj,
+        plain,
+        outlines: !plain && request.is_optimizing(),
+        checks_frames: parameters.check
+            || options.checks_frames.unwrap_or(!request.is_optimizing()),
+        is_in_code_generator,
+        backend_keeps_catches: flags.wasm_exceptions_forced,
+    };
+    Ok(Some((mechanism, config)))
+}
+
+#[derive(Default)]
+struct Parameters {
+    mechanism: Option<MechanismKind>,
+    no_eh: bool,
+    no_sjlj: bool,
+    plain: bool,
+    check: bool,
+}
+
+impl Parameters {
+    fn parse(words: &[String]) -> Result<Self, Refusal> {
+        let mut parameters = Self::default();
+        let mut mechanism_word: Option<&str> = None;
+        for word in words {
+            match (word.as_str(), MechanismKind::named(word)) {
+                (_, Some(mechanism)) => match mechanism_word.replace(word) {
+                    Some(earlier) if earlier != word => {
+                        return Err(Refusal::conflict(earlier, word));
+                    }
+                    _ => parameters.mechanism = Some(mechanism),
+                },
+                ("no-eh", _) => parameters.no_eh = true,
+                ("no-sjlj", _) => parameters.no_sjlj = true,
+                ("plain", _) => parameters.plain = true,
+                ("check", _) => parameters.check = true,
+                _ => {
+                    let known = format!("{}, no-eh, no-sjlj, plain or check", MechanismKind::NAMES);
+                    return Err(Refusal::unknown_parameter(word, &known));
+                }
+            }
+        }
+        Ok(parameters)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::MechanismKind::{Js, Wasm};
+    use super::*;
+
+    const CLANG: Request = Request::Pipeline { stage: Stage::OptimizerLast, optimizing: true };
+
+    fn named(parameters: &str) -> Request {
+        Request::parse(&format!("p<{parameters}>"), "p").unwrap()
+    }
+
+    fn with_flags(llvm_flags: LlvmFlags) -> Options {
+        Options { llvm_flags, ..Options::default() }
+    }
+
+    fn setjmp_only() -> Options {
+        with_flags(LlvmFlags { emscripten_setjmp: true, ..LlvmFlags::default() })
+    }
+
+    fn chosen(request: &Request, options: Options) -> Option<(MechanismKind, Config)> {
+        resolve(request, &options).map_err(|refusal| refusal.to_string()).unwrap()
+    }
+
+    fn lowers(request: &Request, options: Options) -> Option<(MechanismKind, bool, bool)> {
+        chosen(request, options).map(|(kind, config)| (kind, config.exceptions, config.setjmp))
+    }
+
+    #[test]
+    fn without_flags_only_a_named_pass_lowers() {
+        assert_eq!(lowers(&CLANG, Options::default()), None);
+        assert_eq!(lowers(&named(""), Options::default()), Some((Js, true, true)));
+    }
+
+    #[test]
+    fn auto_follows_llvms_flags() {
+        assert_eq!(lowers(&CLANG, setjmp_only()), Some((Js, false, true)));
+        assert_eq!(lowers(&named(""), setjmp_only()), Some((Js, false, true)));
+        let wasm = |wasm_exceptions| {
+            with_flags(LlvmFlags { wasm_setjmp: true, wasm_exceptions, ..LlvmFlags::default() })
+        };
+        assert_eq!(lowers(&CLANG, wasm(false)), Some((Wasm, false, true)));
+        assert_eq!(lowers(&CLANG, wasm(true)), Some((Wasm, true, true)));
+    }
+
+    #[test]
+    fn a_parameter_beats_an_option_and_an_option_beats_a_flag() {
+        let options = |word: &str| Options { selection: word.parse().unwrap(), ..setjmp_only() };
+        assert_eq!(lowers(&CLANG, options("wasm")), Some((Wasm, false, true)));
+        assert_eq!(lowers(&CLANG, options("off")), None);
+        assert_eq!(lowers(&named("js;no-sjlj"), options("off")), Some((Js, true, false)));
+    }
+
+    #[test]
+    fn llvms_flags_must_agree_on_a_mechanism() {
+        let flags =
+            LlvmFlags { emscripten_setjmp: true, wasm_setjmp: true, ..LlvmFlags::default() };
+        let refusal = resolve(&CLANG, &with_flags(flags)).unwrap_err().to_string();
+        assert!(refusal.contains("cannot be combined with `-wasm-enable-sjlj`"), "{refusal}");
+    }
+
+    #[test]
+    fn outlines_from_o1_unless_plain() {
+        let outlines = |request: &Request| chosen(request, setjmp_only()).unwrap().1.outlines;
+        assert!(outlines(&CLANG) && outlines(&named("")));
+        assert!(
+            !outlines(&Request::Pipeline { stage: Stage::OptimizerLast, optimizing: false })
+                && !outlines(&named("plain"))
+        );
+    }
+
+    #[test]
+    fn checks_frames_at_o0_unless_told() {
+        let checks = |optimizing, checks_frames| {
+            let request = Request::Pipeline { stage: Stage::OptimizerLast, optimizing };
+            let selection = Selection::Mechanism(MechanismKind::Portable);
+            let options = Options { selection, checks_frames, ..Options::default() };
+            chosen(&request, options).unwrap().1.checks_frames
+        };
+        assert!(checks(false, None) && checks(true, Some(true)));
+        assert!(!checks(true, None) && !checks(false, Some(false)));
+    }
+
+    #[test]
+    fn the_allow_list_knows_mains_other_name() {
+        let emscripten_exceptions_allowed = vec!["f".to_owned(), "__original_main".to_owned()];
+        let flags = LlvmFlags { emscripten_exceptions_allowed, ..LlvmFlags::default() };
+        let (_, config) = chosen(&named(""), with_flags(flags)).unwrap();
+        assert!(config.runs_handlers_of("f") && config.runs_handlers_of("main"));
+        assert!(!config.runs_handlers_of("g"));
+    }
+}

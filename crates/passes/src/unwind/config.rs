@@ -1,0 +1,56 @@
+//! What to lower, once the options and the request have been weighed against each other.
+
+use std::collections::HashSet;
+
+use wasmlower_ir::{Function, Module};
+
+use super::runtime::OUR_PREFIX;
+
+/// The flag of a module whose lowering was put off, and of each module that the linker makes from one.
+pub(super) const DEFERRED: &str = "wasmlower.deferred";
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Config {
+    /// Whether exception handlers are to run.
+    pub(super) exceptions: bool,
+    /// The only functions whose handlers are to run, unless it is empty.
+    pub(super) allowed: HashSet<String>,
+    pub(super) setjmp: bool,
+    /// Whether to guard even the calls that analysis shows to need no guard.
+    pub(super) plain: bool,
+    /// Whether code may move to new functions, so that several calls can share a guard.
+    pub(super) outlines: bool,
+    /// Whether an unwind is to stop at a frame that was not lowered, and so would miss it.
+    pub(super) checks_frames: bool,
+    pub(super) is_in_code_generator: bool,
+    /// Whether the backend will keep catches that the user's own flags would have it drop.
+    pub(super) backend_keeps_catches: bool,
+}
+
+impl Config {
+    pub(super) fn may_outline(&self, function: Function) -> bool {
+        self.outlines && !function.has_flag("optnone")
+    }
+
+    /// Whether link-time optimisation will see what we write.
+    pub(super) fn precedes_lto(&self, module: Module) -> bool {
+        module.is_for_lto() && !self.is_in_code_generator
+    }
+
+    /// Whether the definitions in `module` are the ones that the linker chose.
+    pub(super) fn is_linked(&self, module: Module) -> bool {
+        self.is_in_code_generator && module.flag(DEFERRED).is_some()
+    }
+
+    pub(super) fn runs_all_handlers(&self) -> bool {
+        self.exceptions && self.allowed.is_empty()
+    }
+
+    pub(super) fn runs_handlers_of(&self, function: &str) -> bool {
+        // The backend renames `main` before LLVM's pass reads the list.
+        let is_listed = self.allowed.contains(function)
+            || (function == "main" && self.allowed.contains("__original_main"))
+            || function.starts_with(OUR_PREFIX);
+        self.exceptions && (self.allowed.is_empty() || is_listed)
+    }
+}

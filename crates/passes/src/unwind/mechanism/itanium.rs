@@ -1,0 +1,52 @@
+//! Exceptions in the form that `js` and `portable` take: `landingpad`, `resume` and type ids.
+
+use crate::diagnostic::Refusal;
+use wasmlower_ir::{Call, Function, Instruction, Module, Opcode};
+
+/// What the pad of a `noexcept` function calls with the exception.
+pub(super) const TERMINATE: &str = "__clang_call_terminate";
+
+/// `remedy` is for a function that has funclets, which `mechanism` cannot take.
+pub(super) fn check(function: Function, mechanism: &str, remedy: &str) -> Result<(), Refusal> {
+    if let Some(pad) = function.pads().find(|pad| pad.is_funclet_pad()) {
+        let cause = format!(
+            "this function uses Wasm exceptions, which cannot be combined with `{mechanism}`"
+        );
+        return Err(Refusal::new(cause, remedy).at(pad));
+    }
+    let module = function.module();
+    let exceptions = function.pads().map(|pad| (pad, pad.ty()));
+    for (place, ty) in exceptions.chain(resumes(function).map(|r| (r, r.operand(0).ty()))) {
+        if ty.fields() != [module.pointer(), module.int(32)] {
+            let cause = format!("an exception is a `{ty}` here");
+            return Err(Refusal::new(cause, "make it `{ ptr, i32 }`, as for C++").at(place));
+        }
+    }
+    Ok(())
+}
+
+/// Whether this is the pad that clang makes for `noexcept`, and does nothing else.
+pub(super) fn only_terminates(pad: Instruction) -> bool {
+    let mut steps = pad.block().instructions().filter(|step| !step.is_debug_record());
+    let [first, object, call, end] = std::array::from_fn(|_| steps.next());
+    let callee = call.and_then(Instruction::as_call).and_then(Call::called_function);
+    first == Some(pad)
+        && pad
+            .value()
+            .operands()
+            .next()
+            .is_some_and(|clause| clause == pad.function().module().pointer().zero())
+        && object.is_some_and(|object| object.opcode() == Opcode::ExtractValue)
+        && callee.is_some_and(|callee| callee.name() == TERMINATE)
+        && end.is_some_and(|end| end.opcode() == Opcode::Unreachable)
+}
+
+pub(super) fn resumes(function: Function) -> impl Iterator<Item = Instruction> {
+    let terminators = function.blocks().map(|block| block.terminator());
+    terminators.filter(|terminator| terminator.opcode() == Opcode::Resume)
+}
+
+pub(super) fn type_ids(module: Module) -> Vec<Call> {
+    let is_type_id = |f: &Function| f.is_intrinsic() && f.name().starts_with("llvm.eh.typeid.for");
+    module.functions().filter(is_type_id).flat_map(Function::call_sites).collect()
+}

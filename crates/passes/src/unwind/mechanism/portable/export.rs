@@ -1,0 +1,125 @@
+//! Calls from the host, which has no checks, and which may call again after a trap.
+//!
+//! Each export moves to a new function that tells the runtime of the call. The runtime clears away
+//! the stack and the exceptions of an earlier call if it can tell that a trap ended that one: the
+//! trap was deliberate, or the export is *closed*, so that the host cannot be calling from within it.
+
+use super::abi::{self, ACTIVE_HANDLERS, ENTRY};
+use crate::analysis::effects::{Unwinds, by_name, declared_by};
+use crate::analysis::host::HostCalls;
+use wasmlower_ir::{Builder, Call, Function, Module, TypeKind, Value};
+
+const EXPORT_NAME: &str = "wasm-export-name";
+
+/// Functions that run none of the program's code and do no output, except by way of the runtime, which
+/// then no longer takes the export for closed.
+const SEEN_BY_RUNTIME: [&str; 7] = [
+    "abort",
+    "__cxa_end_catch",
+    "_ZSt9terminatev",
+    "_ZSt17current_exceptionv",
+    "_ZSt19uncaught_exceptionsv",
+    "_ZNSt13exception_ptrD1Ev",
+    "_ZNSt13exception_ptrD2Ev",
+];
+
+pub(super) struct Export {
+    function: Function,
+    is_closed: bool,
+}
+
+/// The exports among `functions`, which must not have their checks yet.
+pub(super) fn find(module: Module, functions: impl Iterator<Item = Function>) -> Vec<Export> {
+    let can_separate = |function: &Function| {
+        function.text_attribute(EXPORT_NAME).is_some()
+            && !function.ty().is_variadic()
+            && !function.is_interposable()
+            && !function.value().has_local_linkage()
+    };
+    let exported: Vec<Function> = functions.filter(can_separate).collect();
+    if exported.is_empty() {
+        return Vec::new();
+    }
+    let host_calls = HostCalls::infer(module, keeps_closed);
+    let describe = |function| Export { function, is_closed: !host_calls.may_be_within(function) };
+    exported.into_iter().map(describe).collect()
+}
+
+/// Whether the runtime can tell if the host is running during a call of `callee`.
+fn keeps_closed(callee: Function) -> bool {
+    let (name, has_no_effect) = (callee.name(), declared_by(callee) == Unwinds::NEVER);
+    if callee.is_wasm_import() {
+        // Only a direct call that has a check has a fence.
+        let is_checked = |call: Call| !call.is_must_tail() && !call.has_flag("willreturn");
+        return !callee.has_address_taken() && callee.call_sites().all(is_checked);
+    }
+    has_no_effect
+        || by_name(&name, abi::effects) == Some(Unwinds::NEVER)
+        || abi::starts_unwind(callee)
+        || SEEN_BY_RUNTIME.contains(&name.as_str())
+}
+
+impl Export {
+    pub(super) fn separate(self) {
+        let Self { function, is_closed } = self;
+        let (module, ty) = (function.module(), function.ty());
+        let export = new_export(function);
+        let builder = Builder::at_end(export.append_block(""));
+        let call = builder.call(function, &Vec::<Value>::from_iter(export.parameters()));
+        call.set_convention(function.convention());
+
+        let before = Builder::before(call.instruction());
+        let flags = i64::from(is_closed) * abi::IS_CLOSED
+            + i64::from(!needs_frame(call)) * abi::MAY_RECOVER;
+        let outer_entry =
+            before.call(abi::ENTER.get(module), &[module.address_int().constant(flags)]);
+        // No unwind may go on to the callers, whether they are running or a trap has ended them.
+        let outer_handlers = ACTIVE_HANDLERS.get(&before);
+        ACTIVE_HANDLERS.set(&before, before.call(abi::FIND_BARRIER.get(module), &[]).value());
+
+        ACTIVE_HANDLERS.set(&builder, outer_handlers);
+        ENTRY.set(&builder, outer_entry.value());
+        builder.ret((ty.result().kind() != TypeKind::Void).then(|| call.value()));
+    }
+}
+
+/// A function without a body, which has taken the export from `function`.
+fn new_export(function: Function) -> Function {
+    let module = function.module();
+    let export = module.add_function("", function.ty());
+    export.copy_attributes_from(function);
+    export.remove_flag("memory");
+    abi::mark_lowered(export);
+    function.remove_text_attribute(EXPORT_NAME);
+
+    // The linker may be asked to export the symbol too, and a name can be exported only once. So the
+    // new function takes the symbol, unless an unwind must be able to reach other files through it.
+    if !abi::is_lowered(function) && !function.value().has_comdat() {
+        let calls: Vec<Call> = function.call_sites().collect();
+        function.value().replace_uses_with(export.value());
+        calls.into_iter().for_each(|call| call.set_callee(function.value()));
+        export.take_symbol_of(function, ".body");
+    } else {
+        export.name_after(function, ".export");
+        export.make_replaceable();
+        function.hide();
+        module.keep_from_optimizer(&[export.value()]);
+    }
+    export
+}
+
+/// Whether the backend makes room in the caller's frame for an argument or for the result.
+fn needs_frame(call: Call) -> bool {
+    let (module, result) = (call.block().function().module(), call.value().ty());
+    let is_wide =
+        result.kind() != TypeKind::Void && !result.is_reference() && module.size_of(result) > 8;
+    is_wide || call.copies_an_argument()
+}
+
+/// Has each deliberate trap go through the runtime.
+pub(super) fn announce_traps(module: Module) {
+    let trap = module.symbol("llvm.trap").and_then(Value::as_function);
+    for call in Vec::from_iter(trap.into_iter().flat_map(Function::call_sites)) {
+        call.set_callee(abi::ABORT.get(module).value());
+    }
+}

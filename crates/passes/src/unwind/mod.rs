@@ -1,0 +1,68 @@
+//! `wasm-lower-em-ehsjlj`: C++ exceptions and setjmp/longjmp for WebAssembly.
+//!
+//! Wasm code cannot read or change its own call stack, so no library can implement `throw` or
+//! `longjmp`. Both *unwind*: they leave one function after another until they reach one with a
+//! matching `catch` or `setjmp`. This pass rewrites the code so that they can.
+//!
+//! A *guard* is the code around a call that notices an unwind coming out of that call. It then goes to
+//! the call's landing pad, goes back to a `setjmp`, or lets the unwind continue. A *mechanism* is one
+//! way to start an unwind and to build guards.
+//!
+//! - `choice` works out from the options which mechanism to use.
+//! - `driver` has the sequence of steps, which is the same for every mechanism.
+//! - `plan` decides which calls need a guard, from what `analysis::effects` knows of their callees.
+//! - `mechanism` builds the guards.
+//! - `reentry` builds the way from a guard back to a `setjmp`, in the middle of the function.
+//! - `link_time` puts all this off until the link, if the user asks for that.
+//!
+//! On success nothing is left for LLVM's pass of the same name, or for a second run of ours.
+
+mod choice;
+mod config;
+mod driver;
+mod frame;
+mod libc;
+mod lifetimes;
+mod link_time;
+mod mechanism;
+mod plan;
+mod reasons;
+mod reentry;
+mod runtime;
+mod setjmp_pointer;
+
+use wasmlower_ir::Module;
+
+pub use self::choice::{LlvmFlags, MechanismKind, Options, Selection};
+
+use crate::diagnostic::{Refusal, Reporter};
+use crate::request::{Request, Requirements, Stage};
+
+pub(crate) fn run(
+    module: Module,
+    options: &Options,
+    request: &Request,
+    reporter: &Reporter,
+) -> Result<Requirements, Refusal> {
+    let chosen = choice::resolve(request, options)?;
+    if !module.targets_wasm() {
+        return Ok(Requirements::default());
+    }
+    let precedes_link = request.stage() == Some(Stage::OptimizerLast) && module.is_for_lto();
+    if precedes_link && options.at_link {
+        let mechanism = chosen.map(|(kind, config)| kind.instantiate(module, &config));
+        link_time::defer(module, mechanism.as_deref(), reporter)?;
+        return Ok(Requirements::default());
+    }
+    if request.stage() == Some(Stage::CodeGenerator) {
+        link_time::take_over(module);
+    }
+
+    let Some((kind, config)) = chosen else {
+        if precedes_link && options.selection == Selection::Auto {
+            link_time::warn_if_left_to_llvm(module, reporter);
+        }
+        return Ok(Requirements::default());
+    };
+    driver::run(module, &config, &mut *kind.instantiate(module, &config), reporter)
+}

@@ -1,0 +1,77 @@
+//! The switches that lead from the gate to a point.
+//!
+//! An edge into the middle of a loop would make it irreducible, which the backend pays dearly to
+//! undo. So the way to such a point leads through the header of each loop around it, and the
+//! header switches on the label again.
+
+use std::collections::HashMap;
+
+use crate::unwind::frame::Slot;
+use wasmlower_ir::{Block, Builder};
+
+/// Goes straight to each arrival, whose label is its index plus 1.
+pub(in crate::unwind) fn direct(dispatch_block: Block, label: Slot, arrivals: &[Block]) {
+    switch(dispatch_block, label, (1..).zip(arrivals.iter().copied()).collect());
+}
+
+/// Replaces the direct edges. Each arrival comes with its loops' headers, innermost first.
+///
+/// Values must already be carried as the direct edges need: the headers' phis get poison.
+pub(in crate::unwind) fn through_loops(
+    dispatch_block: Block,
+    label: Slot,
+    arrivals: impl Iterator<Item = (Block, Vec<Block>)>,
+) {
+    struct Hub {
+        block: Block,
+        /// The block through which the hub around it comes here.
+        door: Block,
+        cases: Vec<(u32, Block)>,
+    }
+
+    let mut hubs = vec![Hub { block: dispatch_block, door: dispatch_block, cases: Vec::new() }];
+    let mut hub_of: HashMap<Block, usize> = HashMap::new();
+    for (number, (arrival, headers)) in (1..).zip(arrivals) {
+        let mut next = arrival;
+        // Only an unwind can enter a pad.
+        for header in headers.into_iter().filter(|header| header.pad().is_none()) {
+            let index = *hub_of.entry(header).or_insert_with(|| {
+                let (door, body) = open_header(header);
+                hubs.push(Hub { block: header, door, cases: vec![(0, body)] });
+                hubs.len() - 1
+            });
+            hubs[index].cases.push((number, next));
+            next = hubs[index].door;
+        }
+        hubs[0].cases.push((number, next));
+    }
+    if hubs.len() > 1 {
+        hubs.into_iter().for_each(|hub| switch(hub.block, label, hub.cases));
+    }
+}
+
+/// Leaves only the phis in `header`. Returns a new way into it, and the rest of it.
+fn open_header(header: Block) -> (Block, Block) {
+    let first = header.first_insertion_point().expect("the header is no pad");
+    let body = first.split_before("loop.body");
+    let door = header.function().append_block("loop.reenter");
+    Builder::at_end(door).branch(header);
+    header.phis().for_each(|phi| phi.add_incoming(phi.ty().poison(), door));
+    (door, body)
+}
+
+/// Makes the commonest target the default, so that nested loops do not list every label each.
+pub(in crate::unwind) fn switch(block: Block, label: Slot, mut cases: Vec<(u32, Block)>) {
+    let mut counts: HashMap<Block, usize> = HashMap::new();
+    cases.iter().for_each(|&(_, target)| *counts.entry(target).or_default() += 1);
+    let targets = cases.iter().map(|&(_, target)| target);
+    let default = targets.max_by_key(|target| counts[target]).expect("there is a point");
+    cases.retain(|&(_, target)| target != default);
+
+    let builder = Builder::replacing_terminator(block);
+    if cases.is_empty() {
+        builder.branch(default);
+    } else {
+        builder.switch(label.load(&builder, "label"), &cases, default);
+    }
+}
