@@ -1,7 +1,8 @@
-//! Frames that the optimiser will dissolve.
+//! Keeps variables visible when the optimiser breaks up a coroutine frame.
 //!
-//! Once a coroutine has been inlined whole into the function that made its frame, the slots become
-//! registers and the stores to them go. A record that reads a slot must then name the value instead.
+//! Once a whole coroutine has been inlined into the function that allocated its frame, SROA turns
+//! the slots into registers and deletes the stores to them. A record that reads a slot must then
+//! name the stored value instead.
 
 use std::collections::HashMap;
 
@@ -50,7 +51,8 @@ pub(super) fn is_private(frame: Value) -> bool {
     frame.as_instruction().is_some_and(Instruction::is_uncaptured_object)
 }
 
-/// `None` unless `value_of(pointer, offset, size)` has a value for every slot.
+/// Replaces each read of a slot in `formula` by `value_of(pointer, offset, size)`. Returns `None`
+/// if the formula reads no slot, or if there is no value for one of them.
 fn replace_slots(
     formula: &Formula,
     mut value_of: impl FnMut(Value, u64, u64) -> Option<Value>,
@@ -70,7 +72,7 @@ fn replace_slots(
                 };
                 let value = value_of(pointer, offset, words[1])?;
                 terms.push(Term::Push(value));
-                // Unlike the slot, its register may have other bits set.
+                // Unlike the slot, a register may hold garbage above the value's own bits.
                 let bits = narrow_bits(value).filter(|bits| following > 0 || bits % 8 != 0);
                 terms.extend(
                     bits.filter(|_| !value.is_constant()).into_iter().flat_map(Formula::mask),

@@ -1,7 +1,8 @@
-//! Assignments that SimplifyCFG is about to forget.
+//! Handles the debug records that SimplifyCFG is about to drop.
 //!
-//! It deletes a block that only branches on, together with its records. An ordinary function soon
-//! loses the variable's previous value too, but a frame keeps it, and we would go on showing it.
+//! SimplifyCFG deletes a block that holds only an unconditional branch, and the block's records go
+//! with it. The variable then seems to keep its previous value. In an ordinary function that value
+//! soon dies, but a coroutine frame preserves it, so the debugger would go on showing it.
 
 use std::collections::HashSet;
 
@@ -11,7 +12,8 @@ use super::formula::Formula;
 use wasmlower_ir::debug::{Kind, Placed, Selection, Variable};
 use wasmlower_ir::{Block, Dominators, Function, Instruction, Opcode};
 
-/// Ends each such variable where the paths join, unless it is stated there.
+/// For each record in such a block, marks the variable as unavailable where the paths join, unless
+/// the variable already has a record there.
 pub(super) fn run(coroutine: Function) {
     let records = coroutine.debug_records(Selection::All);
     let stated: HashSet<(Instruction, Variable)> =
@@ -31,7 +33,8 @@ pub(super) fn run(coroutine: Function) {
     }
 }
 
-/// Where the code goes on, if `branch` is unconditional and all that its block does.
+/// If `branch` is unconditional and its block does nothing else, returns the instruction that runs
+/// next.
 fn target_of_empty_block(branch: Instruction) -> Option<Instruction> {
     let block = branch.block();
     block.only_successor().filter(|_| first_real(block) == branch).map(first_real)

@@ -1,4 +1,4 @@
-//! Giving the backend plain records.
+//! The last step: turns the records that are still shielded into ordinary ones for the backend.
 
 use std::collections::{HashMap, HashSet};
 use std::iter::successors;
@@ -14,12 +14,14 @@ pub(super) fn run(function: Function) {
     let (shielded_records, was_split) =
         (shielded::records(function), shielded::take_split_note(function));
     let mut has_our_records = had_markers || was_split;
-    // Link-time optimisation may yet inline the function, and put any value in a parameter's place.
+    // Link-time optimisation may still inline the function and replace a parameter by any value, so
+    // under LTO we do not rely on parameters.
     let parameters: Vec<Value> = function.parameters().filter(|_| !module.is_for_lto()).collect();
     let entry = entry_blocks(function);
     for placed in shielded_records {
         let Some(mut formula) = shielded::read_resolved(&placed.record) else { continue };
-        // Nothing keeps such memory up to date.
+        // The optimiser may delete stores to a frame that does not escape, so its slots may be out
+        // of date.
         let is_unreliable = |pointer: Value| {
             let (frame, _) = pointer.base_and_offset(module);
             *is_private.entry(frame).or_insert_with(|| elision::is_private(frame))
@@ -28,7 +30,8 @@ pub(super) fn run(function: Function) {
             formula = Formula::default();
         }
         placed.replace(|record, next| {
-            // Past the entry, the backend puts off a record that gives a parameter the value of one.
+            // Outside the entry block, the backend defers a record that describes a source
+            // parameter by one of the function's IR arguments.
             let is_put_off = record.variable.is_own_parameter() && !entry.contains(&next.block());
             let is_at_hand = |value: Value| parameters.contains(&value) && !is_put_off;
             match formula
@@ -49,7 +52,7 @@ pub(super) fn run(function: Function) {
     markers::forget(function);
 }
 
-/// The entry, and the blocks that `coro-cleanup` will merge with it if it is yet to run.
+/// The entry block, and the blocks that `coro-cleanup` will merge into it if it has not run yet.
 fn entry_blocks(function: Function) -> HashSet<Block> {
     let merged = |block: &Block| {
         let next = block.only_successor().filter(|next| next.predecessors().len() == 1);
@@ -58,8 +61,9 @@ fn entry_blocks(function: Function) -> HashSet<Block> {
     successors(Some(function.entry()), merged).collect()
 }
 
-/// Replaces each record whose value the backend will not find by one that says so. The backend says
-/// that only at the end of the block, and until there shows the variable's previous value.
+/// Marks a variable as unavailable at each record whose value the backend will not find. The
+/// backend does that too, but only at the end of the block, and until then the debugger would show
+/// the variable's previous value.
 fn end_lost_values(function: Function) {
     let mut is_exported: HashMap<Value, bool> = HashMap::new();
     for placed in function.debug_records(Selection::All) {
@@ -84,7 +88,8 @@ fn end_lost_values(function: Function) {
     }
 }
 
-/// Whether the backend gives it a register or a stack slot that other blocks can name.
+/// Whether the backend gives `definition` a register or a stack slot that other blocks can refer
+/// to.
 fn leaves_its_block(definition: Instruction) -> bool {
     let is_phi = |instruction: Instruction| instruction.opcode() == Opcode::Phi;
     let mut users = definition.value().each_user().filter_map(Value::as_instruction);
@@ -93,14 +98,17 @@ fn leaves_its_block(definition: Instruction) -> bool {
             .any(|user| is_phi(definition) || is_phi(user) || user.block() != definition.block())
 }
 
+/// Writes a `#dbg_declare` that places the variable at `offset` in `frame`. `state` writes the same
+/// location as a `#dbg_value`.
 fn declare(
     record: &Record,
     (frame, offset): (Value, u64),
     next: Instruction,
     state: impl FnOnce(),
 ) {
-    // The optimising x86 backend hoists a declare of a parameter to the entry, and adds its offset
-    // after a load too many. There these two records overrule it.
+    // When it optimises, the x86 backend hoists a declare of an IR argument to the entry block, and
+    // dereferences once too often before it adds the offset. Two value records override that: one
+    // makes the variable unavailable at the entry, and the other gives its location here.
     let function = next.function();
     if frame.as_instruction().is_none() && !function.has_flag("optnone") {
         let first = function.entry().instructions().next().expect("a block has a terminator");

@@ -1,4 +1,4 @@
-//! How to compute a variable's value, in one form for all kinds of debug record.
+//! Formulas: how to compute a variable's value, in one form for all kinds of debug record.
 
 use wasmlower_ir::debug::{Expression, Kind, Record, op, operations};
 use wasmlower_ir::{Instruction, Module, TypeKind, Value};
@@ -10,8 +10,8 @@ pub(super) enum Term {
     Apply(Vec<u64>),
 }
 
-/// A program for DWARF's stack machine that leaves the value itself, never its address. If it is
-/// empty, the variable is nowhere.
+/// A program for DWARF's stack machine whose result is the variable's value, never its address. The
+/// empty formula, called *nowhere*, means that the variable is unavailable.
 #[derive(Clone, PartialEq, Eq, Hash, Default)]
 pub(super) struct Formula(pub(super) Vec<Term>);
 
@@ -24,7 +24,8 @@ impl Formula {
         Self(vec![Term::Apply(vec![op::CONSTU, number])])
     }
 
-    /// `None` for an expression that is more than such a program.
+    /// Reads the expression of a `#dbg_value`. Returns `None` if it has an operation that a formula
+    /// cannot hold.
     pub(super) fn of_value(expression: &Expression) -> Option<Self> {
         let mut formula = Self::of_address(expression)?;
         match formula.0.last() {
@@ -73,7 +74,7 @@ impl Formula {
         self.0.iter().any(|term| matches!(term, Term::Apply(words) if is_read(words)))
     }
 
-    /// The value that is the whole formula, if one is.
+    /// The formula's value, if the formula consists of nothing else.
     pub(super) fn lone_value(&self) -> Option<Value> {
         self.values().next().filter(|_| self.0.len() == 1)
     }
@@ -98,8 +99,8 @@ impl Formula {
         self
     }
 
-    /// Leaves out each mask that changes nothing: one that repeats, and one that cuts a value down to
-    /// its own width where that `is_clean` already.
+    /// Removes each mask that has no effect: one that repeats the mask before it, and one that cuts
+    /// a value to its own width when `is_clean` says that the upper bits are already 0.
     pub(super) fn without_idle_masks(&self, is_clean: impl Fn(Value) -> bool) -> Self {
         let mut terms: Vec<Term> = Vec::new();
         for term in &self.0 {
@@ -142,7 +143,7 @@ impl Formula {
         Self(terms)
     }
 
-    /// An expression with a list of operands that starts with `leading`.
+    /// Converts the formula to an expression whose `DIArgList` starts with `leading`.
     pub(super) fn to_list(&self, leading: &[Value]) -> Expression {
         let mut expression = Expression { operands: leading.to_vec(), words: Vec::new() };
         for term in &self.0 {
@@ -163,13 +164,15 @@ impl Formula {
         expression
     }
 
-    /// Says this of the variable in `record`, in the simplest way. A debugger can take the
-    /// address of a variable that it knows to be in memory, and read one of any size.
+    /// Inserts before `next` the simplest ordinary record that gives the variable of `record` this
+    /// value. It describes a memory location if it can, because a debugger can then take the
+    /// variable's address, and read it whatever its size.
     pub(super) fn state(&self, record: &Record, next: Instruction) {
         self.state_with(record, next, |_| false);
     }
 
-    /// The same, where the backend is sure to have each value that `is_at_hand` ready.
+    /// Like [`Self::state`]. `is_at_hand` tells which values the backend is sure to have a location
+    /// for at `next`.
     pub(super) fn state_with(
         &self,
         record: &Record,
@@ -182,14 +185,14 @@ impl Formula {
         if !steps.suits_backend(module) {
             return Self::default().state(record, next);
         }
-        // Only in a list does a computation stay right when its operand's register is spilled.
+        // A computation needs a `DIArgList` to stay right when its operand's register is spilled.
         let lone = self.values().next().filter(|&first| self.values().all(|value| value == first));
         let is_plain = matches!(self.0.first(), Some(&Term::Push(value))
             if self.values().count() == 1
                 && (self.0.len() == 1 || value.is_static_alloca() || !keeps_lists(module)));
         if !is_plain && lone.is_some_and(|value| !is_at_hand(value)) {
-            // Otherwise the backend takes a list of one value for no list, and crashes on its
-            // expression. A second operand prevents that.
+            // The backend would mistake a list of one value for a plain operand, and crash on the
+            // expression. Adding 0 gives the list a second operand.
             steps.0.push(Term::Push(module.address_int().zero()));
             steps = steps.then(&[op::PLUS]);
         }
@@ -206,8 +209,9 @@ impl Formula {
         Record { kind: Kind::Value, expression, ..record.clone() }.insert_before(next);
     }
 
-    /// DWARF cannot load more than an address onto its stack. And once LLVM has written the mask for
-    /// a part of a register, it applies that to each whole register that follows.
+    /// Whether the backend can emit this formula correctly. DWARF cannot load a value that is wider
+    /// than an address. And once LLVM has emitted the mask for a subregister, it applies that mask
+    /// to each full register that follows in the expression.
     fn suits_backend(&self, module: Module) -> bool {
         let word = module.size_of(module.pointer());
         let is_too_wide = |term: &Term| matches!(term, Term::Apply(words) if words[0] == op::DEREF_SIZE && words[1] > word);
@@ -217,7 +221,8 @@ impl Formula {
             && sizes.skip_while(|&size| size >= word).all(|size| size < word)
     }
 
-    /// The pointer and the offset at which the variable in `record` lies, if it is that simple.
+    /// The pointer and the offset at which the variable of `record` lies, if the formula only reads
+    /// memory at a constant offset from one pointer.
     pub(super) fn as_address(&self, record: &Record) -> Option<(Value, u64)> {
         let [Term::Push(base), steps @ .., _] = &self.0[..] else { return None };
         let offset = |term: &Term| match term {
@@ -248,7 +253,7 @@ pub(super) fn narrow_bits(value: Value) -> Option<u64> {
     }
 }
 
-/// Whether the backend and the debug format can describe a location that is a list.
+/// Whether the backend and the debug format support a `DIArgList` location.
 fn keeps_lists(module: Module) -> bool {
     !module.targets_wasm() && module.flag("CodeView").is_none()
 }

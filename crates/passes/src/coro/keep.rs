@@ -1,4 +1,5 @@
-//! `keep`: every variable stays in memory, and so in the frame for as long as it is in scope.
+//! `keep` mode: forces every variable to stay in memory, so that it is in the frame for as long as
+//! it is in scope.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,11 +8,12 @@ use wasmlower_ir::{Builder, Function, Value};
 
 const ESCAPE: &str = "";
 
-/// Lets each variable's address escape.
+/// Passes each variable's address to empty inline assembly. The address then escapes, so the
+/// optimiser cannot promote the variable to a register.
 pub(super) fn run(coroutine: Function) {
     let Some(begin) = coroutine.coroutine_frame() else { return };
     let records = coroutine.debug_records(Selection::All);
-    // A parameter has two objects, and the coroutine's own copy is the later.
+    // A parameter has two allocas. We want the coroutine's own copy, whose record comes later.
     let mut variable_objects: HashMap<Variable, Value> = HashMap::new();
     for record in records.iter().map(|placed| &placed.record) {
         variable_objects

@@ -1,5 +1,7 @@
-//! How a front end says that a value of any type is a variable for good: by a call of
-//! `llvm.dbg.coroframe_entry`, or by LLVM 22's `#dbg_declare_value`.
+//! Turns markers into ordinary debug records.
+//!
+//! With a *marker*, a front end says that a value of any type is a source variable from there on. A
+//! marker is either a call of `llvm.dbg.coroframe_entry` or LLVM 22's `#dbg_declare_value`.
 
 use super::formula::Formula;
 use crate::diagnostic::Refusal;
@@ -7,7 +9,8 @@ use wasmlower_ir::debug::{Expression, Kind, Record, Selection};
 use wasmlower_ir::{Builder, Call, Function, Instruction, Module, Value};
 
 const MARKER: &str = "llvm.dbg.coroframe_entry";
-/// A coroutine's note that it had markers, so that its variables end as declares.
+/// The note on a coroutine that had markers. `finish` describes the variables in its frame by
+/// `#dbg_declare`.
 const MARKED: &str = "wasmlower.coro.marked";
 
 /// Turns every marker into an ordinary record.
@@ -37,7 +40,8 @@ pub(super) fn forget(function: Function) {
     function.set_note(MARKED, None);
 }
 
-/// A marker in a function without debug info has no record.
+/// Each call of `marker`, with the record that it stands for. A call in a function without debug
+/// info stands for none.
 fn read_calls(marker: Function) -> Result<Vec<(Call, Option<Record>)>, Refusal> {
     let malformed = |cause: &str, place: Option<Instruction>| {
         let remedy = format!(
@@ -82,7 +86,8 @@ fn describe(record: &Record, next: Instruction, keeps: bool) {
     }
 }
 
-/// A marker may do the job of a declare too. Its pointer is then a stack object, or does not fit.
+/// Whether a marker's operand is the variable's address, as in a declare, and not its value. That
+/// is so for an alloca, and for a pointer whose size differs from the variable's.
 fn is_address(value: Value, record: &Record, module: Module) -> bool {
     let pointer = module.pointer();
     value.is_alloca()

@@ -1,19 +1,49 @@
-//! `coro-frame-entry-fixup`: a coroutine's variables stay visible in a debugger.
+//! `coro-frame-entry-fixup`: keeps the variables of an optimised coroutine visible in a debugger.
 //!
-//! LLVM's splitter cuts a coroutine at its suspends and moves what lives across them to a *frame*.
-//! A debug record before a suspend ends up in another function than the code that it describes, and
-//! the splitter's own repairs give a variable a slot that holds some other of its values. So we
-//! work on both sides of it:
+//! # The problem
 //!
-//! 1. `markers` turns what a front end wrote into ordinary records, and `empty_blocks` allows for
-//!    those that the optimiser drops.
-//! 2. `before` restates each variable after each resume, and puts every record in `transit`, where
-//!    the splitter redirects its operands to reloads but does no more.
-//! 3. `after` reads frame offsets off those reloads, and names the frame's fields.
-//! 4. `elision` follows a slot whose frame the optimiser is about to dissolve.
-//! 5. `finish` leaves plain records for the backend.
+//! LLVM's CoroSplit pass, the *splitter*, cuts a coroutine at its suspend points into a ramp
+//! function, which starts it, and resume functions. Each value that is live across a suspend is
+//! spilled to a *slot*, a field of the coroutine frame, and is reloaded after the resume.
 //!
-//! Unless `keep` is on, no instruction of the result is ours.
+//! ```text
+//! source:  fee = 25; co_await ready; print(fee);
+//! ramp:    #dbg_value(%fee, "fee"); store %fee to its slot; return
+//! resume:  load the slot; print(...)
+//! ```
+//!
+//! The debug record that says where `fee` is stays in the ramp, so the resume function needs one of
+//! its own. The splitter tries to repair this, but it may leave a variable without a location, or
+//! point it at a slot that holds another of the variable's values. The debugger then shows
+//! `<optimized out>` or a stale value.
+//!
+//! # The solution
+//!
+//! A plugin cannot change the splitter, so this pass runs on both sides of it. Before the split, it
+//! adds records after each suspend. The splitter replaces their operands by reloads, as it does for
+//! any other use. After the split, the address of each reload tells which slot holds the value.
+//!
+//! 1. `markers` turns *markers*, with which a front end can bind a value to a variable, into
+//!    ordinary debug records. In `keep` mode, the module `keep` also forces every variable to stay
+//!    in memory.
+//! 2. `empty_blocks` runs while the optimiser simplifies the coroutine. Where SimplifyCFG is about
+//!    to drop a record, it marks the variable as unavailable, so that no outdated value is shown.
+//! 3. `before` runs just before the splitter. It works out which value each variable has after each
+//!    suspend, and *restates* the variable, which means that it adds a record of that value there.
+//!    It writes *shielded* records: a form, defined in `shielded`, in which LLVM updates the
+//!    operands but does not otherwise rewrite the record.
+//! 4. `after` runs just after the splitter. It replaces each reload in a record by a read of the
+//!    slot, so that the record needs only the frame pointer. It also gives the frame's fields
+//!    source names.
+//! 5. `elision` deals with a frame that the optimiser is about to break up into registers, after
+//!    the coroutine has been inlined. It makes the records name the stored values instead of the
+//!    slots.
+//! 6. `finish` runs at the end of the pipeline, and turns the records that are still shielded into
+//!    ordinary ones for the backend.
+//!
+//! The steps describe a variable's value by a `Formula`, a DWARF expression over IR values, which
+//! `formula` defines. Except in `keep` mode, the pass changes only debug info: the few helper
+//! instructions that it adds are gone by the end.
 
 mod after;
 mod before;
@@ -47,15 +77,15 @@ pub enum Mode {
     On,
     /// Also changes the code, to keep every variable in memory.
     Keep,
-    /// Markers are still removed, because the backend crashes on them.
+    /// Only turns markers into ordinary records, because the backend crashes on them.
     Off,
 }
 
 pub(crate) const MODES: [(&str, Mode); 3] =
     [("on", Mode::On), ("keep", Mode::Keep), ("off", Mode::Off)];
 
-/// Does whichever steps fit each function. In an optimising pipeline the middle ones run from
-/// [`before_split`] and [`after_split`] instead.
+/// Runs the steps that are due for each function. In an optimising pipeline, the steps next to the
+/// splitter run from [`before_split`] and [`after_split`] instead.
 pub(crate) fn run(
     module: Module,
     options: &Options,
@@ -104,8 +134,9 @@ pub(crate) fn is_unsplit_with_debug_info(function: Function) -> bool {
 
 /// Whether `function` is a coroutine whose records we will shield later.
 pub(crate) fn is_being_simplified(function: Function) -> bool {
-    // ThinLTO splits in a linker that may not load us, so by default its bitcode stays as it would
-    // be. `lto.cfg` does load us there, and we know it by the assignment tracking that it forces.
+    // Under ThinLTO the splitter runs in the linker, which may not load the plugin, so by default
+    // we leave the bitcode alone. `lto.cfg` does load the plugin there. We recognise that config
+    // file by the assignment tracking that it forces on.
     let is_split_without_us = |m: Module| m.is_for_thin_lto() && !m.tracks_assignments();
     is_unsplit_with_debug_info(function)
         && !is_split_without_us(function.module())

@@ -1,24 +1,33 @@
-//! Records on their way through the splitter and the optimiser.
+//! Shielded records: debug records in a form that the splitter and the optimiser do not
+//! reinterpret.
 //!
-//! Both rewrite a record by its first operand, and both get it wrong for us: the splitter turns any
-//! load into an address, and SROA assigns a variable at every store to a slot that it names. So a
-//! record in transit has a list of operands that begins with a constant, its *tag*:
+//! Both choose how to rewrite a record by looking at its first operand, and both would break ours.
+//! The splitter replaces any load by its address, and SROA treats every store to a slot that a
+//! record names as an assignment to the variable. So the first operand of a shielded record is a
+//! constant, its *tag*. LLVM still updates the other operands when it replaces a value.
+//!
+//! There are two forms:
 //!
 //! ```text
 //! pending:  !DIArgList(i64 TAG, ptr %frame, values...)
 //! resolved: !DIArgList(i64 TAG, values...)
 //! ```
+//!
+//! `before` writes *pending* records for the splitter. `after` turns those that refer to the frame
+//! into *resolved* records, and the others into ordinary ones. `finish` makes the resolved ones
+//! ordinary too.
 
 use super::formula::Formula;
 use wasmlower_ir::debug::{Kind, Placed, Record, Selection};
 use wasmlower_ir::{Builder, Function, Instruction, Module, Opcode, Value};
 
-/// The module's note that it has such records.
+/// The note on a module that may contain shielded records.
 const OPEN: &str = "wasmlower.coro.transit";
-/// A coroutine's note of its name, which the functions that are split from it inherit.
+/// The note on a coroutine that has pending records. It holds the coroutine's name, and the
+/// functions that are split from the coroutine inherit it.
 const RAMP: &str = "wasmlower.coro.ramp";
 
-/// A function's note that it has come from a coroutine, and is yet to be finished.
+/// The note on a function that came from a coroutine and that `finish` has not seen yet.
 const SPLIT: &str = "wasmlower.coro.split";
 
 const PENDING: u64 = 0xC0F1;
@@ -26,16 +35,16 @@ const RESOLVED: u64 = 0xC0F2;
 const KIND_SHIFT: u32 = 48;
 const LINE_SHIFT: u32 = 16;
 
-/// A formula with more values than this is dropped.
+/// A formula with more values than this is dropped, because the tag has one bit for each.
 pub(super) const MOST_VALUES: usize = LINE_SHIFT as usize;
 
-/// What the splitter is yet to see, or has only just seen.
+/// The contents of a pending record.
 pub(super) struct Pending {
     pub(super) formula: Formula,
     pub(super) frame: Value,
     /// The values that were defined before some suspend.
     pub(super) crossing: Vec<Value>,
-    /// Where the variable got this value, or 0 if it never has another.
+    /// The line on which the variable got this value, or 0 if it never has another.
     pub(super) line: u32,
 }
 
@@ -72,12 +81,12 @@ impl Pending {
     }
 }
 
-/// The records that may be in transit.
+/// The records that may be shielded, because their first operand is a constant.
 pub(super) fn records(function: Function) -> Vec<Placed> {
     function.debug_records(Selection::ConstantFirst)
 }
 
-/// The formula of a record that reads a frame.
+/// The formula of `record`, if it is a resolved record.
 pub(super) fn read_resolved(record: &Record) -> Option<Formula> {
     tag_of(record, RESOLVED).and_then(|_| Formula::of_value(&record.expression))
 }
@@ -96,11 +105,12 @@ fn tag_of(record: &Record, kind: u64) -> Option<u64> {
     first.as_number().filter(|tag| tag >> KIND_SHIFT == kind)
 }
 
-/// Puts an instruction that does nothing before `next`, until its function leaves.
+/// Inserts an instruction that does nothing before `next`. [`leave`] removes it.
 pub(super) fn add_padding(next: Instruction) {
     Builder::before(next).freeze(tag(next.function().module(), PENDING, 0));
 }
 
+/// Notes that `coroutine` has pending records.
 pub(super) fn enter(coroutine: Function) {
     coroutine.set_note(RAMP, Some(&coroutine.name()));
     coroutine.module().set_note(OPEN, true);
@@ -110,11 +120,12 @@ pub(super) fn has_entered(function: Function) -> bool {
     function.note(RAMP).is_some()
 }
 
-/// Whether this was split from a coroutine, and is not where that starts.
+/// Whether `function` was split from a coroutine and is not its ramp.
 pub(super) fn is_resume(function: Function) -> bool {
     function.note(RAMP).is_some_and(|ramp| function.name().trim_end_matches(".noalloc") != ramp)
 }
 
+/// Undoes [`enter`] and [`add_padding`], once the function's pending records have been resolved.
 pub(super) fn leave(function: Function) {
     let padding = tag(function.module(), PENDING, 0);
     let is_padding = |i: &Instruction| i.opcode() == Opcode::Freeze && i.operand(0) == padding;
@@ -130,7 +141,8 @@ pub(super) fn leave(function: Function) {
     function.set_note(RAMP, None);
 }
 
-/// Tells, once, whether the function has come from a coroutine.
+/// Whether the function came from a coroutine. This removes the note, so a second call returns
+/// false.
 pub(super) fn take_split_note(function: Function) -> bool {
     let has_note = function.note(SPLIT).is_some();
     function.set_note(SPLIT, None);

@@ -16,7 +16,8 @@ const FRAME: &str = "__coro_frame";
 struct Occupant {
     record: Record,
     line: u32,
-    /// Whether it is an object, which may share its memory with those of other scopes.
+    /// Whether the variable lives in the field. It may then share the field with variables of other
+    /// scopes.
     is_object: bool,
 }
 
@@ -39,15 +40,15 @@ impl Fields {
         };
         let occupants = self.0.entry(offset.wrapping_sub(start as u64)).or_default();
         if !record.variable.is_inlined()
-            && occupants.iter().all(|t| t.record.variable != record.variable)
+            && occupants.iter().all(|other| other.record.variable != record.variable)
         {
             let is_object = formula.0.last() == Some(&Term::Apply(vec![op::DEREF]));
             occupants.push(Occupant { record: record.clone(), line: pending.line, is_object });
         }
     }
 
-    /// The frame's type is shared, and is named from the function that resumes, which has seen every
-    /// variable.
+    /// Renames the fields of `frame`'s type. All functions of the coroutine share that type, so
+    /// this acts only for the `.resume` function, which has records of every variable.
     pub(super) fn name(&self, frame: Variable, function: Function) {
         let fields = frame.fields();
         let mut taken: HashSet<String> = fields.iter().map(|field| field.name()).collect();

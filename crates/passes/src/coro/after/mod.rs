@@ -1,4 +1,8 @@
-//! The half after the split: turning each pending record into one that holds in its new function.
+//! The step after the splitter: rewrites each pending record for the function that it is now in.
+//!
+//! Where a record named a value from before a suspend, the splitter has substituted a reload from
+//! the frame. We describe the variable by the slot that the reload reads, and erase the reload if
+//! the program does not use it.
 
 mod fields;
 
@@ -13,7 +17,7 @@ use super::shielded::{self, Pending};
 use wasmlower_ir::debug::{Kind, Placed, Record, Selection, Variable, op};
 use wasmlower_ir::{Dominators, Function, Instruction, Module, Opcode, Value};
 
-/// Nothing may have simplified the function yet.
+/// This must run before any pass simplifies the splitter's output.
 pub(super) fn run(function: Function) {
     let has_entered = shielded::has_entered(function);
     let records = if has_entered {
@@ -109,7 +113,7 @@ impl Resolver<'_> {
                 return slot.then(&[op::DEREF_SIZE, module.stored_size_of(value.ty())]);
             }
             let crosses = pending.crossing.contains(&value);
-            // An object that stayed on the stack has lost what it held before the suspend.
+            // An alloca that was not moved to the frame has lost what it held before the suspend.
             let is_lost = crosses && self.is_resume && definition.opcode() == Opcode::Alloca;
             if is_lost || !(self.dominates)(definition, next) {
                 return Formula::default();
@@ -126,7 +130,8 @@ impl Resolver<'_> {
         next: Instruction,
     ) {
         let mut record = record.clone();
-        // The backend expects a parameter to arrive in the function that describes it.
+        // The backend expects a source parameter to be an argument of the function. In a resume
+        // function it is not, so we describe it as a local variable.
         if self.is_resume && !record.variable.is_inlined() {
             record.variable =
                 *self.locals.entry(record.variable).or_insert_with(|| record.variable.as_local());
@@ -139,8 +144,9 @@ impl Resolver<'_> {
         }
     }
 
-    /// Takes out the parameters and the promise that stay in one place of the frame, and states each
-    /// once at the entry, which makes for a shorter list of locations.
+    /// Finds the variables of the outermost scope, such as parameters and the promise, that stay at
+    /// one place in the frame. Replaces the statements of each by one record in the entry block,
+    /// which makes its location list shorter.
     fn state_steady(&mut self, statements: &mut Vec<Statement>, function: Function) {
         let mut first_of: HashMap<Variable, Option<&Statement>> = HashMap::new();
         for statement in statements.iter().filter(|s| s.placed.record.variable.is_outermost()) {
@@ -174,12 +180,14 @@ impl Resolver<'_> {
         }
     }
 
-    /// Moves a variable to its slot as soon as its value has been spilled.
+    /// Adds a record that locates the variable in its slot, right after the store that spills its
+    /// value.
     fn state_spill(&mut self, formula: &Formula, frame: Value, record: &Record) {
         let Some(value) = formula.lone_value().filter(|value| !value.is_constant()) else { return };
         let is_spill = |&(store, operand): &(Instruction, u32)| {
             let address = || store.operand(1).as_instruction();
-            // The program's own objects in the frame have their addresses computed once, at the top.
+            // A spill directly follows the computation of its address. The address of an alloca
+            // that moved to the frame is computed only once, at the top of the function.
             (store.opcode(), operand) == (Opcode::Store, 0)
                 && address().is_some_and(|address| {
                     address.next() == Some(store)
@@ -195,8 +203,9 @@ impl Resolver<'_> {
         }
     }
 
-    /// The splitter declares the frame through a stack copy of its address, or else on a pointer that
-    /// is no `alloca`, which the backend drops from optimised code.
+    /// Rewrites the record of `__coro_frame`. The splitter declares that variable either through a
+    /// stack copy of the frame pointer, or on a pointer that is not an alloca. The backend drops
+    /// the latter from optimised code.
     fn state_frame(&mut self, record: &Record, next: Instruction) {
         let mut address = record.expression.clone();
         let copy = address.operands.first().and_then(|value| value.as_instruction());
@@ -216,8 +225,8 @@ impl Resolver<'_> {
     }
 }
 
-/// The splitter makes reloads for debug records too. Without them, the optimiser has the code that it
-/// would have without debug info.
+/// Erases the reloads that the splitter made only for debug records, so that the optimiser sees the
+/// same code as it would without debug info.
 fn erase_unused_reloads(function: Function, frames: &HashSet<Value>) {
     let is_slot =
         |address: &Instruction| address.is_field_address() && frames.contains(&address.operand(0));

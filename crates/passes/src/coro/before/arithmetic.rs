@@ -1,6 +1,7 @@
-//! Formulas for the values that the splitter computes again after a resume, and gives no slot.
+//! Formulas for the values that the splitter rematerialises after a resume, and so gives no slot.
 //!
-//! Each step leaves its result zero-extended on DWARF's stack, whose entries are as wide as a pointer.
+//! Each step leaves its result zero-extended on DWARF's stack, whose entries are as wide as a
+//! pointer.
 
 use crate::coro::formula::Formula;
 use wasmlower_ir::debug::op;
@@ -9,7 +10,7 @@ use wasmlower_ir::{Instruction, Module, Opcode, Predicate, TypeKind, Value};
 /// The most instructions in one formula.
 const MOST_STEPS: usize = 12;
 
-/// `value` in terms of values that the splitter would spill, as far as DWARF can say it.
+/// Expresses `value` in terms of values that the splitter would spill, as far as DWARF can.
 pub(super) fn expand(value: Value, module: Module) -> Formula {
     let machine = Machine::of(module);
     let mut formula = Formula::of(value);
@@ -28,7 +29,8 @@ pub(super) fn expand(value: Value, module: Module) -> Formula {
     }
 }
 
-/// A debugger drops the bytes that a variable of `bits` has no room for, so we need not.
+/// Removes a final mask to `bits`, because a debugger ignores the bytes beyond a variable's size
+/// anyway.
 pub(super) fn without_last_mask(mut formula: Formula, bits: Option<u64>) -> Formula {
     if let Some(bits @ (8 | 16 | 32)) = bits {
         let mask = Formula::mask(bits);
@@ -124,7 +126,7 @@ impl Machine {
         Some(apply(self.unsigned(offset.operand(0))?, scaled, op::PLUS))
     }
 
-    /// A float is moved as its bits.
+    /// The width of `value`, if it fits on DWARF's stack. A float counts as its bit pattern.
     pub(super) fn bits(&self, value: Value) -> Option<u64> {
         let bits = match value.ty().kind() {
             TypeKind::Integer { bits } => bits.into(),

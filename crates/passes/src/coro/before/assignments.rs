@@ -1,4 +1,4 @@
-//! Reading a coroutine's records of every kind as assignments of formulas.
+//! Reads a coroutine's debug records, of every kind, as assignments of formulas to variables.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,7 +11,7 @@ use wasmlower_ir::{Function, Instruction, Location, Value};
 
 /// A variable, or a fragment of one, with all that is assigned to it.
 pub(super) struct Piece {
-    /// The first record that spoke of it.
+    /// The first record that described this piece.
     pub(super) record: Record,
     /// In function order.
     pub(super) assignments: Vec<Assignment>,
@@ -28,10 +28,11 @@ pub(super) struct Assignment {
 }
 
 impl Piece {
-    /// Where the piece got `formula` as its value, or 0 if it never has another.
+    /// The line on which the piece got `formula` as its value. It is 0 if the piece never has
+    /// another value, or if the formula is more than a single IR value.
     pub(super) fn line_of(&self, formula: &Formula) -> u32 {
         let definition = formula.lone_value().and_then(Value::as_instruction);
-        // A phi has no line, but the code that it heads does.
+        // A phi has no line, so we take that of an instruction shortly after it.
         let following = std::iter::successors(definition, |instruction| instruction.next());
         let mut lines = following.take(8).map(|instruction| Location::of(instruction).line());
         match formula.lone_value() {

@@ -12,14 +12,15 @@ use crate::coro::shielded;
 use wasmlower_ir::debug::Variable;
 use wasmlower_ir::{Block, Function, Instruction, Location, Opcode, Value};
 
-/// Why variables are stated again. Each reason covers the variables of those before it.
+/// Why variables are restated at a place. Each reason applies to all the variables that the reasons
+/// above it apply to, and to more.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reason {
-    /// Stack objects may have moved to the frame, which has just been made.
+    /// The frame has just been created, and the splitter may move allocas into it.
     Frame,
-    /// One value may be in a register on one path, and in the frame on another.
+    /// Paths join here, and a value may be in a register on one and in the frame on another.
     Join,
-    /// The records so far will be in another function.
+    /// The coroutine resumes here, so the earlier records will be in another function.
     Resume,
 }
 
@@ -77,7 +78,8 @@ impl Body {
         &self.restatements[block]
     }
 
-    /// The splitter leaves the records that directly follow a suspend on the near side of it.
+    /// Inserts padding between a suspend and the records that directly follow it. Without an
+    /// instruction in between, the splitter would leave those records before the suspend.
     pub(super) fn pad_suspends(&self, described: HashSet<Instruction>) {
         let following = self.suspends.iter().flatten().map(|suspend| suspend.next_real());
         following.filter(|next| described.contains(next)).for_each(shielded::add_padding);
@@ -87,7 +89,8 @@ impl Body {
         self.suspends.iter().map(Vec::len).sum()
     }
 
-    /// The blocks in which any of `values` is live. `None` if one is an object, as those never die.
+    /// The blocks in which any of `values` is live. `None` if one is an alloca, which counts as
+    /// live everywhere.
     pub(super) fn live_blocks(
         &self,
         values: impl Iterator<Item = Value>,
@@ -106,7 +109,8 @@ impl Body {
         Some(live)
     }
 
-    /// The suspends of `block` at which the variable is out of scope, or else outside `live`.
+    /// The indices of the suspends in `block` at which the variable loses its value, because it is
+    /// out of scope or the block is not in `live`.
     pub(super) fn ends_of(
         &self,
         variable: Variable,
@@ -120,8 +124,8 @@ impl Body {
         self.suspends[block].iter().filter(ends).map(|suspend| self.points[suspend].index)
     }
 
-    /// For each use, whether a suspend may come between it and the definition of `value`. An object
-    /// begins anew with each of its lifetimes.
+    /// For each use, whether a suspend may come between it and the definition of `value`. Each
+    /// `lifetime.start` of an alloca counts as a new definition.
     pub(super) fn crosses_suspend(&self, value: Value, uses: &[Point]) -> Vec<bool> {
         let definition = value.as_instruction().map_or(Point::ENTRY, |i| self.point(i));
         let users = value.is_alloca().then(|| value.each_user().filter_map(Value::as_instruction));
@@ -141,7 +145,8 @@ impl Body {
         crosses
     }
 
-    /// The phi of `block` that has these values from these predecessors, or else nowhere.
+    /// The phi of `block` that merges these values from these predecessors. If there is no such
+    /// phi, the result is nowhere.
     pub(super) fn phi_of(&self, block: usize, incoming: &[(usize, &Formula)]) -> Formula {
         let values: HashMap<usize, Option<Value>> =
             incoming.iter().map(|&(from, f)| (from, f.lone_value())).collect();
@@ -158,8 +163,9 @@ impl Body {
     }
 }
 
-/// The first instruction on each path from `start` that is sure to stay where it is. Records in
-/// front of any other are lost when SimplifyCFG hoists it, or folds a block that has nothing else.
+/// The first instruction on each path from `start` that SimplifyCFG is sure to leave in place. A
+/// record before any other instruction is lost when SimplifyCFG hoists that instruction, or folds a
+/// block that holds nothing else.
 fn first_solid(
     start: Instruction,
     to_the_end: bool,

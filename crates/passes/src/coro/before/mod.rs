@@ -1,4 +1,13 @@
-//! The half before the split: saying where each variable is wherever a resume function may need it.
+//! The step before the splitter: adds a record of each variable wherever a resume function may need
+//! one.
+//!
+//! 1. `body` finds the places that need records, such as the code after each suspend.
+//! 2. `assignments` removes the existing records and reads them as assignments to variables.
+//!    `coverage` says which records to take, and `storage` handles variables that live in allocas.
+//! 3. `reaching` works out which assignment holds at each of the places.
+//! 4. `widths` and `arithmetic` rewrite each formula, so that it is exact and uses values that the
+//!    splitter will spill.
+//! 5. The original assignments and the new *restatements* are written as pending records.
 
 mod arithmetic;
 mod assignments;
@@ -20,15 +29,16 @@ use super::shielded::{self, Pending};
 use crate::analysis::crossing::Point;
 use wasmlower_ir::{Dominators, Function, Instruction, Value};
 
-/// Past this, a variable is given up where it dies, or debug info would grow as that product.
+/// If pieces times suspends exceeds this, a variable is restated only while its value is live.
+/// Debug info would otherwise grow with that product.
 const MOST_PIECES_TIMES_SUSPENDS: usize = 2000;
 
-/// That a variable, or a part of one, has a value from `next` on.
+/// Says that a variable, or a fragment of one, has the value `formula` from `next` on.
 struct Statement<'a> {
     piece: &'a Piece,
     formula: Formula,
     next: Instruction,
-    /// `None` for an assignment.
+    /// Why the variable is restated here. `None` for one of the original assignments.
     reason: Option<Reason>,
 }
 
@@ -46,7 +56,7 @@ pub(super) fn run(coroutine: Function, coverage: Coverage) {
     for piece in own() {
         statements.extend(restate(piece, &body, keeps_dead));
     }
-    // An assignment that stands at the place of a restatement is the later of the two.
+    // Assignments are written last, so that one overrides a restatement at the same place.
     let mut assigned: Vec<(usize, Statement)> = Vec::new();
     for piece in &pieces {
         for assignment in piece.assignments.iter().filter(|assignment| !assignment.is_implied) {
@@ -61,8 +71,8 @@ pub(super) fn run(coroutine: Function, coverage: Coverage) {
     let dominators = Dominators::of(coroutine);
     body.pad_suspends(statements.iter().map(|statement| statement.next).collect());
     for (statement, crossing) in statements.iter().zip(crossing) {
-        // The splitter would reload the value from a frame that may not exist yet, as in the pad
-        // that a `noexcept` coroutine shares with its allocation.
+        // The splitter would reload the value from a frame that may not exist yet. That happens in
+        // the landing pad that a `noexcept` coroutine's body shares with the frame's allocation.
         if !crossing.is_empty() && !dominators.dominates(frame, statement.next) {
             Formula::default().state(&statement.piece.record, statement.next);
         } else {
@@ -72,7 +82,7 @@ pub(super) fn run(coroutine: Function, coverage: Coverage) {
     shielded::enter(coroutine);
 }
 
-/// What the piece holds at each place for a restatement that one of its values reaches.
+/// Restates `piece` at each place that needs a record and that one of its values reaches.
 fn restate<'a>(piece: &'a Piece, body: &Body, keeps_dead: bool) -> Vec<Statement<'a>> {
     let values = piece.assignments.iter().flat_map(|assignment| assignment.formula.values());
     let live = (!keeps_dead).then(|| body.live_blocks(values)).flatten();
@@ -148,7 +158,8 @@ fn describe(statement: &Statement, crossing: &[Value], frame: Value) {
 
     let module = next.function().module();
     let mut leaves: Vec<Value> = Vec::new();
-    // We must understand a formula to rewrite its operands. Any other is LLVM's to get right.
+    // We can rewrite the operands only of a formula that we understand. Any other is kept as it is,
+    // or dropped if one of its values crosses a suspend.
     let unchanged = || if crossing.is_empty() { formula.clone() } else { Formula::default() };
     let expanded = widths::make_exact(formula, piece.record.bits, module)
         .unwrap_or_else(unchanged)

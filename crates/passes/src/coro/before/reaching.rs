@@ -8,10 +8,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::analysis::graph::Graph;
 
-/// A phi is no step down a lattice, so a block that keeps changing is given up on.
+/// A block whose state has changed this often gets no value. Merging values into a phi is not
+/// monotonic, so the iteration might otherwise never end.
 const MOST_CHANGES: usize = 8;
 
-/// A flow graph, with what is shared by all its variables.
+/// A control-flow graph, with the data that is computed once for all variables.
 pub(super) struct Order {
     flow: Graph,
     pub(super) predecessors: Graph,
@@ -30,9 +31,11 @@ impl Order {
     }
 }
 
-/// The state on entry to each block that a value reaches on some path. `V::default()` is none.
+/// The state on entry to each block that a value reaches on some path. `V::default()` means that
+/// the variable has no value.
 ///
-/// `last` is a block's last assignment, and `assigning` has every block where that is a value.
+/// `last` returns a block's last assignment. `assigning` must include every block whose last
+/// assignment gives a value. `merge` combines the states of predecessors that disagree.
 pub(super) fn solve<V: Clone + Default + PartialEq>(
     order: &Order,
     assigning: impl Iterator<Item = usize>,

@@ -1,7 +1,8 @@
-//! Variables that live in stack objects.
+//! Variable storage: the variables that live in allocas, here called *objects*.
 //!
-//! Such a variable is in memory, except from an assignment whose store the optimiser has deleted or
-//! put off until the next store. Its object is cut into parts so that this affects no others.
+//! Such a variable can normally be read from memory. The exception is an assignment whose store the
+//! optimiser has deleted or delayed: memory is then out of date until the next store. We divide the
+//! object into *parts*, so that an assignment to one field does not hide the others.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -10,7 +11,7 @@ use crate::coro::formula::Formula;
 use wasmlower_ir::debug::{Expression, Fragment, Kind, Placed, Record, Variable};
 use wasmlower_ir::{Instruction, Value};
 
-/// An object with more stays whole.
+/// An object that would have more parts than this is not divided.
 const MOST_PARTS: usize = 32;
 
 /// A variable or a fragment of one, and how to read it from its object.
@@ -19,7 +20,7 @@ pub(super) type Part = (Record, Formula);
 #[derive(Default)]
 pub(super) struct Storage {
     parts: HashMap<Value, Vec<Part>>,
-    /// For a store that comes apart from its record, the object and the record.
+    /// For each store that the optimiser has moved away from its record, the object and the record.
     late_stores: HashMap<Instruction, Vec<(Value, Record)>>,
 }
 
@@ -41,7 +42,7 @@ impl Storage {
                 }
             }
         }
-        // The first record of a variable in an object usually speaks of all that lies there.
+        // A variable's first record usually covers all of it that lies in the object.
         for record in records.iter().map(|placed| &placed.record) {
             let Some(object) = object_of(record) else { continue };
             if storage.parts(object, Some(record)).next().is_none() {
@@ -54,7 +55,7 @@ impl Storage {
         storage
     }
 
-    /// The parts of `object` that `record` speaks of, or all of them.
+    /// The parts of `object` that `record` overlaps, or all its parts if there is no record.
     pub(super) fn parts(
         &self,
         object: Value,
@@ -68,8 +69,9 @@ impl Storage {
         self.parts.get(&object).into_iter().flatten().filter(is_meant)
     }
 
-    /// The parts that are in memory once `instruction` has run, though no record says so. An
-    /// object's records may all lie before the suspend that its lifetime starts after.
+    /// The parts that can be read from memory once `instruction` has run, though no record says so.
+    /// That is so after a delayed store, and after a `lifetime.start`, because all of an object's
+    /// records may lie before an earlier suspend.
     pub(super) fn filled_by(&self, instruction: Instruction) -> impl Iterator<Item = &Part> {
         let start = instruction.as_call().filter(|call| call.is_intrinsic("llvm.lifetime.start"));
         let born = start.and_then(|call| call.marked_object()).map(|object| (object, None));
@@ -80,14 +82,15 @@ impl Storage {
     }
 }
 
-/// The record of a store to a field has the field's address.
+/// The object in which `record` places its variable. The record of a store to a field has the
+/// field's address, so this looks through offsets.
 pub(super) fn object_of(record: &Record) -> Option<Value> {
     let address = *record.address().operands.first()?;
     let object = address.underlying_object();
     Some(if object.is_alloca() { object } else { address })
 }
 
-/// Whether the object holds what the record says, at the record.
+/// Whether memory already holds the record's value at the position of the record.
 pub(super) fn is_in_memory(placed: &Placed, points: &HashMap<Instruction, Point>) -> bool {
     let here = points[&placed.position()];
     let has_run = |store: &Instruction| {

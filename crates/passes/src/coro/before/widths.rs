@@ -1,12 +1,13 @@
-//! Mending the formulas that the optimiser left for values that it deleted.
+//! Corrects the integer widths in the expressions that LLVM salvaged from deleted instructions.
 //!
-//! LLVM writes an `ashr` of 32 bits as DWARF's, which has 64, and a conversion as one that debuggers
-//! cannot do from one bit. That often goes unseen while the operand dies with its register, but we
-//! keep the operand alive. So we work out the width of each step, and say it with plain arithmetic.
+//! LLVM describes a 32-bit `ashr` by DWARF's shift, which works on 64 bits. It describes a cast by
+//! a DWARF conversion, which debuggers cannot apply to a one-bit value. Such errors often go
+//! unseen, because the operand is lost as soon as its register is reused, but we keep the operand
+//! available. So we work out the width of each operation, and express it with masks and shifts.
 //!
-//! Where a program uses only the low bits of a variable, LLVM computes only those, and still offers
-//! them, extended, as the variable. We cannot tell that from a real conversion, so we give up on
-//! any value that was narrowed and then widened.
+//! Where a program uses only the low bits of a variable, LLVM computes only those, and still
+//! describes the variable as their extension. We cannot tell that from a real conversion, so we
+//! drop any value that was narrowed and then widened.
 
 use super::arithmetic::{Machine, apply, signed_remainder};
 use crate::coro::formula::{Formula, Term};
@@ -21,7 +22,7 @@ const MOST_TERMS: usize = 256;
 /// An entry of DWARF's stack.
 struct Entry {
     formula: Formula,
-    /// `None` for a constant, which is as wide as what it meets.
+    /// The value's width. `None` for a constant, which takes the width of the other operand.
     bits: Option<u64>,
     /// Whether the bits above those are 0.
     is_clean: bool,
@@ -29,7 +30,8 @@ struct Entry {
     is_truncated: bool,
 }
 
-/// `variable_bits` is the size of what it describes. `None` for a formula that we cannot follow.
+/// Rewrites `formula` so that each operation works at the right width. `variable_bits` is the size
+/// of the variable or fragment. Returns `None` for a formula that we do not understand.
 pub(super) fn make_exact(
     formula: &Formula,
     variable_bits: Option<u64>,
@@ -40,7 +42,7 @@ pub(super) fn make_exact(
         .lone_value()
         .is_some_and(|value| value.is_constant() || machine.bits(value).is_none())
     {
-        // A debugger needs no stack for these, which may be too wide for it.
+        // A debugger reads such a value directly. It may be too wide for DWARF's stack.
         return Some(formula.clone());
     }
     let mut stack: Vec<Entry> = Vec::new();
@@ -127,12 +129,13 @@ fn step(machine: &Machine, term: &Term, stack: &mut Vec<Entry>) -> Option<Entry>
         Some(own) => unsigned(entry, own),
         None => entry.formula,
     };
-    // Only the index of an address is narrower than what it meets, and it is signed.
+    // Only a `getelementptr` index can be narrower than the other operand, and it is signed.
     let widened = |entry: Entry| match entry.bits {
         Some(own) if own < bits => signed(entry, own),
         _ => entry.formula,
     };
-    // Signed and unsigned comparisons are spelled alike, but for the kind of their constant.
+    // Signed and unsigned comparisons use the same operation. Only the kind of their constant tells
+    // them apart.
     let is_signed = matches!(&right.formula.0[..], [Term::Apply(words)] if words[0] == op::CONSTS);
     let is_unsigned =
         matches!(&right.formula.0[..], [Term::Apply(words)] if words[0] == op::CONSTU);
