@@ -1,8 +1,8 @@
-//! Thread-locals that are constructed where a function declares them.
+//! Handles a block-scope `thread_local`, which is constructed when control passes its declaration.
 //!
 //! A fiber that passes the declaration and then changes threads would use an object that its new
-//! thread has never constructed. So each use tests the guard of the running thread, and if that is
-//! not set, goes on with the object that the declaration gave it:
+//! thread has never constructed. So each use tests the running thread's guard variable. If the
+//! guard is not set, the use falls back on the object of the thread that passed the declaration:
 //!
 //! ```text
 //! declared = &object; if (!guard) construct(&object);
@@ -18,11 +18,12 @@ use crate::analysis::flow::Flow;
 use crate::analysis::group::group;
 use wasmlower_ir::{Block, Builder, Function, Instruction, Module, Opcode, Value};
 
-/// How the Itanium ABI begins the names of such a variable and of its guard.
+/// The prefixes of the mangled names of such a variable and of its guard, in the Itanium ABI.
 const VARIABLE_PREFIX: &str = "_ZZ";
 const GUARD_PREFIX: &str = "_ZGVZ";
 
-/// `functions` are those to rewrite, which must use each thread-local directly.
+/// Rewrites the uses in `functions`, which must not use a thread-local through a constant
+/// expression.
 pub(super) fn protect(module: Module, functions: &[Function]) {
     let functions: HashSet<Function> = functions.iter().copied().collect();
     let with_guard = |variable: Value| {
@@ -35,7 +36,8 @@ pub(super) fn protect(module: Module, functions: &[Function]) {
             let all = [variable, guard].into_iter().flat_map(Value::instruction_users);
             all.filter(|user| functions.contains(&user.function())).collect::<Vec<Instruction>>()
         };
-        // So that the choice is made after the calls that come before a use.
+        // The guard is tested where the address is computed, so first move each address past the
+        // calls that come before its use.
         for function in Vec::from_iter(users().into_iter().map(Instruction::function)) {
             if recomputed.insert(function) {
                 recompute::run(function, suspends::is_opaque);
@@ -64,9 +66,10 @@ struct Local {
     for_lambdas: Option<ForLambdas>,
 }
 
-/// A lambda names the variable without passing its declaration, and has no way to its caller's choice.
+/// Extra variables for a lambda that uses the thread-local. The lambda does not pass the
+/// declaration, and cannot see the address that the enclosing function saved there.
 struct ForLambdas {
-    /// The object whose declaration any thread passed last.
+    /// A global that points to the object of the thread that most recently passed the declaration.
     latest: Value,
     /// A thread-local that is set once this thread has begun to construct its object.
     reached: Value,
@@ -99,8 +102,8 @@ impl Local {
         Uses { addresses, tests, initializer }
     }
 
-    /// An object that has a constant initialiser is ready on every thread. Its guard serves only to
-    /// register its destructor.
+    /// Whether the `initializer` blocks construct the object. An object with a constant initialiser
+    /// is ready on every thread, and its guard serves only to register its destructor.
     fn is_constructed_in(&self, initializer: &HashSet<Block>) -> bool {
         let constructs = |step: Instruction| match step.as_call() {
             Some(call) => {
@@ -118,7 +121,8 @@ impl Local {
 
     fn rewrite(&self, Uses { addresses, tests, initializer }: Uses) {
         let function = addresses[0].function();
-        // The addresses of the variable and of its guard when the declaration was passed.
+        // Two allocas save the addresses that the variable and its guard had when control passed
+        // the declaration.
         let declared = (!tests.is_empty()).then(|| {
             [self.variable, self.guard].map(|symbol| {
                 let slot = function.allocate(symbol.ty(), "declared").value();
@@ -153,7 +157,8 @@ impl Local {
         }
     }
 
-    /// `own`, the running thread's object, unless that is missing and there is another.
+    /// Emits the choice of object. The result is `own`, the running thread's object, unless that
+    /// has not been constructed and there is another to fall back on.
     fn choose(&self, builder: &Builder, own: Value, declared: Option<Value>) -> Value {
         let is_unset = |symbol: Value, ty| {
             builder.is_zero(builder.load(ty, builder.thread_local_address(symbol), ""))

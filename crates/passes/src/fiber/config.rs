@@ -1,4 +1,4 @@
-//! What to do and how: from parameters first, then options.
+//! The pass's settings. A pass parameter overrides the corresponding command-line option.
 
 use crate::diagnostic::Refusal;
 use crate::request::{Request, Stage};
@@ -6,7 +6,7 @@ use crate::request::{Request, Stage};
 #[derive(Default)]
 pub struct Options {
     pub scope: Scope,
-    /// `None` is `reload` in a default pipeline, and `split` for a named pass.
+    /// `None` means `reload` in a default pipeline, and `split` when `-passes=` names the pass.
     pub strategy: Option<Strategy>,
     /// If present, the pass changes nothing, and reports what may go wrong.
     pub check: Option<Severity>,
@@ -20,7 +20,8 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strategy {
     Reload,
-    /// `reload` with no inline sequence, for TLS schemes that the IR does not tell of.
+    /// Like `Reload`, but always through a call. This is for TLS schemes that are not visible in
+    /// the IR, such as emulated TLS.
     Accessor,
     Split,
 }

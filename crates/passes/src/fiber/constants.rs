@@ -1,7 +1,8 @@
-//! Promises about memory that a change of thread breaks.
+//! Weakens the `memory` attributes that are no longer true once a call can change the thread.
 //!
-//! We model the running thread as *hidden state*: memory that no code in the module can name.
-//! Whatever depends on the thread reads it, and whatever may suspend writes it.
+//! We model the identity of the running thread as *hidden state*, which is LLVM's
+//! `inaccessiblemem`: memory that no code in the module can name. Whatever depends on the thread
+//! reads it, and whatever may suspend writes it.
 
 use super::marks::Marks;
 use super::suspends::{Doubt, Suspends};
@@ -17,12 +18,14 @@ pub(super) fn weaken(module: Module, marks: &Marks) {
             function.remove_flag("memory");
             function.call_sites().for_each(|call| call.remove_flag("memory"));
         } else if function.is_const() || !function.is_declaration() {
-            // What LLVM inferred from a body is as false as the `const` on `__errno_location`.
+            // A `const` function such as `__errno_location` may depend on the thread. So may a
+            // definition, whatever attributes LLVM has inferred from its body.
             function.allow_hidden_reads();
         }
         for call in function.calls() {
             if thread::is_loose_asm(call) {
-                // The backend merges and hoists any other, whatever its attributes.
+                // The backend merges and hoists assembly that is not volatile, whatever its
+                // attributes.
                 call.make_asm_volatile();
                 call.allow_hidden_reads();
             } else if !is_builtin(call) {

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use wasmlower_ir::{Function, Module};
 
-/// The function attribute, and the text of the annotation through which clang's becomes it.
+/// The name of the function attribute. The source attribute reaches the IR as an annotation with
+/// the same text.
 const MARK: &str = "user_fiber_suspendpoint";
 
 pub(super) struct Marks {

@@ -1,14 +1,43 @@
-//! `fiber-suspend-split`: thread-locals stay right when a fiber resumes on another thread.
+//! `fiber-suspend-split`: keeps thread-locals correct when a fiber resumes on another thread.
 //!
-//! LLVM takes the running thread for a constant of each function, so it computes a thread-local's
-//! address once and keeps it across calls. We run before it has done so. `recompute` gives each
-//! access an address with no call in between, and a strategy keeps LLVM from merging them again:
-//! `reload` hides them in a form that any call may change, and `split` puts those on either side
-//! of a call in different functions.
+//! # The problem
 //!
-//! All accesses in the module are treated, and any opaque call is taken to suspend, because
-//! inlining brings together code that knows nothing of fibers. Marks decide only whether the module
-//! is treated at all, and what is reported.
+//! A fiber has its own stack. It can *suspend* inside a call, and a scheduler may later resume it
+//! on another thread. LLVM assumes that a function runs on one thread from start to end, so it
+//! computes a thread-local's address once and reuses it after calls:
+//!
+//! ```text
+//! source:     counter++; yield(); counter++;
+//! optimised:  p = &counter; ++*p; yield(); ++*p;    // p is still the old thread's copy
+//! ```
+//!
+//! # The solution
+//!
+//! The pass runs before the optimiser has merged any addresses, and makes the code compute them
+//! again after each call that may suspend.
+//!
+//! 1. `marks` finds the *suspend points*, the functions that the user has marked as suspending. If
+//!    there are none, the pass stops here, unless the option `all` is on.
+//! 2. `thread` finds the instructions whose result depends on the running thread.
+//! 3. `report` warns of what the pass cannot fix, such as a pointer to a thread-local that the
+//!    program itself saves. In check-only mode it also lists the accesses at risk, and the pass
+//!    stops here.
+//! 4. `constants` weakens the `memory` attributes that would let LLVM reuse the result of a
+//!    function like `pthread_self` after a suspend.
+//! 5. `block_scope` handles a `thread_local` that is declared inside a function, which the new
+//!    thread may not have constructed yet.
+//! 6. `recompute` gives each access an address that was computed after the last call that may
+//!    suspend. `suspends` decides which calls those are.
+//! 7. One of two *strategies* keeps LLVM from merging those addresses again. `reload` computes each
+//!    with inline assembly or a helper call, whose result LLVM must assume to change at any opaque
+//!    call. `split` moves the accesses that follow a suspend into separate `noinline` functions,
+//!    and falls back on `reload` for a function that it cannot split.
+//! 8. `share` runs later, inside the optimiser, and removes the reloads that have turned out to be
+//!    redundant.
+//!
+//! Marks decide whether a module is rewritten and what is reported, but not which accesses are
+//! rewritten. All of them are, and any opaque call is assumed to suspend, because inlining can move
+//! code that knows nothing of fibers next to a suspend.
 
 mod block_scope;
 mod config;
@@ -37,7 +66,8 @@ use self::thread::Sources;
 use crate::diagnostic::{Refusal, Reporter};
 use crate::request::Request;
 
-/// The module flag of code that has been through the pass. In the linker it stands for `all`.
+/// The module flag that says that the pass has rewritten this code. In the linker, the flag turns
+/// on `all`.
 const TREATED: &str = "wasmlower.fibers";
 
 pub(crate) fn run(
@@ -86,7 +116,8 @@ fn rewrite(
     if functions.is_empty() {
         return;
     }
-    // So that they use each thread-local directly, and not inside a constant expression.
+    // The steps below need instructions to use each thread-local directly, and not through a
+    // constant expression.
     module.thread_locals().for_each(Value::expand_constant_users);
     block_scope::protect(module, functions);
     let suspends = Lazy::new(|| Suspends::infer(module, marks, Doubt::Opaque));

@@ -1,11 +1,12 @@
-//! Giving each use of a thread-local's address one that was computed since the last suspend.
+//! Gives each use of a thread-local an address that was computed after the last possible suspend.
 //!
-//! Front ends compute the address of `big` in `big = f()` before the call, and use some
-//! thread-locals with no intrinsic at all. Afterwards each address comes from the intrinsic, in the
-//! block of its uses and with no barrier before any of them.
+//! For `big = f()`, a front end computes the address of `big` before the call. It also uses some
+//! thread-locals directly, without `llvm.threadlocal.address`. After this step, each address comes
+//! from that intrinsic in the block that uses it, with no *barrier* between the two. The caller
+//! says which instructions are barriers, and includes all that may suspend.
 //!
-//! Only SSA uses are followed. A pointer that the program saved is still in memory this early, and
-//! keeps its value.
+//! Only SSA uses are followed. This early in the pipeline, a pointer that the program saved in a
+//! variable is still in memory, so it keeps its value.
 
 use std::collections::{HashMap, HashSet};
 
@@ -38,7 +39,8 @@ pub(super) fn run(function: Function, is_barrier: impl Fn(Instruction) -> bool) 
     unused.filter(|address| !address.value().is_used()).for_each(Instruction::erase);
 }
 
-/// The intrinsic's calls and the offsets from them or from a variable, each after its operand.
+/// The instructions that compute a thread-local address: calls of the intrinsic, and offsets from
+/// such a call or from the variable itself. Each comes after its operand in the list.
 pub(super) fn addresses(function: Function) -> Vec<Instruction> {
     let is_root = |&instruction: &Instruction| {
         instruction.as_call().and_then(thread::variable_of).is_some()
@@ -65,7 +67,7 @@ impl Fresh {
         self.addresses.contains(&value) || value.is_thread_local()
     }
 
-    /// Each phi and operand that is an address, by the block that it comes from.
+    /// The phi operands that are thread-local addresses, grouped by their incoming block.
     fn uses_by_phis(&self, function: Function) -> HashMap<Block, Vec<(Instruction, u32)>> {
         let uses_in = |block: Block| -> Vec<(Instruction, u32)> {
             let operands = block.phis().flat_map(|phi| phi.operands().map(move |use_| (phi, use_)));
@@ -73,7 +75,7 @@ impl Fresh {
         };
         let mut uses: HashMap<Block, Vec<(Instruction, u32)>> = HashMap::new();
         for block in function.blocks().collect::<Vec<Block>>() {
-            // The address must be computed after an invoke, and so on its edge.
+            // An invoke may suspend, so the address needs a new block on the invoke's normal edge.
             let sources = uses_in(block).into_iter().map(|(phi, i)| phi.incoming_block(i));
             for source in sources.collect::<Vec<Block>>() {
                 let invoke = source.terminator().as_call();
@@ -100,7 +102,8 @@ impl Fresh {
         }
     }
 
-    /// Computes `address` again before `place`, from the last step that is still current.
+    /// Computes `address` again before `place`, reusing whatever part of it has been computed since
+    /// the last barrier.
     fn get(&mut self, address: Value, place: Instruction) -> Value {
         let builder = Builder::before(place);
         let mut offsets: Vec<Instruction> = Vec::new();

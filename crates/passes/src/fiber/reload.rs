@@ -1,8 +1,14 @@
-//! The `reload` strategy: each address in a form that reads hidden state.
+//! The `reload` strategy: computes each thread-local address in a way that LLVM cannot reuse after
+//! a call that may suspend.
 //!
-//! LLVM still shares such an address between calls and hoists it out of a loop that has none, but
-//! never keeps it across a call that may suspend. The backend ignores attributes, so the form is
-//! also volatile assembly, or a call of an *accessor* that it cannot see into.
+//! A *reload* replaces a call of `llvm.threadlocal.address` or `llvm.thread.pointer`. Its
+//! attributes say that it reads `inaccessiblemem`, which any opaque call may write (see
+//! `constants`). So LLVM can still merge two reloads with no such call between them, and hoist one
+//! out of a loop that has no such call.
+//!
+//! The backend ignores those attributes, so a reload must be opaque to it too. It is either
+//! volatile inline assembly that reads the thread pointer, or a call of an *accessor*, a `noinline`
+//! function that returns the address.
 
 use std::collections::HashMap;
 
@@ -17,17 +23,19 @@ const RELOADS: Statistic = Statistic {
     description: "Number of thread-local addresses computed again after a call",
 };
 
-/// Small and medium, by LLVM's numbers.
+/// LLVM's numbers for the small and medium code models.
 const ORDINARY_CODE_MODELS: [u64; 2] = [1, 3];
 
-/// The attribute by which a reload is known later in the pipeline.
+/// The attribute by which `share` recognises a reload later in the pipeline.
 const TAG: &str = "wasmlower-reload";
 
-/// The initial-exec sequence, in two parts so that a load or a store can add them up for free.
+/// A target's assembly for the initial-exec TLS model. The thread pointer and the offset are
+/// separate, so that the addressing mode of a load or a store can add them.
 struct Target {
     architecture: &'static str,
     thread_pointer: &'static str,
-    /// The same on every thread. The linker makes a constant of it where it can.
+    /// Loads the variable's offset, which is the same on every thread. The linker turns it into a
+    /// constant where it can.
     offset: &'static str,
     offset_constraints: &'static str,
 }
@@ -47,7 +55,7 @@ static TARGETS: [Target; 2] = [
     },
 ];
 
-/// A target's sequence, as the module's assembler must be given it.
+/// A [`Target`]'s assembly, adapted to the syntax that the compiler emits.
 struct Sequence {
     thread_pointer: String,
     offset: String,
@@ -56,7 +64,8 @@ struct Sequence {
 
 impl Sequence {
     fn new(target: &Target, is_intel: bool) -> Self {
-        // An external assembler gets our text as it stands, in the middle of the compiler's own.
+        // An external assembler gets our text unchanged, in the middle of the compiler's output, so
+        // the text must switch to AT&T syntax and back.
         let spell = |text: &str| {
             if is_intel {
                 format!(".att_syntax\n\t{text}\n\t.intel_syntax noprefix")
@@ -89,7 +98,8 @@ pub(super) struct Reloader {
     /// `None` if every address goes through an accessor.
     sequence: Option<Sequence>,
     is_shared_library: bool,
-    /// By the variable that they return, or by the thread pointer's intrinsic.
+    /// The accessors made so far, keyed by their variable or by the `llvm.thread.pointer`
+    /// intrinsic.
     accessors: HashMap<Value, Function>,
 }
 
@@ -165,12 +175,13 @@ fn tagged(reload: Call) -> Value {
     reload.value()
 }
 
-/// Whether it reads the thread pointer or calls an accessor. Its callee tells which.
+/// Whether `call` is a reload. Two reloads compute the same address if they have the same callee.
 pub(super) fn is_reload(call: Call) -> bool {
     call.has_tag(TAG)
 }
 
-/// The same address, but settled here: LLVM can neither share it across a call nor compute it later.
+/// Passes `address` through empty volatile assembly, which fixes where it is computed. LLVM can
+/// then neither reuse the result across a call nor delay its computation.
 pub(super) fn pin(builder: &Builder, address: Value) -> Value {
     let call = builder.volatile_asm(address.ty(), "", "=r,0", &[address]);
     call.only_read_hidden_state();

@@ -1,7 +1,7 @@
-//! Reusing a reloaded address where no call can have changed the thread since the last reload.
+//! Replaces a reload by an earlier one, where no call between them can have changed the thread.
 //!
-//! LLVM does this only where one reload dominates the other. Around a loop it sees two unrelated
-//! pointers, so it reads back from memory what the previous iteration has just stored.
+//! LLVM does this only where one reload dominates the other. Across the back edge of a loop it sees
+//! two unrelated pointers, so it loads from memory what the previous iteration has just stored.
 
 use std::collections::HashSet;
 
@@ -28,7 +28,7 @@ struct Summary {
     may_suspend: bool,
     /// The reloads before the first call that may suspend.
     leading: Vec<Call>,
-    /// What is reloaded after the last one.
+    /// The addresses that are reloaded after the last call that may suspend.
     trailing: HashSet<Subject>,
 }
 
@@ -62,7 +62,8 @@ impl Search {
         Self { backwards: flow.graph.reversed(), loops: Loops::of(function), summaries, flow }
     }
 
-    /// If a leading `reload` is not needed, the blocks before its loop that must reload instead.
+    /// Returns `None` if `reload`, one of its block's leading reloads, must stay. Otherwise returns
+    /// the blocks, if any, that enter its loop and need a copy of it in its place.
     fn stand_ins(&self, reload: Call) -> Option<Vec<Block>> {
         let (subject, header) = (reload.callee(), self.loops.around(reload.block()).next());
         let enters_loop = |from: Block, to: Block| {

@@ -6,15 +6,15 @@ use super::marks::Marks;
 use crate::analysis::calls::with_callers;
 use wasmlower_ir::{Call, Function, Instruction, Module, Opcode};
 
-/// How much is suspected of a call whose body we cannot see. Marked functions always suspend, and
-/// so do indirect calls in a module that has one.
+/// What to assume of a callee whose body we cannot see. At every level, a marked function suspends,
+/// and so does an indirect call in a module that has a mark.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Doubt {
-    /// Nothing more: for warnings, which must not cry wolf.
+    /// It does not suspend. This is for warnings, where false alarms must be rare.
     None,
-    /// It suspends unless it is the C or C++ library's: for reports under `all`.
+    /// It suspends unless it belongs to the C or C++ library. This is for reports under `all`.
     Foreign,
-    /// It suspends: for rewriting.
+    /// It suspends. This is for rewriting, which must miss nothing.
     Opaque,
 }
 
@@ -67,13 +67,15 @@ impl Suspends {
 pub(super) fn is_opaque(instruction: Instruction) -> bool {
     use Opcode::{CallBr, CatchPad, CatchRet, CleanupPad, CleanupRet};
     match instruction.opcode() {
-        // Around a funclet, the unwinder runs constructors and destructors of its own accord.
+        // On entry to a funclet and on exit from it, the unwinder itself may run constructors and
+        // destructors.
         CallBr | CatchPad | CatchRet | CleanupPad | CleanupRet => true,
         _ => instruction.as_call().is_some_and(Call::may_write_hidden_state),
     }
 }
 
-/// `_ZTH` begins the name of the function that constructs a thread-local.
+/// Whether `function` belongs to the compiler or to the C or C++ library. `_ZTH` is the prefix of a
+/// thread-local's initialisation function.
 fn is_runtime(function: Function) -> bool {
     let name = function.name();
     function.is_intrinsic()

@@ -6,19 +6,22 @@ use wasmlower_ir::{Call, Function, Instruction, Module, Opcode, Value};
 
 const ADDRESS: &str = "llvm.threadlocal.address";
 const THREAD_POINTER: &str = "llvm.thread.pointer";
-/// The words by which assembly names a thread's own register or reads it: on x86, on Arm, on RISC-V
-/// and LoongArch, on MIPS and on SystemZ.
+/// The words in inline assembly that name or read the thread pointer's register: on x86, on Arm, on
+/// RISC-V and LoongArch, on MIPS and on SystemZ.
 const THREAD_REGISTERS: [&str; 9] =
     ["fs", "gs", "rdfsbase", "rdgsbase", "c13", "__aeabi_read_tp", "tp", "rdhwr", "ear"];
-/// How the names of AArch64's begin.
+/// The prefix of AArch64's thread pointer registers.
 const THREAD_REGISTER_PREFIX: &str = "tpidr";
-/// The attribute of a function whose plain accesses are safe as long as it is not inlined.
+/// The attribute of a *sealed* function: one whose ordinary thread-local accesses are safe as long
+/// as it is not inlined. See [`seal`].
 const SEALED: &str = "wasmlower-fiber-sealed";
 
-/// An instruction, and the variable or function through which it names the thread.
+/// An instruction that depends on the thread, and its *subject*: the thread-local, function or
+/// inline assembly through which it does so.
 pub(super) type ThreadUse = (Instruction, Value);
 
-/// Each such instruction outside sealed functions, with the variable or function that it names.
+/// The *sources* of a module: the instructions that depend on the thread, each with its subject.
+/// Thread-local accesses in sealed functions are left out, because they are already safe.
 pub(super) struct Sources {
     named: HashMap<Instruction, Value>,
     /// The functions that use a thread-local or the thread pointer's intrinsic.
@@ -66,7 +69,8 @@ impl Sources {
     }
 }
 
-/// A `const` function without parameters has nothing else to depend on, like `pthread_self`.
+/// Whether `function` is assumed to return a property of the thread, as `pthread_self` does. A
+/// `const` function without parameters has nothing else to depend on.
 fn is_thread_constant(function: Function) -> bool {
     function.is_declaration()
         && !function.is_intrinsic()
@@ -92,7 +96,7 @@ fn names_register(call: Call) -> bool {
     words.any(|word| THREAD_REGISTERS.contains(&word) || word.starts_with(THREAD_REGISTER_PREFIX))
 }
 
-/// What a source names, for a message.
+/// Describes a subject for a diagnostic.
 pub(super) fn describe(subject: Value) -> String {
     if subject.is_thread_local() {
         format!("thread-local `{}`", subject.source_name())
@@ -103,7 +107,8 @@ pub(super) fn describe(subject: Value) -> String {
     }
 }
 
-/// Assembly that has a thread-local as an operand wants its symbol, as ours does.
+/// Whether `instruction` is inline assembly. A thread-local operand of assembly, including ours,
+/// stands for the symbol and must not be replaced by an address.
 pub(super) fn is_asm(instruction: Instruction) -> bool {
     instruction.as_call().is_some_and(|call| call.callee().is_inline_asm())
 }
@@ -113,19 +118,20 @@ pub(super) fn variable_of(call: Call) -> Option<Value> {
     call.is_intrinsic(ADDRESS).then(|| call.arguments()[0])
 }
 
-/// Whether this is LLVM's own way to compute an address from the running thread.
+/// Whether this is a call of `llvm.threadlocal.address` or `llvm.thread.pointer`.
 pub(super) fn is_plain_read(instruction: Instruction) -> bool {
     let is_one = |call: Call| call.is_intrinsic(ADDRESS) || call.is_intrinsic(THREAD_POINTER);
     instruction.as_call().is_some_and(is_one)
 }
 
-/// Whether the result is the address in operand 0, moved or cast.
+/// Whether the result is the address in operand 0, with an offset added or cast to another type.
 pub(super) fn is_offset(instruction: Instruction) -> bool {
     use Opcode::{AddrSpaceCast, BitCast, GetElementPtr};
     matches!(instruction.opcode(), GetElementPtr | BitCast | AddrSpaceCast)
 }
 
-/// Whether `user` only reads or writes memory at this operand, and does not keep it.
+/// Whether `user` only reads or writes memory through this operand, and does not capture the
+/// pointer.
 pub(super) fn is_dereference(user: Instruction, operand: u32) -> bool {
     match user.opcode() {
         Opcode::Load | Opcode::AtomicRmw | Opcode::AtomicCmpXchg => operand == 0,
@@ -134,10 +140,11 @@ pub(super) fn is_dereference(user: Instruction, operand: u32) -> bool {
     }
 }
 
-/// Keeps the plain accesses of `function` apart from those of any other activation.
+/// Keeps LLVM from merging the thread-local addresses in `function` with those of a caller, or with
+/// those of another call of `function`.
 pub(super) fn seal(function: Function) {
     function.forbid_inlining();
-    // A tail call of itself would become a loop, and the address be hoisted out of it.
+    // LLVM would turn tail recursion into a loop, and hoist the address out of it.
     function.set_text_attribute("disable-tail-calls", "true");
     function.set_text_attribute(SEALED, "");
 }

@@ -55,7 +55,7 @@ impl Report<'_> {
         Suspends::infer(self.module, self.marks, doubt)
     }
 
-    /// Returns how many there are.
+    /// Returns the number of warnings.
     fn warn_of_saved_pointers(&self, suspends: &Suspends, reporter: &Reporter) -> usize {
         let uses = saved_pointers::find(self.module, self.sources, suspends);
         for &(place, subject) in &uses {
@@ -69,8 +69,8 @@ impl Report<'_> {
         uses.len()
     }
 
-    /// Optimisation merges addresses and forwards values, and may leave no trace of an access.
-    /// Tells whether it warned.
+    /// Warns if the module was optimised before this pass ran, and returns whether it warned. The
+    /// optimiser merges addresses and forwards values, and may leave no trace of an access.
     fn warn_if_optimized(&self, reporter: &Reporter) -> bool {
         if !self.module.has_been_optimized() {
             return false;

@@ -7,10 +7,12 @@ use crate::analysis::flow::Flow;
 use crate::fiber::suspends::Suspends;
 use wasmlower_ir::{Function, Instruction, Module, Opcode, Value};
 
-/// How many pointers are followed to name a place, as two are in `task->context->cache`.
+/// The most offsets in a [`Place`]. Each pointer that is followed takes one, and
+/// `task->context->cache` follows two.
 const MOST_STEPS: usize = 4;
 
-/// A way to reach memory: from `root`, add an offset, and for each further offset load and add it.
+/// A memory location, named by a chain of offsets from `root` with a load between each two. The
+/// offset that is applied last comes first in the list.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Place {
     pub(super) root: Value,
@@ -83,7 +85,8 @@ impl Body {
         uses.into_iter().zip(reached).filter_map(|(use_, fate)| Some((use_, fate?))).collect()
     }
 
-    /// Each load of what `store` puts in `place`, with whether a suspend may come before it.
+    /// Each load that may read what `store` writes to `place`, with whether a suspend may come
+    /// between the two.
     pub(super) fn loads_after(&self, store: Instruction, place: &Place) -> Vec<(Value, bool)> {
         let Some(Traffic { loads, overwrites }) = self.traffic.get(place) else {
             return Vec::new();

@@ -1,7 +1,8 @@
-//! Pointers to a thread's state that the program keeps across a suspend, and then uses.
+//! Finds the pointers to a thread's state that the program keeps across a suspend and then uses.
 //!
-//! A pointer is followed through offsets, variables and fields, into the functions that it is
-//! passed to, and out of those that make it. Only comparing it is no fault.
+//! The search follows a pointer through offsets, variables and fields, into the functions that it
+//! is passed to, and out of the functions that compute and return it. Merely comparing such a
+//! pointer is not reported.
 
 use std::collections::{HashMap, HashSet};
 
@@ -17,7 +18,9 @@ const MOST_STORES: usize = 256;
 enum Age {
     /// An address that the pass computes again at each use.
     Recomputed,
+    /// A pointer that the program has kept, with no suspend since it was computed.
     Fresh,
+    /// A pointer that the program may have kept across a suspend.
     Stale,
 }
 
@@ -27,7 +30,8 @@ struct Pointer {
     function: Function,
     age: Age,
     subject: Value,
-    /// A function that returns its parameter is not thereby an accessor.
+    /// Such a pointer is not followed out through a return, because the function's other callers
+    /// may pass something else.
     is_from_parameter: bool,
 }
 

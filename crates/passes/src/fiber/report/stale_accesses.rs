@@ -1,5 +1,6 @@
-//! The accesses that LLVM alone may get wrong: those that can follow a suspend in their function,
-//! once callees have been inlined. Even a lone one can be scheduled before the call.
+//! Finds the accesses that LLVM may get wrong without this pass: those that can follow a suspend in
+//! their function, once callees have been inlined. Even a function's only access counts, because
+//! LLVM can schedule the computation of its address before the call.
 
 use std::collections::{HashMap, HashSet};
 
@@ -27,7 +28,8 @@ pub(super) fn find(module: Module, sources: &Sources, suspends: &Suspends) -> Ve
     findings
 }
 
-/// The uses of addresses, the other sources, and the calls that may turn into either.
+/// The instructions that count as accesses, each with its subject: uses of a thread-local's
+/// address, the other sources, and calls that LLVM may replace by either.
 fn accesses(module: Module, sources: &Sources) -> HashMap<Instruction, Value> {
     let mut accesses: HashMap<Instruction, Value> = HashMap::new();
     let mut exposed: HashSet<Function> = HashSet::new();

@@ -1,4 +1,7 @@
-//! Cutting a function's blocks so that whole blocks can be grouped into regions.
+//! Splits a function's blocks so that whole blocks can be grouped into regions.
+//!
+//! Grouping works on *units*. A unit is a single block, or a whole loop that has no suspend and no
+//! anchored instruction.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,7 +12,8 @@ use crate::fiber::suspends::Suspends;
 use crate::fiber::thread;
 use wasmlower_ir::{Block, Call, Function, Instruction, Loops, Opcode, Value, outline};
 
-/// In bytes. To anchor the markers of every scalar would cut each loop into pieces.
+/// The size in bytes up to which an alloca's lifetime markers are not anchored. Anchoring those of
+/// every scalar would cut each loop into pieces.
 const SMALL_OBJECT: u64 = 32;
 
 /// The regions to extract. The first block of each is its only entry, and is entered only from
@@ -29,7 +33,7 @@ pub(super) fn into_regions(function: Function, suspends: &Suspends) -> Vec<Vec<B
     let edges = flow.graph.edges().map(|(from, to)| (unit_of[from], unit_of[to]));
     let graph = Graph::new(traits.len(), edges.filter(|&(a, b)| a != b || !is_loop(a)));
 
-    // Once its recursion has become a loop, a function's start follows its own suspends.
+    // If LLVM turns the recursion into a loop, the function's start follows its own suspends.
     let starts_stale = suspends.within(function) && function.calls().any(is_recursive);
     let blocks_of = |unit: usize| {
         let rest = members.get(&unit).into_iter().flatten().copied();
@@ -55,7 +59,8 @@ pub(super) fn is_anchored(instruction: Instruction) -> bool {
         || (thread::is_offset(instruction) && is_on_stack(instruction) && feeds_inspection())
 }
 
-/// `_FORTIFY_SOURCE` checks a buffer only if it can see that it is this function's.
+/// Whether `call` may need to see the alloca behind an argument. `_FORTIFY_SOURCE` checks the size
+/// of a buffer only if the buffer is in the same function.
 fn inspects_arguments(call: Call) -> bool {
     call.is_intrinsic("llvm.objectsize") || call.has_flag("alwaysinline")
 }
@@ -65,7 +70,8 @@ fn is_on_stack(offset: Instruction) -> bool {
     base.is_static_alloca()
 }
 
-/// An object whose lifetime markers move loses them, and with them its chance to share stack.
+/// Whether `call` is a lifetime marker that is worth keeping. Outlining a marker drops all those of
+/// its alloca, which then cannot share a stack slot with another.
 fn bounds_large_object(call: Call) -> bool {
     let object =
         call.marked_object().and_then(Value::as_instruction).filter(|o| o.is_static_alloca());
@@ -78,7 +84,8 @@ fn is_recursive(call: Call) -> bool {
     call.called_function() == Some(call.instruction().function())
 }
 
-/// Leaves blocks that are wholly anchored, or else have all their accesses before their suspends.
+/// Splits `block` so that each part is either wholly anchored, or has all its accesses before its
+/// suspends.
 fn cut(block: Block, suspends: &Suspends) {
     let mut cuts: Vec<Instruction> = Vec::new();
     let mut was_anchored = block == block.function().entry();
@@ -130,7 +137,8 @@ fn units(function: Function, flow: &Flow, traits: &[Traits]) -> Vec<usize> {
     unit_of
 }
 
-/// Gives the first unit of a region an entry, and leaves outside the block that edges lead to.
+/// Gives a region's first unit a new entry block. The block that the incoming edges lead to stays
+/// outside the region.
 fn add_entry(mut unit: Vec<Block>, keeps_back_edges: bool) -> Vec<Block> {
     let header = unit[0];
     let door = if keeps_back_edges {

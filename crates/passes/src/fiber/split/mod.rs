@@ -1,14 +1,17 @@
-//! The `split` strategy: an access that follows a suspend moves to a function of its own.
+//! The `split` strategy: moves the accesses that follow a suspend into *resume functions*.
 //!
 //! ```text
 //! f:        a = tls; yield(); f_resume(a); return
 //! f_resume: b = tls; use(a, b)                     ; noinline
 //! ```
 //!
-//! In each function every access then comes before every suspend, so LLVM may share addresses as it
-//! likes. A resume function never calls another. The original drives them all, and keeps the loops
-//! that suspend, so the stack is one frame deeper however long those run. It also keeps what cannot
-//! leave its frame, which is *anchored*: invokes, pads, returns, `va_start` and their like.
+//! Within each function, no access then follows a suspend, so LLVM may merge addresses freely.
+//! `cuts` splits the blocks, and `regions` chooses which of them go into each resume function.
+//!
+//! A resume function never calls another. The original function calls them all and keeps the loops
+//! that suspend, so the stack grows by only one frame however long those loops run. It also keeps
+//! the *anchored* instructions, which cannot move to another frame: invokes, landing pads, returns,
+//! `va_start` and the like.
 
 mod cuts;
 mod regions;
@@ -24,7 +27,8 @@ use wasmlower_ir::{Block, Builder, Function, Instruction, Module, Value, outline
 const RESUME_FUNCTIONS: Statistic =
     Statistic { name: "NumResumeFunctions", description: "Number of resume functions made" };
 
-/// LLVM's extractor reads the whole function for each region.
+/// A function with more accesses is not split, because LLVM's `CodeExtractor` scans the whole
+/// function for each region.
 const MOST_ACCESSES: usize = 256;
 
 /// Makes `function` safe, or says in a remark why it cannot and returns false.
@@ -63,7 +67,8 @@ pub(super) fn run(function: Function, suspends: &Suspends, reporter: &Reporter) 
     true
 }
 
-/// LLVM would prove that a suspend leaves alone a variable whose address it has never seen.
+/// Makes internal thread-locals look as if unknown code used them. LLVM would otherwise see that
+/// such a variable's address never escapes, and conclude that a suspend cannot change its value.
 pub(super) fn hide_private_variables(module: Module) {
     let private = module.thread_locals().filter(|v| v.has_local_linkage() && v.is_used());
     module.keep_from_optimizer(&private.collect::<Vec<Value>>());
@@ -90,7 +95,8 @@ fn obstacle(function: Function) -> Option<String> {
     Some(reason.to_owned())
 }
 
-/// An address that is kept would be computed where it is used, which may be after a suspend.
+/// Pins each address that the program keeps instead of just dereferencing it. LLVM could otherwise
+/// delay computing the address until its use, which may be after a suspend.
 fn pin_escapes(function: Function) {
     let reads = function.instructions().filter(|&i| thread::is_plain_read(i));
     let mut seen: HashSet<Instruction> = HashSet::new();

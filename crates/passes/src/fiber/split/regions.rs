@@ -7,14 +7,16 @@ use crate::analysis::graph::Graph;
 pub(super) struct Traits {
     pub(super) accesses: bool,
     pub(super) suspends: bool,
-    /// It must stay in its function, and has no access.
+    /// The node must stay in the original function. Such a node has no access.
     pub(super) is_anchored: bool,
 }
 
-/// Groups the accesses that may follow a suspend, with as much of what follows them as can go too.
+/// Groups the nodes whose accesses may follow a suspend into regions, one for each resume function.
+/// A region also takes as many of the following nodes as it can. With `starts_stale`, the entry
+/// counts as following a suspend.
 ///
-/// A region's first node is its only entry. Once edges back to that node are taken as exits, it has
-/// no cycle, and no path from a suspend to an access.
+/// A region's first node is its only entry. If the edges back to that node count as exits, the
+/// region has no cycle, and no path from a suspend to an access.
 pub(super) fn choose(graph: &Graph, traits: &[Traits], starts_stale: bool) -> Vec<Vec<usize>> {
     let suspending = (0..graph.len()).filter(|&node| traits[node].suspends);
     let roots = suspending.flat_map(|node| graph.successors(node));
