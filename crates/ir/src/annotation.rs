@@ -15,7 +15,8 @@ impl Module {
         entries.filter_map(|entry| entry.operands().next()).collect()
     }
 
-    /// Erases too the strings and the `static` variables that only these annotations used.
+    /// Removes the annotations with this text, and erases the strings and `static` variables that
+    /// only they used.
     pub fn remove_annotations(self, text: &str) {
         let (removed, kept): (Vec<Value>, Vec<Value>) =
             self.annotations().into_iter().partition(|&entry| says(entry, text));

@@ -10,7 +10,7 @@ pub(crate) use llvm_plugin::inkwell;
 pub(crate) use self::inkwell::llvm_sys::prelude::LLVMModuleRef as ModuleRef;
 pub(crate) use self::inkwell::llvm_sys::{self as sys, core as api, prelude::*};
 
-/// For names that we choose. Users' names may hold any byte, and never pass through here.
+/// Converts a name that we chose. A user's name may hold any byte, and must not be passed here.
 pub(crate) fn c_name(name: &str) -> CString {
     CString::new(name).expect("our names hold no NUL")
 }

@@ -27,7 +27,8 @@ impl Block {
         (first.opcode() == Opcode::LandingPad || first.is_funclet_pad()).then_some(first)
     }
 
-    /// What follows the phis and the pad. A `catchswitch` leaves room for nothing.
+    /// The first instruction after the phis and the pad. `None` for a `catchswitch`, whose block
+    /// can hold nothing else.
     pub fn first_insertion_point(self) -> Option<Instruction> {
         Instruction::new(unsafe { ffi::first_insertion_point(self.raw().cast()) }.cast())
     }
@@ -52,7 +53,7 @@ impl Block {
         })
     }
 
-    /// Where it goes on, if it ends in an unconditional branch.
+    /// The block's successor, if the block ends in an unconditional branch.
     pub fn only_successor(self) -> Option<Block> {
         let mut successors = self.successors();
         let is_branch = self.terminator().opcode() == Opcode::Br;
@@ -65,7 +66,8 @@ impl Block {
         users.filter_map(Value::as_instruction).map(Instruction::block).collect()
     }
 
-    /// Sends every edge from here to `old` to `new`. Phis are the caller's concern.
+    /// Redirects every edge from this block to `old` so that it leads to `new`. The caller must
+    /// update the phis.
     pub fn replace_successor(self, old: Block, new: Block) {
         let terminator = self.terminator();
         for (index, _) in (0..).zip(self.successors()).filter(|&(_, target)| target == old) {
@@ -82,7 +84,8 @@ impl Block {
         Block::new(unsafe { ffi::split_predecessors(self.raw_mut().cast(), &raw, suffix) }.cast())
     }
 
-    /// LLVM's utilities index a phi by its predecessor without checking that it has that one.
+    /// Panics unless each phi has an entry for `predecessor`. LLVM's utilities assume that without
+    /// checking.
     pub(crate) fn expect_phi_entries(self, predecessor: Block) {
         let has_entry = |phi: Instruction| phi.has_incoming_block(predecessor);
         assert!(self.phis().all(has_entry), "a phi has no value for this predecessor");

@@ -14,7 +14,7 @@ const UNNAMED: *const c_char = c"".as_ptr();
 pub struct Builder {
     inner: inkwell::builder::Builder<'static>,
     block: Block,
-    /// What it inserts before. `None` is the end of the block.
+    /// The instruction to insert before. `None` means the end of the block.
     next: Option<Instruction>,
     module: Module,
     funclet: Option<Instruction>,
@@ -65,7 +65,7 @@ impl Builder {
         self.block.function()
     }
 
-    /// Another instruction with the same operands.
+    /// Inserts a clone of `original`, with the same operands.
     pub fn copy(&self, original: Instruction) -> Instruction {
         let copy = unsafe { api::LLVMInstructionClone(original.raw()) };
         unsafe { api::LLVMInsertIntoBuilder(self.raw(), copy) };
@@ -103,7 +103,7 @@ impl Builder {
         unsafe { api::LLVMSetVolatile(self.store(value, address).raw(), 1) }
     }
 
-    /// Atomic, with no order among other accesses.
+    /// An atomic load with `monotonic` ordering.
     pub fn load_relaxed(&self, ty: Type, address: Value) -> Value {
         let load = self.load(ty, address, "");
         unsafe {
@@ -347,7 +347,7 @@ impl Builder {
     }
 }
 
-/// LLVM folds an operation on constants without checking their types.
+/// Checks the operands' types, because LLVM folds an operation on constants without doing so.
 #[track_caller]
 fn expect_like_integers(left: Value, right: Value) {
     assert!(left.ty() == right.ty() && left.ty().is_integer(), "expected two integers of one type");

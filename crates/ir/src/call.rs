@@ -53,7 +53,7 @@ impl Call {
             let node = non_null(api::LLVMGetMetadata(self.raw(), kind))?;
             let mut raw = vec![std::ptr::null_mut(); api::LLVMGetMDNodeNumOperands(node) as usize];
             api::LLVMGetMDNodeOperands(node, raw.as_mut_ptr());
-            // A function that has been erased leaves a hole.
+            // The operand for a function that has been erased is null.
             raw.into_iter().map(|callee| non_null(callee).map(Value::new)).collect()
         }
     }
@@ -123,8 +123,8 @@ impl Call {
         Call(Instruction::new(call.cast()).expect("LLVM made a call"))
     }
 
-    /// Has a new call before this invoke do its work. The invoke is left for the caller to replace
-    /// with a branch to both destinations, so that their phis stay as they are.
+    /// Inserts an equivalent call before this invoke, to take over from it. The caller must then
+    /// replace the invoke with a branch to both destinations, so that their phis stay as they are.
     pub fn hand_over_to_call(self) -> Call {
         assert!(self.handler().is_some());
         let call = unsafe { ffi::call_before_invoke(self.raw_mut().cast()) };
@@ -160,8 +160,9 @@ impl Call {
         self.add_attribute(Position::Function, Attribute::flag(self.0.function().module(), name));
     }
 
-    /// Replaces each of `old` with the result of the latest of `definitions` before its block,
-    /// through phis where paths differ. Those in one block must be in order.
+    /// Replaces each call in `old` with the result of the last of `definitions` that runs before
+    /// its block, and adds phis where paths differ. Definitions in the same block must be listed in
+    /// order.
     pub fn replace_with_reaching(old: &[Self], definitions: &[Self]) {
         let raw = |calls: &[Self]| -> Vec<*mut ffi::Value> {
             calls.iter().map(|call| call.raw_mut().cast()).collect()

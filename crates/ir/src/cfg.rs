@@ -18,7 +18,7 @@ impl Dominators {
         unsafe { ffi::dominates(&self.0, definition.raw().cast(), place.raw().cast()) }
     }
 
-    /// The last other block that every path to `block` passes.
+    /// The immediate dominator of `block`.
     pub fn parent(&self, block: Block) -> Option<Block> {
         non_null(unsafe { ffi::immediate_dominator(&self.0, block.raw().cast()) })
             .map(|b| Block::new(b.cast()))
@@ -31,7 +31,8 @@ impl Dominators {
     }
 }
 
-/// How often LLVM expects a block to run in one activation, and to go to each successor.
+/// How often LLVM expects a block to run in one call of its function, and to branch to each
+/// successor.
 pub struct Frequency {
     pub runs: f64,
     pub edges: Vec<f64>,

@@ -12,10 +12,11 @@ impl Module {
     pub fn wasm_global(self, name: &str, ty: Type) -> Value {
         self.symbol(name).unwrap_or_else(|| {
             let global = self.add_variable(name, ty, WASM_GLOBALS);
-            // This keeps it out of the symbol table of bitcode, where wasm-ld would take it for
-            // data and then reject its definition.
+            // This section keeps the global out of the bitcode's symbol table. wasm-ld would
+            // otherwise treat it as a data symbol, and then reject its definition.
             unsafe { api::LLVMSetSection(global.raw(), c"llvm.metadata".as_ptr()) };
-            // The backend prints this only after the functions, which is too late for the assembler.
+            // The backend prints this directive only after the functions, which is too late for the
+            // assembler.
             let directive = format!(".globaltype {name}, {ty}");
             unsafe {
                 api::LLVMAppendModuleInlineAsm(
@@ -28,7 +29,7 @@ impl Module {
         })
     }
 
-    /// The symbol called `name`. If there is none, it is declared as a byte that may be absent.
+    /// The symbol called `name`. If there is none, it is declared as an `extern_weak` byte.
     pub fn optional_symbol(self, name: &str) -> Value {
         self.symbol(name).unwrap_or_else(|| {
             let symbol = self.add_variable(name, self.int(8), 0);
@@ -37,8 +38,8 @@ impl Module {
         })
     }
 
-    /// Defines a byte called `name`, which other files may define too. The linker drops it if it takes
-    /// `function` from another file.
+    /// Defines a weak byte called `name`. If `function` has a comdat, the byte joins it, so the
+    /// linker drops the byte when it takes `function` from another file.
     pub fn add_marker(self, name: &str, function: Value) {
         let marker = self.optional_symbol(name);
         assert!(marker.is_variable_of(self.int(8)), "`{name}` is something else");
@@ -49,13 +50,14 @@ impl Module {
             api::LLVMSetVisibility(marker.raw(), LLVMVisibility::LLVMHiddenVisibility);
             if function.has_comdat() {
                 comdat::LLVMSetComdat(marker.raw(), comdat::LLVMGetComdat(function.raw()));
-                // So that it does not keep the function alive.
+                // A discardable linkage, so that the byte does not keep the function alive.
                 api::LLVMSetLinkage(marker.raw(), LLVMLinkage::LLVMLinkOnceAnyLinkage);
             }
         }
     }
 
-    /// Defines a null pointer that is named after `variable`. Files share it if they share that.
+    /// Defines a pointer variable, at first null, whose name is that of `variable` plus `suffix`.
+    /// It is internal if `variable` is, and otherwise shared between files.
     pub fn add_companion(self, variable: Value, suffix: &str, is_thread_local: bool) -> Value {
         assert!(variable.as_global().is_some());
         let companion = self.add_variable(&(variable.name() + suffix), variable.ty(), 0);

@@ -22,7 +22,7 @@ mod bridge {
         stores: Vec<RawOperand>,
     }
 
-    /// Reading a record costs far more than passing it over.
+    /// Which records to read. Reading a record costs far more than skipping it.
     enum Selection {
         All,
         DeclaredValues,
@@ -52,8 +52,8 @@ mod bridge {
 
         #[cxx_name = "recordsIn"]
         unsafe fn records_in(function: *mut Function, which: Selection) -> Vec<RawRecord>;
-        /// Reads a call of three arguments as a record. What is of the wrong kind is left out, and
-        /// the handle is 0 if the expression is.
+        /// Reads a call with three arguments as a record. An argument of the wrong kind is left
+        /// out, and the handle is 0 if the expression is of the wrong kind.
         #[cxx_name = "readMarker"]
         unsafe fn read_marker(call: *mut CallBase) -> RawRecord;
         /// `record` must be a value or a declare, and have an operand.
@@ -177,12 +177,12 @@ mod bridge {
             tree: &DominatorTree,
             block: *mut BasicBlock,
         ) -> *mut BasicBlock;
-        /// For each block its own, and then that of each edge out of it.
+        /// For each block, its frequency and then that of each edge out of it.
         #[cxx_name = "blockFrequencies"]
         unsafe fn block_frequencies(function: *mut Function) -> Vec<f64>;
         #[cxx_name = "returnsNewObject"]
         unsafe fn returns_new_object(instruction: *mut Instruction) -> bool;
-        /// True too for a pointer with more uses than that.
+        /// Also true for a pointer that has more than `most_uses` uses.
         #[cxx_name = "mayBeCaptured"]
         unsafe fn may_be_captured(pointer: *mut Instruction, most_uses: u32) -> bool;
         #[cxx_name = "computeLoops"]
@@ -213,7 +213,7 @@ mod bridge {
         #[cxx_name = "eraseVariable"]
         unsafe fn erase_variable(variable: *mut Value);
 
-        /// Does nothing unless the block and its predecessor have only each other.
+        /// Does nothing unless the block has one predecessor, and is that block's only successor.
         #[cxx_name = "mergeIntoPredecessor"]
         unsafe fn merge_into_predecessor(block: *mut BasicBlock);
         #[cxx_name = "splitBefore"]
@@ -224,7 +224,7 @@ mod bridge {
             predecessors: &[*mut BasicBlock],
             suffix: &str,
         ) -> *mut BasicBlock;
-        /// Tells whether there were any.
+        /// Returns whether it removed any block.
         #[cxx_name = "removeUnreachableBlocks"]
         unsafe fn remove_unreachable_blocks(function: *mut Function) -> bool;
         #[cxx_name = "replaceWithReaching"]

@@ -36,8 +36,8 @@ impl Function {
         self.value().name()
     }
 
-    /// Names this function like `other`, whose name may be no text, and then `suffix`. Debug info
-    /// gets the new name too.
+    /// Names this function with the name of `other`, which need not be UTF-8, plus `suffix`. Debug
+    /// info gets the new name too.
     pub fn name_after(self, other: Function, suffix: &str) {
         let mut length = 0;
         // SAFETY: the name has that length, and is copied before it can change.
@@ -80,19 +80,21 @@ impl Function {
         self.has_final_definition() && unsafe { ffi::has_exact_definition(self.raw().cast()) }
     }
 
-    /// The same, in a module that the linker has made of the definitions that it chose.
+    /// Like [`Self::has_exact_definition`], for an LTO module in which the linker has already
+    /// chosen among the definitions.
     pub fn has_final_definition(self) -> bool {
         let is_emitted = !self.is_declaration() && !self.is_only_for_inlining();
-        // One that is still weak may be the object of `--wrap`.
+        // A definition that is still weak may be the target of `--wrap`.
         is_emitted && !self.is_interposable() && !unsafe { ffi::is_preemptible(self.raw().cast()) }
     }
 
-    /// Whether the linker may choose a body that means something else.
+    /// Whether the linker may replace this body with one that behaves differently.
     pub fn is_interposable(self) -> bool {
         unsafe { ffi::is_interposable(self.raw().cast()) }
     }
 
-    /// Whether this body is not emitted, so that a call of it needs one from elsewhere.
+    /// Whether it is `available_externally`: the body is not emitted, so a call needs a definition
+    /// from elsewhere.
     pub fn is_only_for_inlining(self) -> bool {
         self.inkwell().get_linkage() == Linkage::AvailableExternally
     }
@@ -118,18 +120,20 @@ impl Function {
         self.inkwell().as_global_value().get_unnamed_address() == UnnamedAddress::Local
     }
 
-    /// Hides this definition from the optimiser until the program is linked.
+    /// Makes this definition weak and hidden, so that the optimiser cannot rely on its body until
+    /// the program is linked.
     pub fn make_replaceable(self) {
         self.inkwell_mut().set_linkage(Linkage::WeakAny);
         self.hide();
     }
 
-    /// Keeps the linker from exporting it unasked.
+    /// Gives it hidden visibility, so that the linker does not export it by default.
     pub fn hide(self) {
         self.inkwell_mut().as_global_value().set_visibility(GlobalVisibility::Hidden);
     }
 
-    /// Becomes the symbol that `other` was. That is left internal, with `suffix` on its name.
+    /// Takes over the name, linkage and visibility of `other`, which becomes internal and gets
+    /// `suffix` added to its name.
     pub fn take_symbol_of(self, other: Function, suffix: &str) {
         self.inkwell_mut().set_linkage(other.inkwell().get_linkage());
         self.inkwell_mut()
@@ -145,7 +149,7 @@ impl Function {
         self.inkwell_mut().set_linkage(Linkage::Internal);
     }
 
-    /// Has the linker keep one of the copies that files make of this definition.
+    /// Makes it `linkonce_odr` and hidden, so that the linker keeps one copy of it.
     pub fn make_shared(self) {
         self.inkwell_mut().set_linkage(Linkage::LinkOnceODR);
         self.inkwell_mut().as_global_value().set_visibility(GlobalVisibility::Hidden);
@@ -183,13 +187,13 @@ impl Function {
         self.blocks().next().expect("only a definition has an entry")
     }
 
-    /// A new object in the function's frame.
+    /// Adds a static `alloca` to the entry block.
     pub fn allocate(self, ty: Type, name: &str) -> Instruction {
         Builder::at_start(self.entry()).alloca(ty, self.module().int(32).constant(1), name)
     }
 
-    /// Gathers the static `alloca`s at the start, where no split of the entry block moves them out
-    /// of it. Returns what follows them.
+    /// Moves the static `alloca`s to the start of the entry block, so that splitting the block
+    /// cannot move them out of it. Returns the instruction that follows them.
     pub fn hoist_allocas(self) -> Instruction {
         let mut rest = self.entry().instructions().skip_while(|first| first.is_static_alloca());
         let first = rest.next().expect("a block has a terminator");
@@ -231,7 +235,8 @@ impl Function {
         uses.count() > self.call_sites().count()
     }
 
-    /// Joins each block that is `chosen` to its predecessor, if they have only each other.
+    /// Merges each `chosen` block into its predecessor, if it has only one and is that block's only
+    /// successor.
     pub fn merge_blocks(self, chosen: impl Fn(Block) -> bool) {
         for block in self.blocks().filter(|&block| chosen(block)).collect::<Vec<Block>>() {
             unsafe { ffi::merge_into_predecessor(block.raw_mut().cast()) }
@@ -251,7 +256,7 @@ impl Function {
         }
     }
 
-    /// Forgets constants that mention this function but that nothing uses.
+    /// Destroys the unused constants that refer to this function.
     pub fn remove_dead_constant_users(self) {
         if self.value().each_user().any(Value::is_constant) {
             unsafe { ffi::remove_dead_constant_users(self.raw_mut().cast()) }
@@ -322,8 +327,9 @@ impl Function {
         self.add_flag("noinline");
     }
 
-    /// Adds an internal function for the same processor as this one. The backend unites the
-    /// features of all functions, and a function without any would bring in the defaults.
+    /// Adds an internal function with the same target CPU and features as this one. The backend
+    /// takes the union of all functions' features, and a function that lists none would add the
+    /// defaults.
     pub fn add_helper(self, name: &str, ty: Type) -> Function {
         let helper = self.module().add_function(name, ty);
         helper.make_internal();

@@ -33,7 +33,8 @@ impl Value {
         object.is_some_and(|object| !unsafe { comdat::LLVMGetComdat(object) }.is_null())
     }
 
-    /// Whether this is a definition that no other file needs from this one, nor one that goes with it.
+    /// Whether no other file needs this definition: it is local or `linkonce_odr`, and is in no
+    /// comdat but one that is named after it.
     pub fn is_private_copy(self) -> bool {
         let is_alone = || unsafe {
             let name = c_name(&self.name().replace('\0', ""));
@@ -59,7 +60,7 @@ impl Value {
             .map_or(self, |o| Value::new(o.cast()))
     }
 
-    /// Whether a program links without a definition of this symbol.
+    /// Whether this symbol is `extern_weak`, so that a program links without a definition of it.
     pub fn may_be_absent(self) -> bool {
         self.linkage() == Some(LLVMLinkage::LLVMExternalWeakLinkage)
     }
@@ -95,7 +96,7 @@ impl Value {
         users
     }
 
-    /// Turns each constant through which an instruction uses this symbol into instructions.
+    /// Turns the constant expressions through which instructions use this symbol into instructions.
     pub fn expand_constant_users(self) {
         assert!(self.as_global().is_some());
         unsafe { ffi::expand_constant_users(self.raw_mut().cast()) }

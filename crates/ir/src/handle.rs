@@ -11,7 +11,7 @@ use crate::bindings::{
 use crate::edits;
 use crate::serial::Serial;
 
-/// A borrowed module. inkwell's owns its pointer, and would free the host's.
+/// A borrowed module. inkwell's `Module` owns its pointer, and would free the host's module.
 #[derive(Clone, Copy)]
 pub struct Module(pub(crate) ModuleRef);
 
@@ -84,7 +84,8 @@ impl Value {
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
         let is_same = self.pointer == other.pointer;
-        // A release build would take the two for one.
+        // LLVM has reused an erased value's address. A release build would treat the two handles as
+        // equal.
         assert!(!is_same || self.serial == other.serial, "one of these values has been erased");
         is_same
     }

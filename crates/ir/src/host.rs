@@ -1,4 +1,4 @@
-//! How a host gets the first handle.
+//! The entry points through which a host, such as the plugin or a test, gets its first handle.
 
 use std::ffi::CStr;
 use std::ptr::null_mut;
@@ -9,7 +9,7 @@ use crate::ffi;
 use crate::handle::{Function, Module};
 use crate::serial::Serial;
 
-/// Ends the life of all handles when it is dropped.
+/// Invalidates all handles when it is dropped.
 struct Loan;
 
 impl Drop for Loan {

@@ -32,7 +32,7 @@ impl Instruction {
         rest.find(|next| !next.is_debug_record()).expect("a block has a terminator")
     }
 
-    /// On LLVM 18, whether it is the call that stands for one.
+    /// Whether this is a debug intrinsic call, which is how LLVM 18 represents a debug record.
     pub fn is_debug_record(self) -> bool {
         !unsafe { api::LLVMIsADbgInfoIntrinsic(self.raw()) }.is_null()
     }
@@ -50,14 +50,15 @@ impl Instruction {
         (0..).zip(self.value().operands())
     }
 
-    /// The instruction before which this operand must be ready: for a phi, one in another block.
+    /// The instruction before which this operand must be available. For a phi, that is the
+    /// terminator of the incoming block.
     pub fn place_of_use(self, operand: u32) -> Instruction {
         if self.opcode() == Opcode::Phi { self.incoming_block(operand).terminator() } else { self }
     }
 
     pub fn set_operand(self, index: u32, value: Value) {
         assert!(self.operand(index).ty() == value.ty());
-        // LLVM takes these operands for constants without looking.
+        // LLVM assumes that these operands are constants, without checking.
         let needs_constant = match self.opcode() {
             Opcode::Switch => index > 0 && self.operand(index).is_constant(),
             Opcode::GetElementPtr => index > 1 && self.operand(index).is_constant(),
@@ -72,7 +73,7 @@ impl Instruction {
         unsafe { api::LLVMInstructionEraseFromParent(self.raw_mut()) }
     }
 
-    /// Erases it, having restated the debug records that mention it in terms of its operands.
+    /// Erases the instruction, after salvaging the debug records that use it.
     pub fn erase_but_keep_records(self) {
         unsafe { ffi::salvage_records(self.raw().cast()) };
         self.erase();
@@ -87,11 +88,12 @@ impl Instruction {
         unsafe { ffi::move_before(self.raw_mut().cast(), next.raw().cast()) }
     }
 
-    /// Moves this instruction and all after it to a new block, which the old one branches to.
-    /// The cost is what moves, so split a block at several places from the bottom up.
+    /// Moves this instruction and all after it to a new block, which the old one branches to. The
+    /// cost is proportional to what moves, so to split a block at several places, work from the
+    /// bottom up.
     pub fn split_before(self, name: &str) -> Block {
         assert!(self.opcode() != Opcode::Phi);
-        // LLVM reads it.
+        // LLVM reads the terminator, so check that there is one.
         let _terminator = self.block().terminator();
         Block::new(unsafe { ffi::split_before(self.raw_mut().cast(), name) }.cast())
     }
@@ -103,7 +105,7 @@ impl Instruction {
             && !unsafe { api::LLVMIsAConstantInt(self.operand(0).raw()) }.is_null()
     }
 
-    /// Whether this allocates memory whose address never leaves the optimiser's sight.
+    /// Whether this is an `alloca` or an allocation call whose result is never captured.
     pub fn is_uncaptured_object(self) -> bool {
         const MOST_USES: u32 = 10_000;
         let is_object =
@@ -135,7 +137,7 @@ impl Instruction {
         self.opcode() == Opcode::GetElementPtr && !self.indexed_type().fields().is_empty()
     }
 
-    /// The only index of a `getelementptr` that has one, and the bytes that it counts in.
+    /// For a `getelementptr` with a single index, that index and its stride in bytes.
     pub fn scaled_index(self) -> Option<(Value, u64)> {
         let stride = || self.function().module().size_of(self.indexed_type());
         (self.value().operand_count() == 2).then(|| (self.operand(1), stride()))
@@ -176,7 +178,7 @@ impl Instruction {
         unsafe { api::LLVMAddIncoming(self.raw_mut(), &mut value.raw(), &mut from.raw(), 1) }
     }
 
-    /// Where this terminator unwinds to. `None` is the caller, or that it does not unwind.
+    /// Where this terminator unwinds to. `None` if it unwinds to the caller or does not unwind.
     pub fn unwind_destination(self) -> Option<Block> {
         let unwinds =
             matches!(self.opcode(), Opcode::Invoke | Opcode::CatchSwitch | Opcode::CleanupRet);

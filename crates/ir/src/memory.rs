@@ -1,4 +1,5 @@
-//! What a function or a call promises about *hidden state*, which is LLVM's `inaccessiblemem`.
+//! What the `memory` attribute of a function or a call says about *hidden state*, which is LLVM's
+//! `inaccessiblemem`.
 
 use crate::attribute::{Attribute, Position};
 use crate::ffi::hidden_state_effects;
@@ -7,7 +8,7 @@ use crate::handle::{Call, Function, Module};
 const MEMORY: &str = "memory";
 
 impl Function {
-    /// Whether it promises to touch no memory at all.
+    /// Whether it has `memory(none)`.
     pub fn is_const(self) -> bool {
         self.attribute(MEMORY).is_some_and(|effects| effects.number() == 0)
     }
@@ -24,13 +25,13 @@ impl Function {
         }
     }
 
-    /// Promises that it reads hidden state, does nothing else, and returns.
+    /// Adds attributes that say that it only reads hidden state, does not unwind, and returns.
     pub fn only_read_hidden_state(self) {
         only_reading(self.module()).into_iter().for_each(|attribute| self.add_attribute(attribute));
     }
 }
 
-/// As for a function.
+/// These methods mean the same as those of a function.
 impl Call {
     pub fn may_write_hidden_state(self) -> bool {
         allows_write(self.attribute(Position::Function, MEMORY))
@@ -50,7 +51,7 @@ impl Call {
         }
     }
 
-    /// Promises that its result depends on its operands alone, and that it returns.
+    /// Adds attributes that say that it accesses no memory, does not unwind, and returns.
     pub fn make_const(self) {
         for attribute in returning_with(self.instruction().function().module(), 0) {
             self.add_attribute(Position::Function, attribute);

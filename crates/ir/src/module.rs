@@ -37,7 +37,8 @@ impl Module {
         }
     }
 
-    /// Adds a flag of 1, which a module that this one is linked into inherits.
+    /// Adds a module flag with the value 1. Any module that this one is linked into inherits the
+    /// flag.
     pub fn set_flag(self, key: &str) {
         let behavior = LLVMModuleFlagBehavior::LLVMModuleFlagBehaviorWarning;
         unsafe {

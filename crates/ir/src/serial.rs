@@ -41,8 +41,8 @@ thread_local! {
     static ERASED_RECORDS: RefCell<HashMap<usize, u32>> = RefCell::default();
 }
 
-/// The same for a debug record, which is no value. Reading a function's records twice gives two
-/// handles for each, of which only one may erase it.
+/// The serial number of a debug record, which is not a value. Reading a function's records twice
+/// gives two handles for each, and only one of them may erase it.
 pub(crate) struct RecordSerial(u32);
 
 impl RecordSerial {

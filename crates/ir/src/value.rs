@@ -90,7 +90,8 @@ impl Value {
         self.each_user().collect()
     }
 
-    /// The same without a copy of the list, which an edit could free. So it panics after one.
+    /// Like [`Self::users`], but without copying the use list. An edit could free that list, so the
+    /// iterator panics after one.
     pub fn each_user(self) -> impl Iterator<Item = Value> {
         let (start, mut next) = (Checkpoint::now(), unsafe { api::LLVMGetFirstUse(self.raw()) });
         std::iter::from_fn(move || {
@@ -111,7 +112,8 @@ impl Value {
         users.filter(|&user| seen.insert(user)).flat_map(operands_of).collect()
     }
 
-    /// The pointer that this one is a constant number of bytes past, and that number.
+    /// Strips constant offsets from this pointer, and returns the base and the total offset in
+    /// bytes.
     pub fn base_and_offset(self, module: Module) -> (Value, i64) {
         if self.ty().kind() != TypeKind::Pointer {
             return (self, 0);

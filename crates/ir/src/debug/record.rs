@@ -15,15 +15,15 @@ use crate::serial::RecordSerial;
 pub enum Kind {
     /// The expression gives the variable's value until the next record.
     Value,
-    /// The expression gives its address for good.
+    /// The expression gives the variable's address for the whole of its lifetime.
     Declare,
-    /// A `Value` that also tells where the variable has its memory.
+    /// A `Value` that also gives the variable's address, for assignment tracking.
     Assign,
     /// A `Declare` whose operand is the value, in a coroutine that is yet to be split.
     DeclareValue,
 }
 
-/// The bits of a variable that a record speaks of.
+/// The bits of a variable that a record describes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Fragment {
     pub offset: u64,
@@ -38,7 +38,7 @@ impl Fragment {
     }
 }
 
-/// A DWARF expression over some values. With no operands, the variable is nowhere.
+/// A DWARF expression over some values. With no operands, it says that the variable is unavailable.
 #[derive(Clone, PartialEq, Eq, Hash, Default)]
 pub struct Expression {
     pub operands: Vec<Value>,
@@ -67,14 +67,15 @@ pub struct Record {
     pub expression: Expression,
     /// The address that an `Assign` gives.
     pub memory: Expression,
-    /// What carries out an `Assign`, wherever the optimiser has moved it.
+    /// The instructions that perform an `Assign`, wherever the optimiser has moved them.
     pub stores: Vec<Instruction>,
 }
 
 /// A record that is in a function.
 pub struct Placed {
     pub record: Record,
-    /// The instruction that it comes before. On LLVM 18, the call that it is.
+    /// The instruction that the record comes before. On LLVM 18, the intrinsic call that represents
+    /// the record.
     next: Instruction,
     handle: usize,
     serial: RecordSerial,
@@ -133,7 +134,7 @@ impl Placed {
         if self.next.is_debug_record() { self.next.next_real() } else { self.next }
     }
 
-    /// Erases this record, and lets `restate` say something else before the same instruction.
+    /// Erases this record, and lets `restate` insert others before the same instruction.
     pub fn replace(self, restate: impl FnOnce(&Record, Instruction)) {
         let (record, next) = (self.record.clone(), self.position());
         self.erase();
@@ -178,7 +179,7 @@ impl Record {
         }
     }
 
-    /// Where the variable has its memory. It has no operand if the record does not say.
+    /// The variable's address. The expression has no operand if the record does not give one.
     pub fn address(&self) -> &Expression {
         if self.kind == Kind::Declare { &self.expression } else { &self.memory }
     }

@@ -45,7 +45,8 @@ impl Variable {
         !self.is_inlined() && outwards(self.scope()).count() == 1
     }
 
-    /// It may be, wherever there is no line to tell by.
+    /// Whether the variable may be in scope at `location`. Always true for a location without a
+    /// line.
     pub fn is_in_scope_at(self, location: Location) -> bool {
         location.line() == 0 || scopes_at(location).any(|scope| scope == self.scope())
     }
@@ -60,7 +61,7 @@ impl Variable {
         Self { description: unsafe { ffi::as_local(self.description.cast()) }.cast(), ..self }
     }
 
-    /// None unless its type is a plain structure.
+    /// The fields of the variable's type. Empty unless that is a plain structure.
     pub fn fields(self) -> Vec<Field> {
         let field =
             |index: usize| non_null(unsafe { ffi::field_of(self.description.cast(), index) });

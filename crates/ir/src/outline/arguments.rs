@@ -40,7 +40,8 @@ fn copy_argument(call: Call, index: u32) {
     }
 }
 
-/// The backend also looks for the attribute on the callee, so that must not have it.
+/// Moves the attribute from `callee` to its call sites, because the backend also looks for it on
+/// the callee.
 fn leave_to_callers(callee: Function, position: Position, kind: AttributeKind) {
     if !callee.has_attribute(position, kind) {
         return;

@@ -8,7 +8,8 @@ pub(super) fn instructions(region: &[Block]) -> impl Iterator<Item = Instruction
     region.iter().flat_map(|block| block.instructions())
 }
 
-/// The constants that `users` mention, and their parts, but not what variables hold.
+/// The constants that `users` refer to, including nested ones, but not the initialisers of global
+/// variables.
 pub(super) fn constants_in(
     users: impl Iterator<Item = Instruction>,
 ) -> impl Iterator<Item = Value> {

@@ -36,7 +36,8 @@ pub fn extract(region: &[Block], suffix: &str, passing: Passing) -> Call {
         return_through_memory(region);
     }
 
-    // The extractor searches each block for label addresses, through every initialiser in reach.
+    // The extractor searches each block for `blockaddress` constants, and walks every initialiser
+    // that the block can reach. So we detach the initialisers while it runs.
     let initializers: Vec<(Value, Value)> = constants_in(instructions(region))
         .filter_map(|variable| Some((variable, variable.initializer()?)))
         .collect();
@@ -59,8 +60,8 @@ pub fn extract(region: &[Block], suffix: &str, passing: Passing) -> Call {
     outlined.call_sites().next().expect("the region is called")
 }
 
-/// Leaves the region with no output, because LLVM 18's extractor stores a structure's outputs
-/// through an argument that does not exist.
+/// Passes the return value through an alloca, so that the region has no output. LLVM 18's extractor
+/// stores a structure's outputs through an argument that does not exist.
 fn return_through_memory(region: &[Block]) {
     let mut result: Option<Value> = None;
     let terminators = region.iter().map(|block| block.terminator());
@@ -76,8 +77,9 @@ fn return_through_memory(region: &[Block]) {
     }
 }
 
-/// The extractor would move an object whose lifetime it sees begin and end. But a pointer to that
-/// may outlive the region, as when Emscripten leaves `main` for its event loop.
+/// Erases all lifetime markers of each alloca that has one in `region`. The extractor would move an
+/// alloca whose lifetime lies within the region, but a pointer to it may outlive the region, as
+/// when Emscripten leaves `main` for its event loop.
 fn drop_lifetimes(region: &[Block]) {
     let objects: HashSet<Value> =
         instructions(region).filter_map(|i| i.as_call()?.marked_object()).collect();

@@ -5,7 +5,8 @@ use crate::attribute::Position;
 use crate::handle::{Call, Function, Instruction, Value};
 use crate::opcode::Opcode;
 
-/// Intrinsics that mean something else in another frame, with what a user would call them.
+/// Intrinsics whose meaning depends on the frame that they run in, each with the reason that a
+/// remark gives.
 const FRAME_BOUND: [(&str, &str); 11] = [
     ("llvm.va_start", "it reads variable arguments"),
     ("llvm.stacksave", "it has a variable-length array"),

@@ -7,10 +7,12 @@ use wasmlower_ir::{Call, Function, Opcode, Value};
 /// A search for the functions behind a pointer gives up after this many values.
 const MOST_VALUES: usize = 256;
 
-/// All that `call` can reach, unless code that we cannot see may supply its callee.
+/// All the functions that `call` may call, or `None` if code that we cannot see may supply the
+/// callee.
 ///
-/// A pointer that has been in writable memory may be a native object's or the host's, and only
-/// LLVM's `!callees` can tell that it is not. So the rest of this follows registers and constant tables.
+/// A pointer that has been in writable memory may come from a native object file or from the host,
+/// and only `!callees` metadata can rule that out. Without the metadata, the search follows only
+/// SSA values and constant tables.
 pub(crate) fn possible_callees(call: Call) -> Option<Vec<Function>> {
     if let Some(callee) = call.called_function() {
         return Some(vec![callee]);
@@ -31,10 +33,13 @@ pub(crate) fn possible_callees(call: Call) -> Option<Vec<Function>> {
     Some(callees)
 }
 
-/// The values that `value` is one of, or holds.
+/// The values that `value` may be equal to or, for a constant aggregate, that it contains. `None`
+/// if they are unknown.
 fn sources_of(value: Value) -> Option<Vec<Value>> {
     let Some(instruction) = value.as_instruction() else {
-        // A table may also hold names, which a call of would be undefined. A number might be a function's.
+        // A table may also hold null, or pointers to constant data such as names. Calling those is
+        // undefined, so they add no callee. An integer may be a function's address, so it makes the
+        // result unknown.
         let is_data = value.is_null() || value.constant_contents().is_some();
         let parts: Vec<Value> = value.elements().take(MOST_VALUES).collect();
         return if is_data { Some(Vec::new()) } else { (!parts.is_empty()).then_some(parts) };
@@ -47,7 +52,7 @@ fn sources_of(value: Value) -> Option<Vec<Value>> {
     }
 }
 
-/// `functions`, and all that call one of them through any number of others.
+/// `functions`, and all their direct and transitive callers.
 pub(crate) fn with_callers(mut functions: Vec<Function>) -> HashSet<Function> {
     let mut found: HashSet<Function> = HashSet::new();
     while let Some(function) = functions.pop() {

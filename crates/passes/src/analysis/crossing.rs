@@ -1,4 +1,5 @@
-//! Whether a value may pass a marked point on its way from a definition to a use.
+//! Whether a path from a value's definition to a use passes a *marked* instruction, such as a
+//! suspend.
 
 use std::collections::{HashMap, HashSet};
 
@@ -27,8 +28,9 @@ impl Crossings {
         Self { predecessors: flow.reversed(), flow, marked }
     }
 
-    /// For each use, `None` if every path to it from `start` is cut by one of the sorted `overwrites`,
-    /// and else whether such a path passes a marked point. It costs the size of the live range.
+    /// Follows the paths from `start` that pass none of `overwrites`, which must be sorted. For
+    /// each use, returns `None` if no such path reaches it, and otherwise whether one of them
+    /// passes a marked instruction. The cost is proportional to the live range.
     pub(crate) fn reach(
         &self,
         start: Point,

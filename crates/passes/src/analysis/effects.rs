@@ -1,7 +1,8 @@
 //! Which calls may throw, and which may longjmp.
 //!
-//! A call starts from what its attributes and its callee's name allow. Where the callee's body is
-//! sure to be the one that runs, the call does no more than the calls in that body do.
+//! A call's attributes and its callee's name give a first answer. If the callee's body is sure to
+//! be the one that runs, the answer is narrowed: the call can unwind only in the ways that the
+//! calls in that body can.
 
 use std::collections::HashMap;
 use std::iter::successors;
@@ -20,7 +21,7 @@ pub(crate) enum Kind {
 impl Kind {
     pub(crate) const ALL: [Self; 2] = [Self::Throw, Self::Jump];
 
-    /// Completes "this call may".
+    /// The verb that completes "this call may" in a remark.
     pub(crate) fn verb(self) -> &'static str {
         match self {
             Self::Throw => "throw",
@@ -59,18 +60,19 @@ impl Unwinds {
 /// How a function of some runtime library unwinds, given its name. `None` for any other function.
 pub(crate) type RuntimeEffects = fn(&str) -> Option<Unwinds>;
 
-/// What a call reaches. `None` is whatever a pointer or assembly does.
+/// The target of a call. `None` is an unknown target, behind a pointer or in inline assembly.
 pub(crate) type Callee = Option<Function>;
 
 pub(crate) struct Effects {
     runtime: RuntimeEffects,
-    /// For each function whose body is known, and each [`Kind`] that it may unwind by, the next on
-    /// a shortest chain of callees that does.
+    /// For each function whose body is known, and each [`Kind`] of unwind that may leave it, the
+    /// callee that is to blame. That is the first callee on a shortest chain of calls to where the
+    /// unwind may start.
     culprits: HashMap<Function, [Option<Callee>; Kind::ALL.len()]>,
 }
 
 impl Effects {
-    /// Looks into the bodies of the functions that are `known`, and judges the rest by their
+    /// Analyses the bodies of the functions that `is_known` accepts, and judges the others by their
     /// attributes and names.
     pub(crate) fn infer(
         module: Module,
@@ -81,7 +83,7 @@ impl Effects {
         let nodes: HashMap<Function, usize> = functions.iter().copied().zip(0..).collect();
         let (mut edges, mut callees): (Vec<CallEdge>, Vec<Callee>) = Default::default();
         for (caller, function) in functions.iter().enumerate() {
-            // An invoke counts as a call: its handler may not match, or may be dropped.
+            // An invoke counts as a call, because its handler may not match or may be dropped.
             let calls = function.calls().map(|call| (call, declared(call, runtime)));
             for (call, declared) in calls.filter(|&(_, declared)| declared != Unwinds::NEVER) {
                 for callee in callees_of(call) {
@@ -104,12 +106,13 @@ impl Effects {
         })
     }
 
-    /// Whether `function` is one of a library's that we know by name.
+    /// Whether `function` is a library function whose effects we know from its name.
     pub(crate) fn knows_by_name(&self, function: Function) -> bool {
         by_name(&function.name(), self.runtime).is_some()
     }
 
-    /// Why `call` may unwind so: its callee, one that that calls, and so on to one whose body is unknown.
+    /// The chain of callees that explains why `call` may unwind by `kind`. It starts with the
+    /// call's own callee, and ends with one whose body is unknown.
     pub(crate) fn chain(&self, call: Call, kind: Kind) -> impl Iterator<Item = Callee> {
         let first = callees_of(call).into_iter().find(|&callee| self.may(callee, kind));
         successors(first, move |&callee| self.culprits.get(&callee?)?[kind as usize])
@@ -146,8 +149,8 @@ pub(crate) fn declared_by(function: Function) -> Unwinds {
 }
 
 fn by_attributes(has_flag: impl Fn(&str) -> bool, writes_only_through_arguments: bool) -> Unwinds {
-    // `nounwind` alone says nothing of longjmp: every C function has it. But a longjmp writes the
-    // runtime's state, and does not return.
+    // `nounwind` alone says nothing about longjmp, since every C function has it. But a longjmp
+    // writes the runtime's state and does not return, so two more attributes rule it out.
     let is_nounwind = has_flag("nounwind");
     let surely_returns = is_nounwind && has_flag("willreturn") && writes_only_through_arguments;
     Unwinds::those_where(|kind| match kind {
@@ -178,8 +181,9 @@ struct CallEdge {
     declared: Unwinds,
 }
 
-/// For each function that may unwind by `kind`, the call that does so in the fewest steps. It is
-/// the least solution, so functions that only call each other cannot unwind.
+/// For each function that may unwind by `kind`, the index of the call that starts the shortest
+/// chain to an unknown callee. This is the least fixed point, so functions that only call each
+/// other cannot unwind.
 fn solve(functions: usize, calls: &[CallEdge], kind: Kind) -> Vec<Option<usize>> {
     // The calls are nodes too, after the functions.
     let carriers = || (functions..).zip(calls).filter(|(_, call)| call.declared.has(kind));

@@ -6,7 +6,7 @@ use super::crossing::Point;
 use super::graph::Graph;
 use wasmlower_ir::{Block, Function, Instruction};
 
-/// The function as it was when this was made. Nodes are blocks in order.
+/// A snapshot of a function's control-flow graph. Node `n` is the function's `n`th block.
 pub(crate) struct Flow {
     pub(crate) blocks: Vec<Block>,
     pub(crate) graph: Graph,

@@ -1,4 +1,5 @@
-//! Which funclet a block runs in. A new call there must name it, or the backend deletes the call.
+//! Which funclet a block runs in. A new call in a funclet needs a `funclet` operand bundle, or the
+//! backend deletes the call.
 
 use std::collections::HashMap;
 

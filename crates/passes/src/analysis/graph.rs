@@ -34,7 +34,8 @@ impl Graph {
         Self::new(self.len(), self.edges().map(|(from, to)| (to, from)))
     }
 
-    /// The nodes that `root` leads to, each before its successors but for edges that close a cycle.
+    /// The nodes that `root` reaches. Each comes before its successors, except along an edge that
+    /// closes a cycle.
     pub(crate) fn reverse_post_order(&self, root: usize) -> Vec<usize> {
         let mut seen = vec![false; self.len()];
         seen[root] = true;
@@ -51,7 +52,7 @@ impl Graph {
         order
     }
 
-    /// For each node that a path leads to from a root, the one before it on a shortest such path.
+    /// For each node that a path from a root leads to, its predecessor on a shortest such path.
     pub(crate) fn shortest_paths(
         &self,
         roots: impl IntoIterator<Item = usize>,
@@ -69,8 +70,9 @@ impl Graph {
         parents
     }
 
-    /// The nodes that `pending` leads to, going on only from those that it `passes_through`. Unlike
-    /// [`Self::reachable`], it costs only the size of what it finds.
+    /// The nodes in `pending` and those that they reach. The search continues past a node only if
+    /// `passes_through` accepts it. Unlike [`Self::reachable`], its cost is proportional to what it
+    /// finds.
     pub(crate) fn spread(
         &self,
         mut pending: Vec<usize>,

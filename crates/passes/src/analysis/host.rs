@@ -59,7 +59,8 @@ fn callees_of(call: Call) -> Option<Vec<Function>> {
     }
 }
 
-/// Another file's copy of an inline function may be optimised differently, but it has the same effects.
+/// Whether this body tells what a call of `function` does. The linker may choose another file's
+/// copy of an inline function, which may be optimised differently but has the same effects.
 fn has_representative_body(function: Function) -> bool {
     let is_copy = function.value().is_discardable() || function.is_only_for_inlining();
     function.has_final_definition() || (is_copy && !function.is_interposable())

@@ -1,4 +1,5 @@
-//! Where one value or one object is live. Each walk costs the size of the range that it finds.
+//! Where one SSA value or one alloca is live. The cost of each walk is proportional to the live
+//! range that it finds.
 
 use std::collections::HashMap;
 
