@@ -102,7 +102,7 @@ define void @only_unwinds() {
   unreachable
 }
 
-; One pad serves, and the function does not count as a taker of exceptions.
+; The pads are merged into one, and the function does not add to the active handlers.
 ; CHECK-LABEL: define void @terminates(
 ; CHECK-NOT: _takers
 ; CHECK: call void @__clang_call_terminate

@@ -1,4 +1,4 @@
-// Nothing runs on after an unwind that nothing takes.
+// Nothing runs on after an unwind that nothing handles.
 // DEFINE: %{check} = 2>&1 | FileCheck %s --implicit-check-not='ran on' --check-prefix
 // DEFINE: %{all} = \
 // DEFINE:   not %wasi %t.wasm main %{check}=WHAT && \

@@ -1,5 +1,7 @@
-//! Choosing the mechanism and what it lowers: from the pass's parameters first, then from our options,
-//! then from LLVM's own flags. Outside `mechanism/`, only this file knows which mechanisms there are.
+//! Chooses the mechanism, and whether it lowers exceptions, setjmp or both.
+//!
+//! The pass's parameters override our command-line options, which override LLVM's own flags.
+//! Outside `mechanism/`, only this file knows which mechanisms there are.
 
 use std::str::FromStr;
 
@@ -17,9 +19,9 @@ use crate::request::{Request, Stage};
 pub enum MechanismKind {
     /// JavaScript wrappers catch exceptions and longjmps.
     Js,
-    /// A longjmp is a Wasm exception. C++ exceptions are the backend's job.
+    /// A longjmp is a Wasm exception. The backend lowers C++ exceptions.
     Wasm,
-    /// An unwind is a return that callers check for.
+    /// An unwind sets a global and returns, and each caller checks that global.
     Portable,
 }
 
@@ -50,9 +52,10 @@ pub struct Options {
     pub selection: Selection,
     /// Whether to guard each call by itself, with no optimisation.
     pub plain: bool,
-    /// Whether an unwind is to stop at a frame that was not lowered. `None` is only at `-O0`.
+    /// Whether to stop the program when an unwind would cross a frame that was not lowered. `None`
+    /// means to do so only at `-O0`.
     pub checks_frames: Option<bool>,
-    /// Whether a module that is compiled for link-time optimisation is left for the linker to lower.
+    /// Whether to leave a module that is compiled for link-time optimisation to the linker.
     pub at_link: bool,
     pub llvm_flags: LlvmFlags,
 }
@@ -74,7 +77,7 @@ impl Selection {
 }
 
 impl FromStr for Selection {
-    /// The words that it knows.
+    /// A list of the valid words, for the error message.
     type Err = String;
 
     fn from_str(word: &str) -> Result<Self, String> {
@@ -99,7 +102,7 @@ pub struct LlvmFlags {
     pub emscripten_setjmp: bool,
     /// `-wasm-enable-eh`, if the user gave it.
     pub wasm_exceptions: bool,
-    /// The same flag, if the host turned it on for us.
+    /// Whether the process that runs the pass turned that flag on itself, to keep our catches.
     pub wasm_exceptions_forced: bool,
     /// `-wasm-enable-sjlj`
     pub wasm_setjmp: bool,
@@ -116,7 +119,8 @@ impl Choice {
         Self { mechanism, exceptions: true, setjmp: true }
     }
 
-    /// What LLVM's flags ask for. A pass that was asked for by name lowers even if they ask for nothing.
+    /// The choice that LLVM's flags imply. If the user named the pass in a pipeline (`is_named`),
+    /// it lowers even when no flag is set.
     fn implied_by(flags: &LlvmFlags, is_named: bool) -> Result<Option<Self>, Refusal> {
         if flags.emscripten_setjmp && flags.wasm_setjmp {
             return Err(Refusal::conflict("-enable-emscripten-sjlj", "-wasm-enable-sjlj"));
@@ -137,7 +141,7 @@ impl Choice {
     }
 }
 
-/// `None` if the pass is to do nothing.
+/// Returns the mechanism and its settings, or `None` if the pass is to do nothing.
 pub(super) fn resolve(
     request: &Request,
     options: &Options,

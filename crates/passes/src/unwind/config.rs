@@ -1,4 +1,4 @@
-//! What to lower, once the options and the request have been weighed against each other.
+//! The settings of one run of the pass, which `choice` derives from the options.
 
 use std::collections::HashSet;
 
@@ -6,21 +6,22 @@ use wasmlower_ir::{Function, Module};
 
 use super::runtime::OUR_PREFIX;
 
-/// The flag of a module whose lowering was put off, and of each module that the linker makes from one.
+/// This module flag says that lowering is left to the linker. The modules that link-time
+/// optimisation makes from such a module inherit it.
 pub(super) const DEFERRED: &str = "wasmlower.deferred";
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Config {
     /// Whether exception handlers are to run.
     pub(super) exceptions: bool,
-    /// The only functions whose handlers are to run, unless it is empty.
+    /// If this is not empty, only the handlers of these functions are to run.
     pub(super) allowed: HashSet<String>,
     pub(super) setjmp: bool,
     /// Whether to guard even the calls that analysis shows to need no guard.
     pub(super) plain: bool,
     /// Whether code may move to new functions, so that several calls can share a guard.
     pub(super) outlines: bool,
-    /// Whether an unwind is to stop at a frame that was not lowered, and so would miss it.
+    /// Whether to stop the program when an unwind would cross a frame that was not lowered.
     pub(super) checks_frames: bool,
     pub(super) is_in_code_generator: bool,
     /// Whether the backend will keep catches that the user's own flags would have it drop.
@@ -32,7 +33,7 @@ impl Config {
         self.outlines && !function.has_flag("optnone")
     }
 
-    /// Whether link-time optimisation will see what we write.
+    /// Whether link-time optimisation will run on this pass's output.
     pub(super) fn precedes_lto(&self, module: Module) -> bool {
         module.is_for_lto() && !self.is_in_code_generator
     }
@@ -47,7 +48,8 @@ impl Config {
     }
 
     pub(super) fn runs_handlers_of(&self, function: &str) -> bool {
-        // The backend renames `main` before LLVM's pass reads the list.
+        // LLVM's pass reads the list after the backend has renamed `main`, so existing lists use
+        // that name.
         let is_listed = self.allowed.contains(function)
             || (function == "main" && self.allowed.contains("__original_main"))
             || function.starts_with(OUR_PREFIX);

@@ -1,13 +1,15 @@
-//! The one sequence in which a module is lowered, whatever the mechanism.
+//! The sequence of steps that lowers a module, which is the same for every mechanism.
 //!
-//! 1. **Check the input** for what the mechanism cannot take at all.
+//! 1. **Check the input** for constructs that the mechanism cannot lower.
 //! 2. **Normalise** it into the form that the analysis expects. This does not change its meaning.
-//! 3. **Infer** which calls may unwind, **plan** each function, and **check** the plans.
-//! 4. **Prepare**: the mechanism edits across functions, and stale plans are made again.
+//! 3. **Infer** which calls may unwind, **plan** which of them need a guard in each function, and
+//!    **check** the plans.
+//! 4. **Prepare**: the mechanism makes the edits that span functions. If they make the plans stale,
+//!    step 3 runs again.
 //! 5. **Lower** each function, and **finish** the module.
 //!
-//! A check never edits, and nothing is lowered until every check has passed. Only one refusal can come
-//! later: `reentry` has a limit on the size of its own output.
+//! A check never edits, and no function is lowered until every check has passed. Only one refusal
+//! can come later: `reentry` limits the number of values that a function's setjmps may save.
 
 use wasmlower_ir::{Call, Checkpoint, Function, Module};
 
@@ -58,7 +60,7 @@ pub(super) fn run(
 struct Driver<'a> {
     context: Context<'a>,
     mechanism: &'a mut dyn Mechanism,
-    /// Whether the bodies of callees are read, and not just their attributes.
+    /// Whether the analysis reads the bodies of callees, and not just their attributes.
     infers: bool,
 }
 
@@ -92,7 +94,8 @@ impl Driver<'_> {
         self.check_coroutines_are_split()
     }
 
-    /// Splitting would move our frame, and give each part of the coroutine the other parts' guards.
+    /// Coroutine splitting must come first. Afterwards it would move our stack slots to the
+    /// coroutine frame, and copy the guards of each part of the coroutine into the other parts.
     fn check_coroutines_are_split(&self) -> Result<(), Refusal> {
         let Context { module, libc, .. } = self.context;
         let mut unsplit = module.definitions().filter(|f| f.is_unsplit_coroutine()).peekable();
@@ -140,7 +143,7 @@ fn without_edits<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Says why each of the plan's guards is there.
+/// Emits a remark for each guarded call that says why it may unwind, and counts those calls.
 fn explain(plan: &FunctionPlan, effects: &Effects, reporter: &Reporter) {
     for (call, role) in plan.guarded_calls() {
         reasons::explain(call, role == Role::GuardsSetjmp, effects, reporter);

@@ -1,4 +1,5 @@
-//! Stack memory for what must outlive an unwind or cross a wrapper.
+//! Stack slots for the values that must survive an unwind, or that pass between a function and the
+//! helpers that we make for it.
 
 use wasmlower_ir::{Builder, Function, Instruction, Type, Value};
 
@@ -10,6 +11,7 @@ pub(super) struct Frame {
     alignment: u32,
 }
 
+/// The place of one value, normally at an offset in a [`Frame`].
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
     base: Value,
@@ -30,7 +32,8 @@ impl Frame {
     pub(super) fn slot(&mut self, ty: Type) -> Slot {
         let function = self.memory.function();
         if ty.is_reference() {
-            // The backend turns an `alloca` of this type into a Wasm local.
+            // A Wasm reference cannot be stored in linear memory. It gets an `alloca` of its own,
+            // which the backend turns into a Wasm local.
             return Slot { base: function.allocate(ty, "reference").value(), offset: 0, ty };
         }
         let module = function.module();

@@ -1,4 +1,5 @@
-//! The C library's `setjmp` and `longjmp`, which have no definition: no use of them may remain.
+//! Finds and replaces the uses of the C library's `setjmp` and `longjmp`. On Wasm no library
+//! defines them, so no use may remain.
 
 use std::collections::HashSet;
 
@@ -17,7 +18,8 @@ const fn setjmp(name: &'static str) -> Routine {
 const LONGJMP: Routine =
     Routine::new("longjmp", CType::Void, &[CType::Pointer, CType::Int], "noreturn");
 
-/// The declarations that the module uses. A function that it defines is the user's own.
+/// The declarations of `setjmp` and `longjmp` that the module uses. If the module defines a
+/// function with one of those names, that function is the user's own and is left alone.
 #[derive(Default)]
 pub(super) struct Libc {
     setjmps: Vec<Function>,
@@ -26,8 +28,8 @@ pub(super) struct Libc {
 }
 
 impl Libc {
-    /// Leaves only direct calls of setjmp, and only calls that have the library's types.
-    /// `alias` is a further name for setjmp.
+    /// Finds the declarations, and rewrites their uses so that setjmp is only called directly and
+    /// every call has the standard type. `alias` is a further name for setjmp.
     pub(super) fn find(
         module: Module,
         alias: Option<&str>,
@@ -65,19 +67,20 @@ impl Libc {
         self.setjmp_callers.contains(&function)
     }
 
-    /// Makes every longjmp the runtime's `raise`.
+    /// Replaces every use of longjmp by `raise`, the runtime's function that starts a longjmp.
     pub(super) fn redirect_longjmps(&self, module: Module, raise: &Routine) {
         for &longjmp in &self.longjmps {
             let raise = raise.get(module);
             for call in longjmp.call_sites() {
                 redirect(call, raise);
             }
-            // Through a pointer, the two have the same Wasm signature.
+            // An indirect call still works, because the two have the same Wasm signature.
             longjmp.value().replace_uses_with(raise.value());
         }
     }
 
-    /// Leaves the setjmps for a later run, under another name. Each longjmp must have been redirected.
+    /// Renames setjmp, so that a later run of the pass lowers it. Each longjmp must have been
+    /// redirected.
     pub(super) fn rename_setjmps(self, module: Module, name: &'static str) {
         for old in &self.setjmps {
             old.value().replace_uses_with(setjmp(name).get(module).value());
@@ -91,7 +94,8 @@ impl Libc {
     }
 }
 
-/// Renames the user's `static` namesakes, which LLVM's pass would take for the library's.
+/// Renames the user's `static` functions that are called `setjmp`, `longjmp` and so on. LLVM's pass
+/// runs after ours, and would mistake them for the library's.
 pub(super) fn hide_namesakes(module: Module, setjmp_alias: Option<&str>) {
     for name in SETJMPS.into_iter().chain(setjmp_alias).chain(LONGJMPS) {
         runtime::vacate(module, name);
@@ -106,11 +110,11 @@ fn used_declarations<'a>(module: Module, names: impl Iterator<Item = &'a str>) -
     declared
 }
 
-/// Makes a call of the type `expected` in place of one whose callee was declared otherwise, as an
-/// implicit declaration or `sigsetjmp`'s is.
+/// Rewrites `call` to have the type `expected`. The types differ for `sigsetjmp`, which has one
+/// more argument, and for a function that was declared implicitly.
 ///
-/// Build systems ask whether a function exists by linking a call without arguments. Like any call
-/// that wasm-ld finds to have the wrong type, that one links with a warning, and traps if it runs.
+/// Build systems test whether a function exists by linking a call without arguments, so such a call
+/// must not be an error. It gets a warning and becomes a trap, as it would in wasm-ld.
 fn conform(call: Call, expected: Type, reporter: &Reporter) -> Result<(), Refusal> {
     let (found, name) = (call.function_type(), call.callee().name());
     if found == expected {
@@ -147,7 +151,7 @@ fn conform(call: Call, expected: Type, reporter: &Reporter) -> Result<(), Refusa
     }
     call.instruction().erase();
     if !fits {
-        // The backend takes a trap for the end of its block.
+        // The backend assumes that nothing follows a trap in its block.
         new.next().split_before("");
         Builder::replacing_terminator(new.block()).unreachable();
     }

@@ -1,4 +1,4 @@
-//! Where stack objects are alive, as their lifetime markers tell.
+//! Works out from the `llvm.lifetime` markers where each stack object is alive.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,19 +6,20 @@ use crate::analysis::flow::Flow;
 use crate::analysis::liveness;
 use wasmlower_ir::{Block, Call, Function, Value};
 
-/// Past this many objects times blocks and markers, the markers go unexamined.
+/// The analysis costs about objects × (blocks + markers) steps. Above this limit it is skipped.
 const MOST_STEPS: usize = 1 << 22;
 
 #[derive(Default)]
 pub(super) struct Markers {
     calls: Vec<Call>,
-    /// For each block with a marker, whether its last is a start.
+    /// For each block that has a marker of the object, whether the last one is a `lifetime.start`.
     last: HashMap<usize, bool>,
 }
 
 pub(super) struct Lifetimes {
     pub(super) objects: HashMap<Value, Markers>,
-    /// Whether the markers may be examined.
+    /// False if the function is too large to analyse, or if a marker's object is not a static
+    /// `alloca`.
     pub(super) are_known: bool,
     /// For each block, its markers in order.
     by_block: Vec<Vec<Marker>>,
@@ -45,14 +46,15 @@ impl Lifetimes {
             markers.calls.push(call);
             markers.last.insert(block, is_start);
         }
-        // A marker on anything else may stand for any object, so then we can tell nothing.
+        // A marker on anything but a static `alloca` may refer to any object.
         let is_static = |object: &Value| object.is_static_alloca();
         let steps = objects.len() * by_block.iter().map(|markers| markers.len() + 1).sum::<usize>();
         Self { are_known: objects.keys().all(is_static) && steps <= MOST_STEPS, objects, by_block }
     }
 
-    /// The starts of lifetimes, its own included, at which `object` may be alive. Two objects are
-    /// alive at once only if they have one in common. `None` if it is alive throughout.
+    /// The `lifetime.start` calls, of any object, at which `object` may be alive. Two objects can
+    /// be alive at the same time only if their sets intersect. Returns `None` if `object` is alive
+    /// throughout the function.
     pub(super) fn starts_within(&self, object: Value, flow: &Flow) -> Option<HashSet<Call>> {
         let last = &self.objects.get(&object)?.last;
         let entered: HashSet<usize> = liveness::object_range(&flow.graph, last).collect();
@@ -74,9 +76,10 @@ impl Markers {
     }
 }
 
-/// Erases the markers of each object that may be alive on entry to one of `points`. They would let
-/// the backend give its memory to another object between the end of its scope and a longjmp back
-/// into it. To erase too many only costs stack.
+/// Erases the lifetime markers of each object that may be alive at one of the re-entry `points`.
+///
+/// The markers would let the backend reuse the object's memory between the end of its scope and a
+/// longjmp back into that scope. Erasing too many is safe, and only makes the frame larger.
 pub(super) fn drop_spanning(function: Function, flow: &Flow, points: impl Iterator<Item = Block>) {
     let points: HashSet<usize> = points.map(|point| flow.node(point)).collect();
     let lifetimes = Lifetimes::of(function, flow);

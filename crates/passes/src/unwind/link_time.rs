@@ -1,4 +1,5 @@
-//! Putting the lowering off until the link, where inlining is over and every chosen body is known.
+//! Defers lowering to the linker, where inlining has finished and the pass sees the definitions
+//! that the linker chose.
 
 use super::config::DEFERRED;
 use super::mechanism::Mechanism;
@@ -6,10 +7,12 @@ use super::runtime::OUR_PREFIX;
 use crate::diagnostic::{Refusal, Reporter};
 use wasmlower_ir::{Builder, Call, Function, Module, Value};
 
-/// The code generator refuses a call of this, so a link in which we do not run fails.
+/// A deferred module calls this function, which is marked `dontcall-error`. The pass removes the
+/// call when it runs in the linker, so a link without the plugin fails with a message.
 const REMINDER: &str = "wasmlower_must_be_loaded_in_the_linker";
 
-/// `mechanism` is `None` if only the linker will be told which it is.
+/// Marks `module` to be lowered in the linker. `mechanism` is `None` if only the linker's flags
+/// will select one.
 pub(super) fn defer(
     module: Module,
     mechanism: Option<&dyn Mechanism>,
@@ -46,7 +49,7 @@ fn remind(model: Function) {
     builder.ret(None);
 }
 
-/// Removes the reminder, now that we are running in the linker.
+/// Removes the call of [`REMINDER`], because the pass is running in the linker.
 pub(super) fn take_over(module: Module) {
     if let Some(reminder) = module.symbol(REMINDER).and_then(Value::as_function) {
         reminder.call_sites().for_each(|call| call.instruction().erase());
@@ -54,7 +57,8 @@ pub(super) fn take_over(module: Module) {
     }
 }
 
-/// With `-flto`, emcc gives LLVM's flags only to the linker, which loads no plugin unasked.
+/// Warns that LLVM's pass may lower this module in place of ours. With `-flto`, emcc gives LLVM's
+/// flags only to the linker, and the linker loads the plugin only if the user tells it to.
 pub(super) fn warn_if_left_to_llvm(module: Module, reporter: &Reporter) {
     if !module.triple().contains("emscripten") {
         return;

@@ -2,20 +2,30 @@
 //!
 //! Wasm code cannot read or change its own call stack, so no library can implement `throw` or
 //! `longjmp`. Both *unwind*: they leave one function after another until they reach one with a
-//! matching `catch` or `setjmp`. This pass rewrites the code so that they can.
+//! matching `catch` or `setjmp`. This pass rewrites the code so that they can. Either kind of
+//! non-local exit is called an *unwind* here.
 //!
-//! A *guard* is the code around a call that notices an unwind coming out of that call. It then goes to
-//! the call's landing pad, goes back to a `setjmp`, or lets the unwind continue. A *mechanism* is one
-//! way to start an unwind and to build guards.
+//! A *guard* is the code around a call that notices an unwind coming out of that call. It then goes
+//! to the call's landing pad, goes back to a `setjmp`, or lets the unwind continue. A *mechanism*
+//! is one way to start an unwind and to build guards: with the help of JavaScript, with Wasm's
+//! exception handling, or with ordinary returns and a global.
 //!
-//! - `choice` works out from the options which mechanism to use.
-//! - `driver` has the sequence of steps, which is the same for every mechanism.
-//! - `plan` decides which calls need a guard, from what `analysis::effects` knows of their callees.
-//! - `mechanism` builds the guards.
-//! - `reentry` builds the way from a guard back to a `setjmp`, in the middle of the function.
-//! - `link_time` puts all this off until the link, if the user asks for that.
+//! The pass works in these steps. `driver` runs all but the first.
 //!
-//! On success nothing is left for LLVM's pass of the same name, or for a second run of ours.
+//! 1. `choice` works out from the options which mechanism to use. If the user wants lowering to
+//!    happen in the linker, `link_time` marks the module for that, and the pass stops here.
+//! 2. `libc` finds the uses of `setjmp` and `longjmp`, and makes each setjmp a direct call.
+//! 3. `analysis::effects` infers which calls may throw and which may longjmp.
+//! 4. `plan` decides which of those need a guard: an invoke that may throw, and a call that may
+//!    longjmp and can run after a setjmp of the same function. `reasons` reports why in remarks.
+//! 5. The `mechanism` builds the guards, and lowers the landing pads unless the backend will. In a
+//!    function that calls setjmp, it uses `reentry` to build the path from a guard back to the
+//!    place where setjmp returns.
+//! 6. `libc` replaces `longjmp` by a function of the mechanism's *runtime*, which is the library
+//!    that the output links with.
+//!
+//! A construct that cannot be lowered is a *refusal*, which the user sees as a compile error. On
+//! success nothing is left for LLVM's pass of the same name, or for a second run of ours.
 
 mod choice;
 mod config;

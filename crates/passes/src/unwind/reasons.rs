@@ -7,7 +7,8 @@ use wasmlower_ir::Call;
 /// A longer chain is cut short, or else the remarks would grow faster than the module.
 const MOST_CALLEES: usize = 12;
 
-/// `guards_setjmp` tells that a longjmp is of more interest than an exception.
+/// Reports the chain of callees through which `call` may unwind. If the call may both throw and
+/// longjmp, the remark names the longjmp only if the call `guards_setjmp` and has no landing pad.
 pub(super) fn explain(call: Call, guards_setjmp: bool, effects: &Effects, reporter: &Reporter) {
     reporter.passed(call.instruction(), "MayUnwind", || {
         let unwinds = effects.of(call);

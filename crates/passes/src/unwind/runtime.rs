@@ -1,4 +1,5 @@
-//! Symbols that the runtime defines and our output uses.
+//! Describes the functions and variables that lowered code expects a runtime library to define, and
+//! checks that the module does not declare them differently.
 
 use std::borrow::Cow;
 
@@ -29,6 +30,7 @@ impl CType {
     }
 }
 
+/// A function that lowered code calls. It is declared in the module when first needed.
 pub(super) struct Routine {
     pub(super) name: Cow<'static, str>,
     pub(super) result: CType,
@@ -122,7 +124,8 @@ pub(super) fn mismatch(name: &str, found: Type, expected: Type) -> Refusal {
     )
 }
 
-/// A place to point at when the fault is in a declaration, which has none.
+/// An instruction that uses `symbol`. A diagnostic about a declaration points there, because a
+/// declaration has no source location.
 pub(super) fn some_use(symbol: Value) -> Option<Instruction> {
     // Uses are listed newest first.
     symbol.users().into_iter().rev().find_map(Value::as_instruction)

@@ -1,8 +1,9 @@
-//! setjmp through a pointer.
+//! Supports calls of setjmp through a function pointer.
 //!
-//! setjmp is no function on Wasm, so its address is that of a *stand-in*. In a module that takes the
-//! address, each indirect call that could be to the stand-in checks, and calls setjmp if so. A call
-//! from any other module reaches the stand-in, which stops the program.
+//! setjmp has no definition on Wasm, so its address is replaced by that of a *stand-in* function.
+//! In a module that takes the address, each indirect call of setjmp's type compares its callee with
+//! the stand-in, and calls setjmp directly if they are equal. An indirect call in any other module
+//! reaches the stand-in itself, which stops the program with a message.
 
 use super::runtime::CType::{Int, Pointer, Void};
 use super::runtime::Routine;

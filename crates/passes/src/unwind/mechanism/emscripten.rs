@@ -1,5 +1,5 @@
-//! What `js` and `wasm` share of Emscripten's runtime. wasi-libc has the same `jmp_buf`, which only
-//! the runtime may read.
+//! The setjmp functions of Emscripten's runtime, which both `js` and `wasm` call. wasi-libc has the
+//! same functions. Only the runtime knows the layout of a `jmp_buf`.
 
 use crate::analysis::effects::Unwinds;
 use crate::diagnostic::Refusal;
@@ -34,8 +34,8 @@ pub(super) fn register(
     builder.call(REGISTER.get(builder.module()), &[buffer, label, activation]).instruction()
 }
 
-/// Ends the builder's block: a longjmp to one of the function's setjmps arrives, and any other is
-/// raised again.
+/// Ends the builder's block with a test of a caught longjmp. If it targets one of this activation's
+/// setjmps, that setjmp returns `value`. Otherwise `raise` starts the longjmp again.
 pub(super) fn catch_longjmp(
     builder: &Builder,
     reentry: &Reentry,

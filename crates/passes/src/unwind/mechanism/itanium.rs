@@ -1,4 +1,5 @@
-//! Exceptions in the form that `js` and `portable` take: `landingpad`, `resume` and type ids.
+//! Helpers for the form of exceptions that `js` and `portable` lower: `landingpad`, `resume` and
+//! `llvm.eh.typeid.for`.
 
 use crate::diagnostic::Refusal;
 use wasmlower_ir::{Call, Function, Instruction, Module, Opcode};
@@ -6,7 +7,8 @@ use wasmlower_ir::{Call, Function, Instruction, Module, Opcode};
 /// What the pad of a `noexcept` function calls with the exception.
 pub(super) const TERMINATE: &str = "__clang_call_terminate";
 
-/// `remedy` is for a function that has funclets, which `mechanism` cannot take.
+/// Refuses a function that has funclets, or whose exception values are not `{ ptr, i32 }`. `remedy`
+/// is the advice to give about funclets.
 pub(super) fn check(function: Function, mechanism: &str, remedy: &str) -> Result<(), Refusal> {
     if let Some(pad) = function.pads().find(|pad| pad.is_funclet_pad()) {
         let cause = format!(
@@ -25,7 +27,8 @@ pub(super) fn check(function: Function, mechanism: &str, remedy: &str) -> Result
     Ok(())
 }
 
-/// Whether this is the pad that clang makes for `noexcept`, and does nothing else.
+/// Whether `pad` is the landing pad that clang makes for `noexcept`, which only calls
+/// [`TERMINATE`].
 pub(super) fn only_terminates(pad: Instruction) -> bool {
     let mut steps = pad.block().instructions().filter(|step| !step.is_debug_record());
     let [first, object, call, end] = std::array::from_fn(|_| steps.next());

@@ -16,12 +16,13 @@ use crate::analysis::effects::{Effects, RuntimeEffects};
 use crate::diagnostic::{Refusal, Reporter};
 use crate::request::Requirements;
 
-/// One way to carry an unwind from where it starts to the frame that handles it. A value of it lowers
-/// one module. The methods stand in the order in which the driver calls them.
+/// One way to carry an unwind from where it starts to the frame that handles it.
+///
+/// Each instance lowers one module. The methods are listed in the order in which they are called.
 pub(super) trait Mechanism {
     fn runtime(&self) -> Runtime;
 
-    /// Makes the module ready to be lowered by the linker. It is called in place of all that follows.
+    /// Prepares the module to be lowered in the linker. If this is called, no method below is.
     fn defer(&self, _module: Module, _reporter: &Reporter) -> Result<(), Refusal> {
         Ok(())
     }
@@ -35,7 +36,7 @@ pub(super) trait Mechanism {
     /// Brings the module into the form that planning needs.
     fn normalize(&mut self, _context: Context) {}
 
-    /// Whether this declaration may be taken never to unwind.
+    /// Whether the analysis may assume that this declared function never unwinds.
     fn trusts(&self, _declaration: Function) -> bool {
         false
     }
@@ -48,12 +49,13 @@ pub(super) trait Mechanism {
         Ok(())
     }
 
-    /// Makes the edits that may change which calls need a guard, and says what must be redone.
+    /// Makes the edits that may change which calls need a guard, and returns what they made stale.
     fn prepare(&mut self, _context: Context, _plans: &[FunctionPlan], _effects: &Effects) -> Stale {
         Stale::Nothing
     }
 
-    /// Makes what the functions will share. The plans are final, and must stay valid.
+    /// Sets up what the lowered functions will share. The plans are final, so this must keep them
+    /// valid.
     fn begin(&mut self, context: Context, plans: &[FunctionPlan], effects: &Effects);
 
     fn lower(
@@ -68,14 +70,15 @@ pub(super) trait Mechanism {
     }
 }
 
-/// What the steps that all mechanisms share must know of one mechanism's runtime.
+/// The facts about a mechanism's runtime that the driver needs.
 pub(super) struct Runtime {
     /// The function that takes the place of `longjmp`.
     pub(super) longjmp: Routine,
     /// Another name for `setjmp`, which [`Mechanism::defer`] gives it.
     pub(super) setjmp_alias: Option<&'static str>,
     pub(super) effects: RuntimeEffects,
-    /// Whether an exception reaches its landing pad through a guard. If not, the backend gets it there.
+    /// Whether an exception reaches its landing pad through a guard. If not, the backend gets it
+    /// there.
     pub(super) guards_handlers: bool,
 }
 

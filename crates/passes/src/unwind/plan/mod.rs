@@ -18,7 +18,8 @@ use crate::analysis::flow::Flow;
 
 pub(super) struct FunctionPlan {
     pub(super) function: Function,
-    /// Whether it has a setjmp or an exception handler. If not, the rest is empty.
+    /// Whether the function has a setjmp or an exception handler. If not, the other fields are
+    /// empty.
     has_targets: bool,
     roles: Roles,
     /// One for each of the decisions in `roles`.
@@ -27,7 +28,8 @@ pub(super) struct FunctionPlan {
     after_setjmp: Vec<Block>,
 }
 
-/// What is left for a mechanism to do once a plan has been applied. Each list is in function order.
+/// The calls that a mechanism must lower once a plan has been applied. Each list is in function
+/// order.
 pub(super) struct GuardedCalls {
     pub(super) function: Function,
     /// Empty if no longjmp can come back to the function.
@@ -54,7 +56,7 @@ impl FunctionPlan {
         let site = |call: Call| Site {
             block: flow.node(call.block()),
             is_setjmp: libc.is_setjmp(call),
-            // A tail call ends this activation, and its setjmps with it.
+            // A `musttail` call removes this frame, so nothing can unwind back to it.
             unwinds: if call.is_must_tail() { Unwinds::NEVER } else { effects.of(call) },
             handler: call.handler().map(|handler| flow.node(handler)),
         };
@@ -73,7 +75,7 @@ impl FunctionPlan {
         self.calls_in(Role::GuardsSetjmp).next().is_some()
     }
 
-    /// Whether one activation may make two or more calls that guard a setjmp.
+    /// Whether one activation of the function may make two or more `GuardsSetjmp` calls.
     pub(super) fn repeats(&self) -> bool {
         self.roles.repeats
     }
@@ -87,7 +89,7 @@ impl FunctionPlan {
         self.calls_with_roles().filter(move |&(_, role)| is_guard(role))
     }
 
-    /// Where a diagnostic points when it speaks of the function's guards as a whole.
+    /// The instruction at which to report a diagnostic about the function's guards as a whole.
     pub(super) fn first_place(&self) -> Option<Instruction> {
         let mut calls = self.calls_in(Role::Setjmp).chain(self.calls_in(Role::GuardsHandler));
         calls.next().map(Call::instruction)
@@ -123,8 +125,8 @@ impl FunctionPlan {
             function.remove_unreachable_blocks();
         }
         if reenters {
-            // Its setjmps kept it from being inlined. Were it inlined at link time into a caller
-            // of setjmp, LLVM's pass would take over our checks.
+            // The setjmp calls were what kept this function from being inlined. If it were inlined
+            // at link time into a caller of setjmp, LLVM's pass would rewrite our guards.
             function.forbid_inlining();
         }
         GuardedCalls { function, setjmps, guarded, after_setjmp: self.after_setjmp }

@@ -3,7 +3,7 @@
 use crate::analysis::effects::Unwinds;
 use crate::analysis::graph::Graph;
 
-/// A call that may concern the lowering.
+/// What the decision needs to know about one call. Blocks are nodes of the flow graph.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Site {
     pub(super) block: usize,
@@ -24,14 +24,14 @@ pub(super) struct Rules {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::unwind) enum Role {
-    /// Nothing reaches the call once handlers have been dropped.
+    /// The call is unreachable once the handlers that cannot run have been dropped.
     Dead,
     Setjmp,
-    /// Whatever unwinds out of the call may leave the function, or is the backend's to catch.
+    /// An unwind out of the call leaves the function, or the backend sends it to its handler.
     Unguarded,
-    /// Guarded for its exception handler alone. A longjmp is passed on.
+    /// The call needs a guard only to reach its landing pad. A longjmp continues to the caller.
     GuardsHandler,
-    /// A longjmp out of the call may be for one of this function's setjmps.
+    /// The call's guard must also test whether a longjmp targets one of this function's setjmps.
     GuardsSetjmp,
 }
 
@@ -48,7 +48,7 @@ pub(super) struct Roles {
     pub(super) decisions: Vec<Decision>,
     /// For each block, whether any part of it may run after a setjmp.
     pub(super) after_setjmp: Vec<bool>,
-    /// Whether one activation may make two or more calls that guard a setjmp.
+    /// Whether one activation of the function may make two or more `GuardsSetjmp` calls.
     pub(super) repeats: bool,
 }
 

@@ -1,30 +1,34 @@
-//! The switches that lead from the gate to a point.
+//! Builds the switches that lead from the dispatch block to each re-entry point.
 //!
-//! An edge into the middle of a loop would make it irreducible, which the backend pays dearly to
-//! undo. So the way to such a point leads through the header of each loop around it, and the
-//! header switches on the label again.
+//! An edge into the middle of a loop would make the loop irreducible. Wasm has only structured
+//! control flow, so the backend would have to repair that with slow code. The path to a re-entry
+//! point inside loops therefore goes through the header of each loop, and each header switches on
+//! the label again. An *arrival* is the block at which the path to one re-entry point ends.
 
 use std::collections::HashMap;
 
 use crate::unwind::frame::Slot;
 use wasmlower_ir::{Block, Builder};
 
-/// Goes straight to each arrival, whose label is its index plus 1.
+/// Makes the dispatch block switch straight to each arrival, whose label is its index plus 1.
 pub(in crate::unwind) fn direct(dispatch_block: Block, label: Slot, arrivals: &[Block]) {
     switch(dispatch_block, label, (1..).zip(arrivals.iter().copied()).collect());
 }
 
-/// Replaces the direct edges. Each arrival comes with its loops' headers, innermost first.
+/// Replaces the edges that [`direct`] made by paths through the loop headers. Each arrival comes
+/// with the headers of the loops around it, innermost first.
 ///
-/// Values must already be carried as the direct edges need: the headers' phis get poison.
+/// The values that are live at an arrival must be in memory already, because the headers' phis get
+/// poison on the new edges.
 pub(in crate::unwind) fn through_loops(
     dispatch_block: Block,
     label: Slot,
     arrivals: impl Iterator<Item = (Block, Vec<Block>)>,
 ) {
+    /// A block that switches on the label: the dispatch block or a loop header.
     struct Hub {
         block: Block,
-        /// The block through which the hub around it comes here.
+        /// The block through which the enclosing switch enters this one.
         door: Block,
         cases: Vec<(u32, Block)>,
     }
@@ -50,7 +54,7 @@ pub(in crate::unwind) fn through_loops(
     }
 }
 
-/// Leaves only the phis in `header`. Returns a new way into it, and the rest of it.
+/// Splits `header` after its phis. Returns a new predecessor of it, and the block with the rest.
 fn open_header(header: Block) -> (Block, Block) {
     let first = header.first_insertion_point().expect("the header is no pad");
     let body = first.split_before("loop.body");
@@ -60,7 +64,8 @@ fn open_header(header: Block) -> (Block, Block) {
     (door, body)
 }
 
-/// Makes the commonest target the default, so that nested loops do not list every label each.
+/// Ends `block` with a switch on `label`. The most common target becomes the default, so that each
+/// of several nested loops does not list every label.
 pub(in crate::unwind) fn switch(block: Block, label: Slot, mut cases: Vec<(u32, Block)>) {
     let mut counts: HashMap<Block, usize> = HashMap::new();
     cases.iter().for_each(|&(_, target)| *counts.entry(target).or_default() += 1);

@@ -1,22 +1,27 @@
-//! Coming back into the middle of a function.
+//! Builds the control flow that resumes a function in the middle, after an unwind.
 //!
-//! Each place to come back to is a *point* with a label: the return of a setjmp, or a handler in
-//! outlined code. The *region* is all that can run after a point. It is entered only through the
-//! *gate*, on the first pass and after an unwind alike:
+//! A *re-entry point* is a place at which to resume: the return of a setjmp, or a handler in code
+//! that will be outlined. Each has a number, its *label*. The *region* is all the code that can run
+//! after a re-entry point. Control enters the region only through the *dispatch block*, which
+//! switches on the label, both when setjmp first returns and after an unwind:
 //!
 //! ```text
-//!         ...                                   ; no guards before the region
-//!         env = (1, frame)
-//!         frame.result = 0; frame.label = 1
-//! gate:   switch frame.label: 1 -> point 1, ...
-//! point1: frame.label = 0
-//!         ... guarded calls ...                 ; on a longjmp: goto caught
-//! caught: if env.frame != frame: pass the longjmp on
-//!         frame.result = value; frame.label = env.label; goto gate
+//!           ...                                  ; no guards for setjmp before the region
+//!           env = (label 1, frame)               ; setjmp(env)
+//!           frame.result = 0; frame.label = 1
+//! dispatch: switch frame.label: 1 -> point1, ...
+//! point1:   frame.label = 0                      ; setjmp returns frame.result
+//!           ... guarded calls ...                ; on a longjmp: goto caught
+//! caught:   if env.frame != frame: continue the longjmp in the caller
+//!           frame.result = value; frame.label = env.label; goto dispatch
 //! ```
 //!
-//! So a function has one dispatch however many calls and setjmps it has, and the region can be
-//! outlined as it stands. Ordinary edges into the region become points too.
+//! A function thus has one dispatch block however many calls and setjmps it has, and the region has
+//! a single entry, so it can be outlined. To keep that true, the target of each ordinary edge into
+//! the region becomes a re-entry point too.
+//!
+//! `dispatch` builds the switches, `values` and `phis` move to memory the SSA values that the new
+//! edges would break, and `stack` restores the stack pointer.
 
 pub(super) mod dispatch;
 mod phis;
@@ -36,13 +41,14 @@ use crate::analysis::flow::Flow;
 use crate::diagnostic::Refusal;
 use wasmlower_ir::{Block, Builder, Call, Function, Instruction, Loops, Opcode, Value, outline};
 
-/// The gate of one function, with its points. A mechanism makes it, adds guards and handlers,
-/// connects it, and may then outline it.
+/// The dispatch block and the re-entry points of one function. A mechanism creates this, adds its
+/// guards and handlers, calls [`Self::connect`], and may then outline the region.
 pub(super) struct Reentry {
     function: Function,
-    /// Its address is also what tells this activation from others in a `jmp_buf`.
+    /// A `jmp_buf` holds this frame's address, which identifies the activation that called setjmp.
     frame: Frame,
-    /// The point to go to. It is 0 in ordinary flow, except during a call that has a handler.
+    /// The label of the re-entry point to go to. It is 0 in ordinary flow, except during a call
+    /// whose handler is a re-entry point.
     label: Slot,
     /// What setjmp returns.
     result: Slot,
@@ -54,10 +60,11 @@ pub(super) struct Reentry {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Region {
-    /// The whole function, as it must be if a call before the first setjmp is guarded too.
+    /// The whole function. This is needed if calls before the first setjmp are guarded too.
     Whole,
     AfterSetjmp,
-    /// What follows a setjmp, which is to be outlined and so allocates nothing.
+    /// The code after a setjmp, which will be outlined. It has no dynamic `alloca`, so the stack
+    /// pointer need not be restored.
     Outlined,
 }
 
@@ -72,9 +79,9 @@ struct ReentryPoint {
     origin: Origin,
 }
 
-/// How the point is reached without the gate.
+/// How the original control flow reaches a re-entry point.
 enum Origin {
-    /// By the first return of a setjmp, which now begins with this instruction.
+    /// By the first return of a setjmp. This is the first instruction of the lowered setjmp.
     Setjmp(Instruction),
     /// By the branch that ends this block, from outside the region.
     Entry(Block),
@@ -83,10 +90,11 @@ enum Origin {
 }
 
 impl Reentry {
-    /// Replaces `setjmps`. This must come before any other split of the entry block.
+    /// Replaces each of `setjmps` by code that fills in its `jmp_buf`, and by a re-entry point.
+    /// This must come before any other split of the entry block.
     ///
-    /// `register` is given a `jmp_buf`, and the label and the activation to write to it. It returns
-    /// the first instruction that it made.
+    /// `register` emits that code. It is given the `jmp_buf`, the label and the frame's address,
+    /// and returns the first instruction that it made.
     pub(super) fn new(
         function: Function,
         setjmps: &[Call],
@@ -118,13 +126,13 @@ impl Reentry {
         &mut self.frame
     }
 
-    /// Frees `blocks`, which only unwind edges may enter, of their phis.
+    /// Moves the phis of `blocks`, which only unwind edges may enter, to the frame.
     pub(super) fn demote_phis(&mut self, blocks: &[Block]) {
         self.held.extend(demote_phis(blocks, &mut self.frame));
     }
 
-    /// Makes `handler`, which must no longer be a pad, a point. Its `invokes` will become calls
-    /// that leave its label in the frame while they run.
+    /// Makes `handler`, which must no longer be a pad, a re-entry point. Its `invokes` will become
+    /// calls that keep its label in the frame while they run.
     pub(super) fn add_handler(&mut self, handler: Block, invokes: Vec<Call>) {
         let blocks: Vec<Block> = invokes.iter().map(|invoke| invoke.block()).collect();
         let target = handler.split_predecessors(&blocks, ".reenter");
@@ -132,20 +140,20 @@ impl Reentry {
         self.points.push(ReentryPoint { target, origin: Origin::Handler(invokes) });
     }
 
-    /// What a `jmp_buf` holds if it is for this activation.
+    /// The address that a `jmp_buf` holds if this activation of the function filled it in.
     pub(super) fn activation(&self) -> Value {
         self.frame.address()
     }
 
-    /// Ends the builder's block: the setjmp that has `label` returns `value`.
+    /// Ends the builder's block with a jump that makes the setjmp with `label` return `value`.
     pub(super) fn catch_longjmp(&self, builder: &Builder, label: Value, value: Value) {
         self.label.store(builder, label);
         self.result.store(builder, value);
         builder.branch(self.dispatch_block);
     }
 
-    /// Ends the builder's block: an exception goes to the gate if the call that threw it has a
-    /// handler, and else to `unhandled`.
+    /// Ends the builder's block with a branch for an exception. It goes to the dispatch block if
+    /// the call that threw has a handler, and otherwise to `unhandled`.
     pub(super) fn catch_exception(&self, builder: &Builder, unhandled: Block) {
         if self.points.iter().any(|point| matches!(point.origin, Origin::Handler(_))) {
             let label = self.label.load(builder, "handler");
@@ -155,12 +163,13 @@ impl Reentry {
         }
     }
 
-    /// Connects the gate, once the guards are in place.
+    /// Adds the edges into and out of the dispatch block, and repairs the values that they break.
+    /// The guards must be in place.
     pub(super) fn connect(&mut self, extent: Region) -> Result<(), Refusal> {
         if extent == Region::Whole || !self.add_entries() {
             self.add_function_entry();
         }
-        // These see ordinary control flow, without the gate's edges.
+        // These analyses must see the control flow without the dispatch block's edges.
         let flow = Flow::of(self.function);
         let loops = Loops::of(self.function);
         lifetimes::drop_spanning(self.function, &flow, self.targets());
@@ -189,8 +198,8 @@ impl Reentry {
         Ok(())
     }
 
-    /// Moves the connected region to a function of its own, and returns the call to it, which is
-    /// the gate from now on.
+    /// Moves the connected region to a function of its own, and returns the call to that function.
+    /// The block of that call becomes the dispatch block.
     pub(super) fn outline(&mut self) -> Call {
         let flow = Flow::of(self.function);
         let mut region = flow.select(&flow.reachable([self.dispatch_block]));
@@ -205,8 +214,8 @@ impl Reentry {
         self.points.iter().map(|point| point.target)
     }
 
-    /// Makes points of the ordinary edges into the region. Does nothing, and says so, if one of
-    /// them is of a kind that cannot be sent through the gate.
+    /// Makes a re-entry point for each ordinary edge into the region. Returns false and changes
+    /// nothing if one of those edges cannot be redirected to the dispatch block.
     fn add_entries(&mut self) -> bool {
         let flow = Flow::of(self.function);
         let region = flow.reachable(self.targets());
@@ -239,7 +248,8 @@ impl Reentry {
         self.points.push(ReentryPoint { target, origin: Origin::Entry(outside) });
     }
 
-    /// Cuts the edges to `point` that the gate replaces. Returns the block for the gate to go to.
+    /// Removes the edges to `point` that the dispatch block replaces. Returns the point's arrival,
+    /// a new block that clears the label and goes to the point.
     fn reroute(
         &self,
         point: &ReentryPoint,

@@ -8,15 +8,15 @@ use wasmlower_ir::{Block, Builder, Instruction, Opcode, Value};
 
 /// Replaces the phis of `blocks`, which only unwind edges may enter, by slots in `frame`.
 ///
-/// LLVM's `DemotePHIToStack` cannot store in a predecessor that is a `catchswitch`. Nor has such a
-/// block room for a load, so its own phis stay in memory up to their uses, and are returned.
+/// LLVM's `DemotePHIToStack` cannot store in a predecessor that is a `catchswitch`. Such a block
+/// cannot hold a load either, so its own phis are loaded at each use. Those are returned.
 pub(in crate::unwind) fn demote_phis(blocks: &[Block], frame: &mut Frame) -> Vec<Held> {
     let phis = blocks.iter().flat_map(|block| block.phis());
     let slots: Vec<(Instruction, Slot)> = phis.map(|phi| (phi, frame.slot(phi.ty()))).collect();
     for &(phi, slot) in &slots {
         store_incoming(phi, slot);
     }
-    // The stores carry the values now, so the phis can let go of each other.
+    // The stores carry the values, so clear the phis' operands, which may be other such phis.
     for &(phi, _) in &slots {
         (0..phi.incoming().count() as u32).for_each(|i| phi.set_operand(i, phi.ty().poison()));
     }

@@ -1,4 +1,4 @@
-//! Having a longjmp give back the stack that `alloca` took since its setjmp.
+//! Makes a longjmp free the stack memory that dynamic `alloca`s have allocated since its setjmp.
 
 use super::values::Setjmp;
 use crate::unwind::frame::{Frame, Slot};
@@ -27,9 +27,11 @@ pub(super) fn restore_on_arrival(function: Function, setjmps: &[Setjmp], frame: 
     }
 }
 
-/// `stackrestore` sets only the function's copy of the stack pointer. The backend writes that to
-/// the global that callees see after an `alloca`, even an empty one, provided that it is used.
-/// A constant size would make it static in the entry block.
+/// Makes the backend write the function's stack pointer to the global that callees read.
+///
+/// `stackrestore` sets only the function's own copy. The backend updates the global after each
+/// dynamic `alloca` whose result is used, so this emits an empty one and stores its address. The
+/// size is frozen because a constant size would make the `alloca` static in the entry block.
 fn publish(builder: &Builder, unread: Slot) {
     let module = builder.module();
     let size = builder.freeze(module.int(32).zero());

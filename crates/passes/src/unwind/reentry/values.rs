@@ -1,11 +1,12 @@
-//! Carrying SSA values to the uses that the gate can reach without passing their definitions.
+//! Repairs SSA form after the dispatch block has been connected.
 //!
-//! Such a value is stored where it is defined, and loaded at those uses. Phis in the gate would
-//! cost an operand for every value and every guarded call.
+//! The new edges can reach a use without passing its definition. Such a *stranded* value is stored
+//! where it is defined, and loaded at those uses. Phis in the dispatch block would instead need an
+//! operand for every value and every guarded call.
 //!
-//! A definition may run again between a setjmp and the longjmp to it, though the variable that the
-//! program copied it to is unchanged. So such a value is also *saved* by each setjmp at which it is
-//! live, and put back on arrival.
+//! In a loop, the definition may run again between a setjmp and the longjmp to it. That overwrites
+//! the slot, although the source variable that holds the old value has not changed. So each setjmp
+//! also *saves* a copy of such a value if it is live there, and a longjmp restores the copy.
 
 use std::collections::HashMap;
 
@@ -18,15 +19,16 @@ use wasmlower_ir::{
     Block, Builder, Call, Dominators, Function, Instruction, Location, Opcode, Value,
 };
 
-/// Saved copies grow as setjmps times values, and take stack. A function may have this many, and
-/// one more for each instruction.
+/// The number of saved copies can reach setjmps × values, and each uses stack. A function may have
+/// this many, and one more for each of its instructions.
 const SAVED_COPIES: usize = 4096;
 
 pub(super) struct Setjmp {
+    /// The first instruction of the lowered setjmp.
     pub(super) first: Instruction,
     /// Where it returns to.
     pub(super) target: Block,
-    /// What runs between the gate and `target`.
+    /// The block that runs between the dispatch block and `target`.
     pub(super) arrival: Block,
 }
 
@@ -44,7 +46,8 @@ pub(in crate::unwind) struct Held {
     pub(super) loads: Vec<Instruction>,
 }
 
-/// `flow` is the function without the gate's edges.
+/// Moves the stranded values to `frame`, and has the setjmps save them where needed. `flow` is the
+/// function's control flow without the dispatch block's edges.
 pub(super) fn carry(
     function: Function,
     flow: &Flow,
@@ -71,20 +74,20 @@ pub(super) fn carry(
         let builder = Builder::at_start(setjmp.arrival);
         current.store(&builder, saved.load(&builder, "saved"));
     }
-    // Last, so that each store lands ahead of any load that was put right after its definition.
+    // The stores come last, so that each precedes any load that was put right after the definition.
     for (value, slot) in stranded.iter().zip(slots) {
         slot.store(&after(value.definition), value.definition.value());
     }
     Ok(())
 }
 
-/// The same for a function whose gate leads to no setjmp.
+/// Like [`carry`], for a function whose dispatch block leads to no setjmp.
 pub(in crate::unwind) fn carry_stranded(function: Function, frame: &mut Frame) {
     let carried = carry(function, &Flow::of(function), &[], frame, Vec::new());
     assert!(carried.is_ok(), "only a setjmp saves copies");
 }
 
-/// Has `user` take these operands from `slot`, and returns the loads.
+/// Replaces these operands of `user` by loads from `slot`, and returns the loads.
 pub(super) fn load_for_use(slot: Slot, user: Instruction, operands: &[u32]) -> Vec<Instruction> {
     // A phi must have one value for all the edges from one block.
     let mut loads: HashMap<Instruction, Value> = HashMap::new();

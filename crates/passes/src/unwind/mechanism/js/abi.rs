@@ -14,7 +14,8 @@ pub(super) const THREW_VALUE: ThreadLocal = ThreadLocal { name: "__threwValue", 
 
 pub(super) const LONGJMP: Routine =
     Routine::new("emscripten_longjmp", Void, &[Address, Int], "noreturn");
-/// Unwinds to the next wrapper, which reports an exception if [`THREW`] is still 0.
+/// Unwinds to the next wrapper, which reports an exception if [`THREW`] is still 0. This lets a
+/// file that may be linked without the C++ runtime propagate an exception.
 pub(super) const UNWIND: Routine = Routine::new("_emscripten_throw_longjmp", Void, &[], "noreturn");
 
 pub(super) const RESUME: Routine = Routine::new("__resumeException", Void, &[Pointer], "noreturn");
@@ -23,10 +24,11 @@ pub(super) const TYPE_ID: Routine = Routine::new("llvm_eh_typeid_for", Int, &[Po
 pub(super) const SELECTOR: Routine = Routine::new("getTempRet0", Int, &[], "nounwind");
 
 const FIND_CATCH_PREFIX: &str = "__cxa_find_matching_catch_";
-/// The number in its name counts two arguments that it no longer has.
+/// The number in that function's name is 2 more than its number of arguments.
 const FIND_CATCH_BIAS: usize = 2;
 
-/// Returns the exception in flight, having matched it against this many types.
+/// Declares the function that matches the exception in flight against this many types, and returns
+/// the exception.
 pub(super) fn find_catch(module: Module, types: usize) -> Function {
     let routine = find_catch_routine(types);
     let function = routine.get(module);
@@ -49,8 +51,8 @@ pub(super) fn import(function: Function, name: &str) {
     function.set_text_attribute("wasm-import-name", name);
 }
 
-/// The letter for `ty` in a wrapper's name, if JavaScript passes such a value on unchanged.
-/// It does not for floats: it quiets a signalling NaN.
+/// The letter for `ty` in a wrapper's name, if JavaScript passes such a value on unchanged. Floats
+/// have none, because JavaScript quiets a signalling NaN.
 pub(super) fn letter(module: Module, ty: Type) -> Option<char> {
     match ty.kind() {
         TypeKind::Void => Some('v'),

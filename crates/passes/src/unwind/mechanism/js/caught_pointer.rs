@@ -1,4 +1,4 @@
-//! Handlers that catch a pointer, where clang and Emscripten's runtime disagree.
+//! Corrects the handlers that catch a pointer, on which clang and Emscripten's runtime disagree.
 //!
 //! - To bind a reference to the thrown pointer, clang looks for it 32 bytes past the landing pad's
 //!   pointer, behind the unwinder's header. Emscripten's pads point to the thrown object itself.
@@ -14,7 +14,7 @@ const UNWIND_HEADER_BYTES: i64 = 32;
 /// Where `adjustedPtr` is in Emscripten's `__cxa_exception`, in words from the thrown object.
 const ADJUSTED_POINTER: i64 = -2;
 
-/// The function must still have its landing pads.
+/// Corrects both differences. The function must still have its landing pads.
 pub(super) fn correct(function: Function) {
     let is_pointer_type = |clause: Value| clause.name().starts_with("_ZTIP");
     if !function.pads().flat_map(|pad| pad.value().operands()).any(is_pointer_type) {
@@ -31,7 +31,8 @@ pub(super) fn correct(function: Function) {
     begins.into_iter().filter(|call| call.value().is_used()).for_each(use_adjusted_pointer);
 }
 
-/// The operands at which an exception's pointer is on its way to be the base of that address.
+/// Finds the operands through which clang's code treats the exception pointer as the address of an
+/// `_Unwind_Exception`, in order to find the thrown pointer behind it.
 fn uses_as_header(function: Function, begins: &[Call]) -> Vec<(Instruction, u32)> {
     use Opcode::{ExtractValue, InsertValue, Phi, Select};
     let pointer = function.module().pointer();
@@ -76,7 +77,8 @@ fn only_skips_header(user: Instruction) -> bool {
     true
 }
 
-/// Where the types are the same, the runtime converts nothing and leaves the object's address.
+/// Replaces the result of `__cxa_begin_catch` by `adjustedPtr`. If the thrown type is the caught
+/// one, that field holds the exception object's address instead, and the result is already right.
 fn use_adjusted_pointer(begin: Call) {
     let (uses, object) = (begin.value().uses(), begin.arguments()[0]);
     let builder = Builder::before(begin.instruction());

@@ -4,7 +4,7 @@ use wasmlower_ir::{Builder, Instruction, TypeKind, Value};
 
 use super::abi;
 
-/// The selector of an exception that an exception specification forbids. Any negative one does.
+/// The selector of an exception that an exception specification forbids. Any negative value works.
 const FORBIDDEN: i64 = -1;
 
 #[derive(Default)]
@@ -35,8 +35,9 @@ impl Clauses {
         clauses
     }
 
-    /// The exception and its selector. Tells `note` of each filter, outermost first, with whether
-    /// the exception passes it or is caught before it.
+    /// Emits the matching, and returns the exception and its selector. Calls `note` for each
+    /// filter, outermost first, with its types and an `i1` that is true unless the exception
+    /// violates it. An exception that an earlier clause catches does not violate it.
     pub(super) fn select(
         &self,
         builder: &Builder,

@@ -1,4 +1,5 @@
-//! The control flow around wrapped calls: noticing an unwind, and sending it where it belongs.
+//! Builds the control flow around wrapped calls. It tests `__THREW__`, and sends an unwind to a
+//! landing pad, to a setjmp or on to the caller.
 
 use super::abi::{self, THREW, THREW_VALUE};
 use super::region::{self, Region};
@@ -18,9 +19,10 @@ use wasmlower_ir::{Block, Builder, Call, Function, Instruction, Module, Value, o
 pub(super) struct Guards {
     module: Module,
     lowers_setjmp: bool,
-    /// The region of a function that is not outlined.
+    /// The part of a function that the dispatch block leads into, when nothing is outlined.
     in_place: reentry::Region,
-    /// Whether the C++ runtime is there to raise an exception again.
+    /// Whether the C++ runtime is sure to be linked, so that a guard may call it to resume an
+    /// exception.
     resumes: bool,
     wrappers: Wrappers,
 }
@@ -53,9 +55,10 @@ impl Guards {
         if guarded.is_empty() {
             return Ok(());
         }
-        // It writes `__THREW__` now.
+        // The guards write `__THREW__`, which the attribute may rule out.
         function.remove_flag("memory");
-        // LLVM's pass would take over our checks if a later optimiser inlined them beside a setjmp.
+        // If a later optimiser inlined this into a caller of setjmp, LLVM's pass would rewrite our
+        // guards.
         function.forbid_inlining();
         let mut shared = Shared::default();
         if setjmps.is_empty() {
@@ -131,7 +134,8 @@ impl Guards {
         tell_kinds_apart(&[branch], on_exception, self.catch_longjmp(function, &reentry, shared));
     }
 
-    /// Replaces `call`, and returns the branch that goes to `unwound` unless it returned.
+    /// Replaces `call` by a wrapped call. Returns the branch after it, which goes to `unwound` if
+    /// the callee unwound.
     fn wrap(&mut self, call: Call, unwound: Block, shared: &mut Shared) -> Instruction {
         let (old, block) = (call.instruction(), call.block());
         let returned = call.normal_destination().unwrap_or_else(|| {
@@ -144,7 +148,9 @@ impl Guards {
         let result = self.wrappers.call(&builder, call, &mut shared.scratch);
         let threw = read(&builder, &THREW);
         if !self.lowers_setjmp && self.module_has_setjmp() {
-            // LLVM's pass will lower it, and adds its own check after a store like the first.
+            // LLVM's pass will lower the setjmps. It recognises a wrapped call by the store of 0
+            // that follows, and adds its longjmp test there. Our guard still needs the value, so we
+            // store it back.
             clear_threw(&builder);
             builder.store(threw, THREW.get(self.module));
         }
@@ -176,7 +182,8 @@ impl Guards {
             let is_new = self.module.symbol(&abi::LONGJMP.name).is_none();
             let raise = abi::LONGJMP.get(self.module);
             if is_new && !self.lowers_setjmp {
-                // The program may be linked without longjmp, and then none comes here.
+                // The program may be linked without longjmp support, and then this block never
+                // runs.
                 raise.make_weak();
             }
             builder.call(raise, &[read(builder, &THREW), read(builder, &THREW_VALUE)]);
@@ -193,7 +200,8 @@ impl Guards {
     }
 }
 
-/// Puts one test on the edges from `branches` to `on_exception`.
+/// Inserts one block on the edges from `branches` to `on_exception`, which sends a longjmp to
+/// `on_longjmp` instead.
 fn tell_kinds_apart(branches: &[Instruction], on_exception: Block, on_longjmp: Block) {
     let blocks: Vec<Block> = branches.iter().map(|branch| branch.block()).collect();
     let test = on_exception.split_predecessors(&blocks, ".unwound");

@@ -1,13 +1,17 @@
-//! What outlining assumes of the host, and the calls for which that is not known to hold.
+//! Finds the calls that must not be outlined, because the JavaScript host could notice.
 //!
-//! Outlining puts a JavaScript wrapper above calls that LLVM's pass leaves bare, and moves calls to
-//! a function with another name. The program cannot tell, but its host can, in three ways:
+//! Outlining puts a wrapper's JavaScript frame on the stack during calls that LLVM's pass does not
+//! wrap, and moves calls to a function with another name. The program cannot observe that, but the
+//! host can, in three ways:
 //!
 //! - JSPI cannot suspend a stack that has a JavaScript frame on it.
 //! - When the host abandons the stack, as `emscripten_set_main_loop` does, each wrapper on the way
-//!   frees the stack memory below it, though the program may go on using objects there.
-//!   For the same reason, every object of outlined code stays in the original frame.
+//!   frees the stack memory below it, though the program may go on using objects there. For the
+//!   same reason, every object of outlined code stays in the original frame.
 //! - Asyncify's lists select functions by name.
+//!
+//! A call is *pinned* if it may reach the host and LLVM's pass would not wrap it. A pinned call
+//! stays in its function.
 
 use std::collections::HashSet;
 
@@ -69,11 +73,13 @@ const LIBRARY_PREFIXES: [&str; 13] = [
     "_ZNSt3__219__shared_weak_countD",
 ];
 
-/// The default knows of no function that stays inside the module.
+/// What the module shows about its calls to the host. The default assumes that any call may reach
+/// it.
 #[derive(Default)]
 pub(super) struct Host {
     calls: HostCalls,
-    /// The functions whose calls LLVM's pass would wrap, though they have no handler any more.
+    /// The functions that `noexcept::sink` changed. Calls of them have lost their handlers, but
+    /// LLVM's pass would wrap them, so they are not pinned.
     pub(super) always_wrapped: HashSet<Function>,
     /// Whether the module shows that the program suspends, and so may have a list for Asyncify.
     pub(super) suspends: bool,
@@ -90,8 +96,8 @@ impl Host {
         }
     }
 
-    /// Whether the host could tell if `call`, in a function without setjmp, were outlined. Where
-    /// there is a setjmp, LLVM's pass wraps every call.
+    /// Whether `call` is pinned. This applies only in a function without setjmp, because LLVM's
+    /// pass wraps every call in a function that has one.
     pub(super) fn pins(&self, call: Call) -> bool {
         let is_wrapped = |callee: Function| self.always_wrapped.contains(&callee);
         call.handler().is_none()

@@ -17,10 +17,12 @@ pub(super) fn check(function: Function) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// Leaves invokes that unwind to plain blocks, for the guards to replace.
+/// Replaces the landing pads and resumes of `function`. The invokes remain until `guard` replaces
+/// them.
 pub(super) fn lower(function: Function, enforcers: &Enforcers) {
     let module = function.module();
-    // Cleanups run between the pad that finds a violation and the call that reports it.
+    // This slot holds the enforcer of the violated specification, because cleanups run between the
+    // pad that finds the violation and the call that reports it.
     let mut violated: Option<Slot> = None;
     for pad in function.pads().collect::<Vec<Instruction>>() {
         let builder = Builder::before(pad);
@@ -46,7 +48,7 @@ pub(super) fn lower(function: Function, enforcers: &Enforcers) {
     }
 }
 
-/// Edits the call in place, since a plan may hold it.
+/// Edits the call in place, because a plan may refer to it.
 pub(super) fn lower_type_id(call: Call) {
     call.set_callee(abi::TYPE_ID.get(call.instruction().function().module()).value());
 }

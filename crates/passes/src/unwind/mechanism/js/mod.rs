@@ -1,4 +1,9 @@
-//! The `js` mechanism: a guarded call is made by a JavaScript wrapper, inside a `try`.
+//! The `js` mechanism, which unwinds with JavaScript exceptions and uses Emscripten's runtime.
+//!
+//! A throw or a longjmp calls into JavaScript, which throws there. Without Wasm's exception
+//! handling only JavaScript can catch that. So a guarded call goes through a *wrapper*: an imported
+//! function such as `invoke_ii` that makes the call inside a JavaScript `try`. Afterwards, the
+//! variable `__THREW__` tells how the call ended:
 //!
 //! ```text
 //!          __THREW__ = 0
@@ -9,12 +14,20 @@
 //!          __THREW__ = 0; goto handler
 //! ```
 //!
-//! A wrapper catches both kinds of unwind, so the kind that a call does not own is raised again.
+//! A wrapper catches both exceptions and longjmps, so the guard starts an unwind again if the
+//! function has no handler for it. A *trip* through a wrapper costs as much as dozens of ordinary
+//! calls, so steps 2 and 4 reduce the number of trips.
 //!
-//! A trip through JavaScript costs as much as dozens of calls. Where one activation of a function
-//! would make several, that part of it is outlined and called through one wrapper: all that follows
-//! a setjmp, or else each `region` that pays. `noexcept` saves the trips that only guard a promise.
-//! `host` says which calls must stay where they are.
+//! 1. `specification` defines the functions that enforce `throw(...)` specifications.
+//! 2. `noexcept` moves the call of `std::terminate` into functions that only `noexcept` code calls,
+//!    so that their callers need no wrapper.
+//! 3. `caught_pointer` corrects the handlers that catch a pointer.
+//! 4. `strategy` chooses code to outline, so that one wrapper guards many calls. That is all the
+//!    code after a setjmp, or else each `region` that is worth its size according to `price`.
+//!    `host` says which calls must not move.
+//! 5. `landing_pad` and `clauses` replace landing pads and `resume` by calls of the runtime.
+//! 6. `guard` builds the control flow above, with `reentry` for setjmp. `wrapper` emits each
+//!    wrapped call, through a `thunk` if JavaScript cannot make the call directly.
 
 mod abi;
 mod caught_pointer;
@@ -120,7 +133,7 @@ impl Mechanism for Js {
     }
 
     fn begin(&mut self, context: Context, _: &[FunctionPlan], _: &Effects) {
-        // These come first, as the outliner refuses them.
+        // Type ids are lowered first, because LLVM's code extractor refuses `llvm.eh.typeid.for`.
         if self.lowers_exceptions {
             itanium::type_ids(context.module).into_iter().for_each(landing_pad::lower_type_id);
         }

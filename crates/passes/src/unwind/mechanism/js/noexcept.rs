@@ -1,8 +1,8 @@
-//! Moving the guard of a `noexcept` caller into its callee.
+//! Moves the guard of a `noexcept` caller into its callee.
 //!
-//! If every call of a function terminates the program when it throws, the function can do that
-//! itself, after its own cleanups. Then only the calls that it makes need wrappers, and most of them
-//! have one already or seldom run.
+//! If every caller of a function terminates the program when it throws, the function can terminate
+//! the program itself, after its own cleanups. Its callers then need no wrapper. The calls that it
+//! makes need one instead, but most of those have one already or seldom run.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,7 +13,7 @@ use crate::unwind::libc::Libc;
 use crate::unwind::mechanism::itanium;
 use wasmlower_ir::{Block, Builder, Call, Function, Instruction, Module, Value};
 
-/// Returns the functions that now terminate the program themselves.
+/// Does so wherever the cost model favours it, and returns the functions that it changed.
 pub(super) fn sink(
     module: Module,
     libc: &Libc,
@@ -46,7 +46,8 @@ pub(super) fn sink(
     changed
 }
 
-/// Its calls, if they are all that can reach this body and each terminates when it throws.
+/// The calls of `function`, provided that each terminates the program on an exception and that
+/// nothing else can call this copy of it.
 fn terminating_calls_of(function: Function) -> Option<Vec<Call>> {
     let terminates = |user: Value| {
         let call = user.as_call()?;
@@ -91,7 +92,7 @@ fn terminate_within(function: Function, unguarded: &[Call], callers: &[Call], te
     for call in callers {
         call.without_handler();
     }
-    // Other files' copies of it may still throw.
+    // Other files' copies of the function may still throw, so this one gets a name of its own.
     function.add_flag("nounwind");
     function.name_after(function, ".noexcept");
     function.value().leave_comdat();

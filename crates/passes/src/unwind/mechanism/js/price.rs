@@ -1,15 +1,17 @@
-//! What trips through JavaScript and the code that saves them are worth, all in bytes of code.
+//! The constants of the cost model, all in bytes of Wasm code. The sizes are estimates.
+//!
+//! A *trip* is one call through a JavaScript wrapper at run time.
 
 use wasmlower_ir::Function;
 
-/// The sizes are estimates of the Wasm code for each construct.
+/// A call through a wrapper, with the test that follows it.
 pub(super) const WRAPPED_CALL: f64 = 30.0;
 /// An outlined function, its frame, and the call of it through a wrapper.
 pub(super) const REGION: f64 = 110.0;
-/// Storing a label or a value, and acting on it on the other side.
+/// Storing a label or a value on one side of a region's boundary, and using it on the other.
 pub(super) const HANDOVER: f64 = 14.0;
 
-/// How many bytes it is worth to save one trip in each activation of `function`.
+/// How many bytes of code we would add to save one trip in each activation of `function`.
 pub(super) fn trip(function: Function) -> f64 {
     if function.has_flag("minsize") || function.has_flag("cold") {
         0.0

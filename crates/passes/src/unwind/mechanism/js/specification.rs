@@ -1,7 +1,8 @@
 //! What happens when an exception violates a `throw(...)` specification.
 //!
-//! Emscripten's `__cxa_call_unexpected` only aborts, so each specification gets a function that
-//! does the job. It is made with landing pads, and lowered like the user's own:
+//! Emscripten's `__cxa_call_unexpected` only aborts, so each specification gets an *enforcer*: a
+//! function that does what the C++ standard requires. It is built with landing pads, and then
+//! lowered like the user's own functions:
 //!
 //! ```text
 //! try { std::unexpected(); } catch (ALLOWED) { throw; } catch (...) {}
@@ -23,12 +24,12 @@ const THROW: Routine = Routine::new("__cxa_throw", Void, &[Pointer, Pointer, Poi
 const UNEXPECTED: Routine = Routine::new("_ZSt10unexpectedv", Void, &[], "noreturn");
 const TERMINATE: Routine = Routine::new("_ZSt9terminatev", Void, &[], "noreturn");
 
-/// The function that reports a violation, by the types that the specification allows.
+/// The enforcer of each specification, keyed by the types that the specification allows.
 #[derive(Default)]
 pub(super) struct Enforcers(HashMap<Vec<Value>, Function>);
 
 impl Enforcers {
-    /// Defines those that `function` needs. [`check`] must have passed.
+    /// Defines the enforcers that `function` needs. [`check`] must have passed.
     pub(super) fn add_for(&mut self, function: Function) {
         for (pad, allowed) in specifications(function) {
             self.0.entry(allowed).or_insert_with_key(|allowed| define(pad, allowed));
@@ -69,7 +70,8 @@ fn define(pad: Instruction, allowed: &[Value]) -> Function {
     let enforcer = user.add_helper(&format!("{OUR_PREFIX}unexpected"), ty);
     enforcer.set_personality(user.personality().expect("it has a landing pad"));
 
-    // Makes `call`, which only throws. What is allowed leaves, and anything else is caught.
+    // Wraps `call`, which always throws, in a `try`. An allowed exception propagates, and any other
+    // is caught. Returns a builder in that catch.
     let attempt = |builder: Builder, call: Call| -> Builder {
         let [thrown, leave, caught]: [Block; 3] =
             ["thrown", "allowed", "forbidden"].map(|name| enforcer.append_block(name));

@@ -1,4 +1,4 @@
-//! Choosing how many wrappers a function gets, and telling the user.
+//! Chooses which calls of a function share a wrapper, and reports the choice in remarks.
 
 use wasmlower_ir::{Call, Function, Instruction, outline};
 
@@ -16,7 +16,8 @@ const OUTLINED: Statistic = Statistic {
 const BISECTED: &str = "-opt-bisect-limit has been reached";
 
 pub(super) enum Strategy {
-    /// One wrapper around each of these, and around each other call. A function with a setjmp has none.
+    /// One wrapper for each of these regions, and one for each guarded call outside them. The list
+    /// is empty for a function that a longjmp can come back to.
     Regions(Vec<Region>),
     /// One wrapper around all that follows a setjmp.
     Activation,

@@ -1,7 +1,7 @@
-//! Calls that JavaScript cannot make as they stand.
+//! Supports the calls that a JavaScript wrapper cannot make directly.
 //!
-//! The wrapper calls a small function of ours instead, which makes the real call. Values that
-//! JavaScript would change or reject travel through the caller's stack.
+//! The wrapper calls a *thunk* instead, which is a small function of ours that makes the real call.
+//! Values that JavaScript would change or reject are passed through the caller's stack.
 
 use std::collections::HashMap;
 

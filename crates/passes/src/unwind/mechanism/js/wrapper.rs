@@ -81,7 +81,8 @@ fn fits_a_wrapper(module: Module, call: Call) -> bool {
         && ty.parameters().into_iter().chain([ty.result()]).all(|ty| letter(module, ty).is_some())
 }
 
-/// Any other attribute is a promise that a call which unwound does not keep.
+/// Copies only the attributes that affect how arguments are passed. The others may not hold for a
+/// call that unwinds.
 fn copy_abi_attributes(call: Call, wrapped: Call) {
     for index in 0..call.arguments().len() as u32 {
         let of = |name: &str| call.abi_attribute(Position::Param(index), name);
@@ -94,10 +95,11 @@ fn copy_abi_attributes(call: Call, wrapped: Call) {
     }
 }
 
-/// The backend derives the import's name only if it has LLVM's own flags, so we spell it out.
+/// Declares the wrapper for callees of this type. We set its import name ourselves, because the
+/// backend does so only if it has LLVM's own Emscripten flags.
 fn declare(module: Module, callee: Type) -> Function {
     let (result, mut parameters) = (callee.result(), callee.parameters());
-    // Variable arguments travel in memory, behind one more pointer.
+    // Variadic arguments are passed in memory, through one extra pointer.
     let rest = callee.is_variadic().then(|| module.pointer());
     let signature = || [result].into_iter().chain(parameters.iter().copied());
     let letters: Option<String> = signature().chain(rest).map(|ty| letter(module, ty)).collect();

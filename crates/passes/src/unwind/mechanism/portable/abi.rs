@@ -20,56 +20,71 @@ pub(super) struct Global {
     ty: CType,
 }
 
-/// 0, an exception, or the frame that a longjmp is for plus [`LONGJMP_TAG`].
+/// 0 if nothing is unwinding. Otherwise the address of the exception, or for a longjmp the address
+/// of the target frame plus [`LONGJMP_TAG`].
 pub(super) const UNWINDING: Global = Global { name: abi!("unwinding"), ty: Address };
 pub(super) const LONGJMP_TAG: u64 = 1;
-/// Which activation with that frame it is for, which of its setjmps is to return, and what.
+/// These three describe the longjmp in progress: the serial number of the target activation, the
+/// label of the setjmp in it, and the value that this setjmp is to return.
 pub(super) const JUMP_SERIAL: Global = Global { name: abi!("jump_serial"), ty: Int };
 pub(super) const JUMP_LABEL: Global = Global { name: abi!("jump_label"), ty: Int };
 pub(super) const JUMP_VALUE: Global = Global { name: abi!("jump_value"), ty: Int };
 pub(super) const LAST_SERIAL: Global = Global { name: abi!("last_serial"), ty: Int };
 
-/// The kinds of unwind that some caller may take. The other bits point to the types that a caller
-/// catches, or to the name of the unlowered function that hides any further callers.
+/// Describes the handlers of all the frames on the stack. The low two bits are the flags below. The
+/// other bits are 0, or point to the innermost handler list (see `active_handlers`), or to the name
+/// of a function that was not lowered (see `barriers`).
 pub(super) const ACTIVE_HANDLERS: Global = Global { name: abi!("takers"), ty: Address };
+/// Some frame may catch an exception of any type.
 pub(super) const CATCHES_ALL: i64 = 1;
+/// Some frame has a setjmp or a handler list.
 pub(super) const HAS_SETJMP_OR_LIST: i64 = 2;
+/// Keeps the two flag bits free in the address of a name.
 pub(super) const NAME_ALIGNMENT: u32 = 4;
 
-/// The stack pointer on entry to the innermost export, with flags, of which a caller gives these.
+/// The stack pointer on entry to the innermost running export, with flags in its low bits. The
+/// export passes the next two flags to [`ENTER`].
 pub(super) const ENTRY: Global = Global { name: abi!("entry"), ty: Address };
+/// The export reaches the host only through imports that have an unlowered-frame barrier.
 pub(super) const IS_CLOSED: i64 = 1;
+/// The export has no stack frame, so [`ENTER`] may reset the stack pointer.
 pub(super) const MAY_RECOVER: i64 = 2;
 
-/// Points to the readable type and the place of the exception that is about to be made.
+/// Points to the type name and the source location of the exception that is about to be created.
 pub(super) const THROW_SITE: Global = Global { name: abi!("throw_site"), ty: Address };
-/// The functions that read it. The second argument of each is the type.
+/// The functions that read [`THROW_SITE`]. The second argument of each is the `type_info`.
 pub(super) const MAKE_EXCEPTION: [&str; 2] = [abi!("throw"), "__cxa_init_primary_exception"];
 
-/// Clears away what a trap has left, and sets [`ENTRY`]. Returns what that was.
+/// Cleans up if a trap ended the previous call of an export. Sets [`ENTRY`], and returns its old
+/// value.
 pub(super) const ENTER: Routine = Routine::new(abi!("enter"), Address, &[Address], "nounwind");
-/// The name in [`ACTIVE_HANDLERS`], past any lists of handlers, or null.
+/// Returns the name in the innermost unlowered-frame barrier, or null if there is none.
 pub(super) const FIND_BARRIER: Routine = Routine::new(abi!("barrier"), Pointer, &[], "nounwind");
 /// Traps, and lets the next [`ENTER`] know that it did.
 pub(super) const ABORT: Routine = Routine::new(abi!("abort"), Void, &[], "nounwind");
 pub(super) const LONGJMP: Routine =
     Routine::new(abi!("longjmp"), Void, &[Pointer, Int], "nounwind");
-/// What setjmp is called in bitcode whose lowering was put off. Nothing defines it.
+/// The name of setjmp in bitcode that is to be lowered in the linker. Nothing defines it.
 pub(super) const DEFERRED_SETJMP: &str = abi!("setjmp");
-/// Ends the unwind and returns it if it is an exception that meets a clause in the table.
+/// If the unwind is an exception that matches a clause in the table, clears [`UNWINDING`] and
+/// returns the exception. Otherwise returns null.
 pub(super) const CATCH: Routine = Routine::new(abi!("catch"), Pointer, &[Pointer], "cold");
-/// The same for any exception.
+/// Like [`CATCH`], but matches every exception.
 pub(super) const CATCH_ANY: Routine = Routine::new(abi!("catch_any"), Pointer, &[], "cold");
-/// Sets [`ACTIVE_HANDLERS`], and stops the program unless they include one for the unwind.
+/// Restores [`ACTIVE_HANDLERS`] to its argument when an unwind leaves a function that has handlers.
+/// Stops the program if none of the remaining handlers can handle the unwind.
 pub(super) const PASS_ON: Routine = Routine::new(abi!("pass_on"), Void, &[Address], "cold");
-/// Puts the name in [`ACTIVE_HANDLERS`] if the marker is null. Returns what they were.
+/// Given a callee's marker and name, stores the name in [`ACTIVE_HANDLERS`] if the marker is null.
+/// Returns the old value of that global.
 pub(super) const RAISE_BARRIER: Routine =
     Routine::new(abi!("fence"), Address, &[Pointer, Pointer], "nounwind");
-/// Stops the program if it is unwinding, in which case nothing may call the named function.
+/// Stops the program if the named function was entered during an unwind. That shows that its caller
+/// has no checks.
 pub(super) const CHECK_ENTRY: Routine =
     Routine::new(abi!("check_entry"), Void, &[Pointer], "nounwind");
 
-/// Library functions that the runtime's take the place of, as they may not have been lowered.
+/// Library functions, each with its replacement in the runtime. The library's own versions may not
+/// have been lowered, so an unwind could not start in them or pass through them.
 const REPLACED: [(&str, Routine); 6] = [
     ("__cxa_throw", stand_in(abi!("throw"), Void, &[Pointer, Pointer, Pointer])),
     ("__cxa_rethrow", stand_in(abi!("rethrow"), Void, &[])),
@@ -122,7 +137,7 @@ pub(super) fn redirect(module: Module) {
     for (name, routine) in &REPLACED {
         let declared = module.symbol(name).and_then(Value::as_function);
         let Some(old) = declared.filter(|old| old.is_declaration()) else { continue };
-        // One of another type is the user's own, unless its type was left out.
+        // A declaration of another type is the user's own function, unless it has no prototype.
         if old.ty() == routine.ty(module) || old.text_attribute("no-prototype").is_some() {
             old.value().replace_uses_with(routine.get(module).value());
             old.erase();
@@ -133,7 +148,7 @@ pub(super) fn redirect(module: Module) {
 pub(super) fn effects(name: &str) -> Option<Unwinds> {
     match name {
         abi!("setjmp") | abi!("abort") => Some(Unwinds::NEVER),
-        // Each may run the terminate handler, which can leave in either way.
+        // Each may run the terminate handler, which can itself throw or longjmp.
         abi!("longjmp") | abi!("throw") | abi!("rethrow") => Some(Unwinds::ANYHOW),
         _ => None,
     }
@@ -148,7 +163,7 @@ pub(super) fn mark_lowered(function: Function) {
     function.set_text_attribute(LOWERED, "");
 }
 
-/// Whether it is one of the runtime's that never return, except by unwinding.
+/// Whether `function` is one of the runtime's throw and longjmp functions, which always unwind.
 pub(super) fn starts_unwind(function: Function) -> bool {
     matches!(function.name().as_str(), abi!("longjmp") | abi!("throw") | abi!("rethrow"))
 }
@@ -157,20 +172,23 @@ pub(super) fn is_runtime(function: Function) -> bool {
     function.name().starts_with(abi!(""))
 }
 
-/// The symbol that a lowered file defines beside each function that may unwind.
+/// The name of the marker of `function`: the symbol that a lowered file defines beside each
+/// function that may unwind.
 pub(super) fn marker_of(function: Value) -> String {
     let name = function.name();
-    // The first is LLVM's way to forbid mangling, and the others are the linker's for `--wrap`.
+    // `\x01` is LLVM's prefix to forbid mangling, and the other two come from the linker's
+    // `--wrap`.
     let symbol = ["\x01", "__real_", "__wrap_"].iter().fold(&*name, |s, p| s.trim_start_matches(p));
     format!("{}{}", abi!("lowered."), symbol.replace('\0', ""))
 }
 
-/// The symbol that makes a link fail if one object takes `function` for libc's and another defines it.
+/// The name of a symbol that fails the link if one object assumes that `function` is libc's and
+/// another defines a version that may unwind. See `link_time::trust_libc`.
 pub(super) fn claim_on(function: Function) -> String {
     format!("{}{}", abi!("compile_with_the_lto_config_to_replace."), function.name())
 }
 
-/// Returns the first instruction that it made.
+/// Emits the stores of a setjmp, and returns the first.
 pub(super) fn fill_jmp_buf(
     builder: &Builder,
     buffer: Value,
@@ -195,8 +213,8 @@ fn second_word(builder: &Builder, structure: Value) -> Value {
     builder.offset(structure, module.size_of(module.address_int()))
 }
 
-// Volatile, as the backend would narrow an access that needs only some of the bits, and then fail
-// to select an instruction for it.
+// The accesses are volatile because the backend would otherwise narrow one that needs only some of
+// the bits, and then fail to select an instruction for it.
 impl Global {
     pub(super) fn get(&self, builder: &Builder) -> Value {
         let module = builder.module();

@@ -1,9 +1,13 @@
-//! Telling the runtime that a function may end an unwind, for as long as it runs.
+//! Records in the global `ACTIVE_HANDLERS` that a function has a `catch` or a setjmp.
 //!
-//! An unwind starts only if some caller may take it, and stops the program when the last of them
-//! passes it on. So it never returns from `main`, a constructor or an export, though the pass
-//! cannot know which functions the linker will export. A function that catches only some types lists
-//! them, so that an exception of any other stops where it is thrown.
+//! An unwind must not return from `main`, a constructor or an export, because their callers do not
+//! check for it. The pass cannot know which functions the linker will export, so the runtime tracks
+//! the handlers on the stack instead. A function that has handlers adds them on entry, and restores
+//! the old value when it returns. The runtime stops the program if there is no handler for an
+//! unwind when it starts, or when it leaves a function that has handlers.
+//!
+//! A function that catches only some types links a *handler list* of those types from its frame. An
+//! exception that no list matches then terminates at the throw, where a backtrace is most useful.
 
 use indexmap::IndexSet;
 
@@ -14,10 +18,11 @@ use crate::unwind::frame::Frame;
 use crate::unwind::mechanism::itanium::only_terminates;
 use wasmlower_ir::{Block, Builder, Function, Instruction, Opcode, TypeKind, Value};
 
+/// What one function adds to [`ACTIVE_HANDLERS`].
 pub(super) struct OwnHandlers {
-    /// Some of the bits of [`ACTIVE_HANDLERS`].
+    /// The flags that it sets.
     bits: i64,
-    /// The types that it catches, unless it may catch any.
+    /// The types for its handler list. Empty if it catches nothing, or may catch any type.
     types: Vec<Value>,
 }
 
@@ -26,7 +31,8 @@ impl OwnHandlers {
     pub(super) fn of(function: Function, has_setjmp: bool) -> Self {
         let catches = catches(function);
         let types = if catches { caught_types(function) } else { Vec::new() };
-        // A list counts only while the second bit is set, which a call from the host clears.
+        // The runtime searches the lists only while `HAS_SETJMP_OR_LIST` is set, because exports
+        // that the first release compiled clear the flags but leave the pointer.
         let bits = i64::from(catches && types.is_empty()) * abi::CATCHES_ALL
             + i64::from(has_setjmp || !types.is_empty()) * abi::HAS_SETJMP_OR_LIST;
         Self { bits, types }
@@ -36,7 +42,8 @@ impl OwnHandlers {
         self.bits == 0
     }
 
-    /// `leave` is the block at which unwinds leave the function.
+    /// Emits the code that adds these handlers on entry and removes them at each return. `leave` is
+    /// the block that returns during an unwind.
     pub(super) fn announce(self, function: Function, leave: Option<Block>, tables: &mut Tables) {
         if self.is_nothing() {
             return;
@@ -61,19 +68,22 @@ impl OwnHandlers {
     }
 }
 
-/// Fills in the runtime's `Handlers`. Returns its address, with the callers' bit for any exception.
+/// Fills in a handler list, which is the runtime's `struct Handlers`. Returns its address combined
+/// with the callers' `CATCHES_ALL` flag.
 fn link(builder: &Builder, mut list: Frame, outer: Value, types: Value) -> Value {
     for field in [outer.ty().zero(), outer, types] {
-        // Volatile, as calls that are marked `tail` are taken not to read the frame.
+        // Volatile, because LLVM assumes that a call marked `tail` does not read this frame.
         list.slot(field.ty()).store_volatile(builder, field);
     }
-    // The runtime tells an outer list from a stale one by its higher address.
+    // Each list needs a frame of its own. The runtime accepts the next list only at a higher
+    // address, which is how it rejects stale ones.
     builder.function().forbid_inlining();
     let inherited = builder.and(outer, outer.ty().constant(abi::CATCHES_ALL));
     builder.or(builder.cast(list.address(), outer.ty()), inherited)
 }
 
-/// Empty if a pad has `catch (...)` or an exception specification.
+/// The types in the function's catch clauses. Empty if a pad has `catch (...)` or an exception
+/// specification.
 fn caught_types(function: Function) -> Vec<Value> {
     let pads = function.pads().filter(|&pad| !only_terminates(pad));
     let clauses: IndexSet<Value> = pads.flat_map(|pad| pad.value().operands()).collect();
@@ -81,7 +91,7 @@ fn caught_types(function: Function) -> Vec<Value> {
     if clauses.iter().all(is_type) { Vec::from_iter(clauses) } else { Vec::new() }
 }
 
-/// Whether a pad can do more than clean up or terminate.
+/// Whether a landing pad of `function` can do more than clean up or terminate.
 fn catches(function: Function) -> bool {
     if function.personality().is_none() {
         return false;

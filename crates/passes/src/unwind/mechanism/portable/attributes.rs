@@ -1,13 +1,16 @@
-//! Attributes that an unwind breaks, now that it is a return with a junk result.
+//! Drops the attributes that stop being true when an unwind becomes a return.
 //!
-//! The backend and link-time optimisation would rely on them, and drop checks.
+//! A function that unwinds writes a global and returns a meaningless value, even if it is
+//! `noreturn`. The backend and link-time optimisation would rely on the attributes, and delete
+//! checks.
 
 use std::collections::HashSet;
 
 use crate::analysis::effects::{Unwinds, declared_by};
 use wasmlower_ir::{AttributeKind, Call, Function, Module, Position};
 
-/// `builtin` and the last two say what the callee does without saying it outright.
+/// `builtin`, `allockind` and `allocsize` are here because LLVM infers a callee's behaviour from
+/// them.
 const OF_FUNCTIONS: &[&str] =
     &["noreturn", "memory", "nosync", "builtin", "allockind", "allocsize"];
 const OF_RESULTS: &[&str] = &[
@@ -22,7 +25,7 @@ const OF_RESULTS: &[&str] = &[
 const OF_PARAMETERS: &[&str] = &["returned", "initializes", "dead_on_return"];
 
 pub(super) struct BrokenAttributes {
-    /// As above, less those that this LLVM lacks.
+    /// The three lists above, without the attributes that this version of LLVM lacks.
     kinds: [Vec<AttributeKind>; 3],
     functions: HashSet<Function>,
 }
@@ -45,7 +48,8 @@ impl BrokenAttributes {
             .extend(module.functions().filter(may_unwind).filter(|f| f.has_address_taken()));
     }
 
-    /// `calls` are those of `caller` that may unwind.
+    /// Drops the attributes from `calls`, which are those of `caller` that may unwind. Notes the
+    /// caller and the callees for [`Self::drop_from_functions`].
     pub(super) fn drop_from_calls(&mut self, caller: Function, calls: &[Call]) {
         self.functions.insert(caller);
         for &call in calls {
@@ -56,7 +60,7 @@ impl BrokenAttributes {
         }
     }
 
-    /// Does the same for those callers and their callees. It comes last, because the
+    /// Drops the attributes from the functions that were noted. This must come last, because the
     /// analysis of which calls unwind reads their attributes.
     pub(super) fn drop_from_functions(&self) {
         for &function in &self.functions {
@@ -64,7 +68,7 @@ impl BrokenAttributes {
                 function.remove_attribute(position, kind);
             }
             if !function.value().has_local_linkage() {
-                // Or else LLVM would put them back on a function of the library's.
+                // Otherwise LLVM would infer the attributes again for a library function.
                 function.add_flag("nobuiltin");
             }
         }

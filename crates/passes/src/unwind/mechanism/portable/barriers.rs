@@ -1,8 +1,14 @@
-//! Frames that were not lowered, and so would run on after an unwind.
+//! Stops an unwind that would return into a function that was not lowered.
 //!
-//! A lowered file defines a *marker* symbol for each function that may unwind. A call to a function
-//! that may lack one has a *fence*: if the linker finds no marker, the callee's name replaces the
-//! takers for as long as it runs, and an unwind that would have to cross it stops the program.
+//! Such a function has no checks, so it would keep running as if its callee had returned normally.
+//! To detect it, a lowered file defines a *marker* symbol for each function that may unwind, and a
+//! caller refers to that symbol weakly. If the marker is null at run time, the caller raises an
+//! *unlowered-frame barrier*: it replaces the active handlers by the callee's name until the call
+//! returns. An unwind that starts during the call then sees no handler beyond the barrier, so the
+//! runtime stops the program and prints that name.
+//!
+//! Direct calls of imports and of `exit` always get this code. Other calls get it only under
+//! `Config::checks_frames`.
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,10 +18,11 @@ use crate::unwind::config::Config;
 use crate::unwind::runtime::OUR_PREFIX;
 use wasmlower_ir::{Builder, Call, Function, Module, Type, Value};
 
-/// They run the program's handlers, and never return to a check.
+/// These call the program's exit handlers and never return, so no check would see an unwind.
 const EXITS: [&str; 2] = ["exit", "quick_exit"];
 
-/// A call through a pointer compares it with at most this many functions.
+/// An indirect call compares its callee with at most this many functions. If more have its type, it
+/// gets no barrier.
 const MOST_POINTED_TO: usize = 64;
 
 pub(super) struct Barriers {
@@ -23,7 +30,7 @@ pub(super) struct Barriers {
     checks_all: bool,
     /// The functions of other files whose address this one takes, by type.
     pointed_to: HashMap<Type, Vec<Function>>,
-    /// For each of those types, what fences a call through a pointer.
+    /// For each of those types, the helper that raises the barrier for an indirect call.
     resolvers: HashMap<Type, Function>,
     names: HashMap<Function, Value>,
 }
@@ -44,7 +51,8 @@ impl Barriers {
             by_type.into_iter().filter(|(_, all)| all.len() <= MOST_POINTED_TO).collect();
     }
 
-    /// Fences `call`, which must not be an invoke, if it needs that. Tells whether it did.
+    /// Adds the barrier code around `call` if it needs it, and returns whether it did. `call` must
+    /// not be an invoke.
     pub(super) fn surround(&mut self, call: Call) -> bool {
         let builder = Builder::before(call.instruction());
         let outer = match call.called_function() {
@@ -61,7 +69,8 @@ impl Barriers {
         true
     }
 
-    /// Notices an unlowered caller that had no fence, if it calls again after an unwind.
+    /// Makes `function` stop the program if it is entered during an unwind. This detects an
+    /// unlowered caller that had no barrier, provided that it calls lowered code again.
     pub(super) fn check_entry(&mut self, function: Function) {
         if self.checks_all && (!function.value().is_discardable() || function.has_address_taken()) {
             let builder = Builder::before(function.hoist_allocas());
@@ -100,7 +109,7 @@ impl Barriers {
         abi::mark_lowered(resolver);
         let builder = Builder::at_end(resolver.append_block(""));
         let pointer = resolver.parameters().next().expect("it has one");
-        // Any other pointer passes, as it serves for a marker that is not null.
+        // Any other callee acts as its own non-null marker, and so raises no barrier.
         let mut chosen: [Value; 2] = [pointer; 2];
         for callee in self.pointed_to[&ty].clone() {
             let (is_it, own) =
@@ -138,7 +147,7 @@ pub(super) fn abridge(name: &str) -> String {
     }
 }
 
-/// Markers cost a linked program nothing unless it checks frames.
+/// Defines the markers. The linker discards those to which no barrier refers.
 fn mark(module: Module, lowered: &[Function]) {
     let emitted = lowered.iter().filter(|f| !f.is_only_for_inlining()).map(|f| f.value());
     let bodies: HashSet<Value> = emitted.clone().collect();

@@ -1,4 +1,5 @@
-//! The checks of one function: noticing an unwind, and sending it where it belongs.
+//! Builds the checks of one function. A check tests `UNWINDING` after a call, and sends an unwind
+//! to a landing pad, to a setjmp or out of the function.
 
 use std::collections::HashSet;
 
@@ -23,7 +24,7 @@ const CHECKED: Statistic =
 pub(super) struct Checks {
     function: Function,
     setjmps: Vec<Call>,
-    /// The calls whose unwinds may stay in the function.
+    /// The calls whose unwinds may reach a landing pad or a setjmp of this function.
     guarded: Vec<(Call, Role)>,
     region: Region,
     handlers: OwnHandlers,
@@ -31,12 +32,15 @@ pub(super) struct Checks {
     merges: bool,
     /// The calls out of which any unwind leaves the function.
     leaving: Vec<Call>,
-    /// Those after which it returns in any case, and so needs no check.
+    /// The calls after which the function only returns, so that they need no check.
     tails: Vec<Call>,
 }
 
-/// The blocks at which an unwind leaves the function. Until the end each is a dead end of its own,
-/// because `Reentry` would send edges from before a setjmp to a shared one through its gate.
+/// The blocks at which an unwind leaves the function.
+///
+/// They stay separate and end in `unreachable` until [`Self::join`]. A shared block would be
+/// reachable from a setjmp, so `Reentry` would route the edges from earlier code to it through the
+/// dispatch block.
 struct Exits {
     function: Function,
     blocks: Vec<Block>,
@@ -61,7 +65,8 @@ impl Checks {
         Self { function, setjmps, guarded, region, handlers, merges, leaving, tails }
     }
 
-    /// The driver has explained the guarded calls already.
+    /// Emits remarks and counts for the checks. The driver has already said why the guarded calls
+    /// unwind.
     pub(super) fn explain(&self, effects: &Effects, reporter: &Reporter) {
         self.leaving.iter().for_each(|&call| reasons::explain(call, false, effects, reporter));
         let (checked, tails) = (self.guarded.len() + self.leaving.len(), self.tails.len());
@@ -97,7 +102,7 @@ impl Checks {
         Ok(())
     }
 
-    /// Checks the calls whose unwinds may stay in the function.
+    /// Lowers the setjmps and landing pads, and checks the calls whose unwinds may reach them.
     fn guard(
         &self,
         exits: &mut Exits,
@@ -124,7 +129,7 @@ impl Checks {
         reentry.map_or(Ok(()), |mut reentry| reentry.connect(self.region))
     }
 
-    /// `calls` are in function order, each with the block that it goes on at if it unwinds.
+    /// `calls` are in function order, each with the block to branch to if it unwinds.
     fn check_all(&self, mut calls: Vec<(Call, Block)>, barriers: &mut Barriers) {
         let shared =
             if self.merges { shared_check::find(self.function, &calls) } else { Vec::new() };
@@ -135,7 +140,8 @@ impl Checks {
     }
 }
 
-/// Has `call` go on at `unwound` if it unwinds. Check a block's calls from the bottom up.
+/// Adds a check after `call` that branches to `unwound`. This splits the block, so the calls of one
+/// block must be checked from last to first.
 fn check(call: Call, unwound: Block, barriers: &mut Barriers) {
     let block = call.block();
     let (call, returned) = match call.normal_destination() {
@@ -147,7 +153,8 @@ fn check(call: Call, unwound: Block, barriers: &mut Barriers) {
     };
     let has_barrier = barriers.surround(call);
     let builder = Builder::replacing_terminator(block).at(Location::of(call.instruction()));
-    // Programs rely on `unreachable` to trap, so it stays unless the callee cannot get there.
+    // Programs rely on `unreachable` to trap, so the test is omitted only if the callee cannot
+    // return normally.
     let only_unwinds =
         call.has_flag("noreturn") || call.called_function().is_some_and(abi::starts_unwind);
     if returned.is_dead_end() && only_unwinds && !has_barrier {

@@ -1,8 +1,12 @@
-//! Calls from the host, which has no checks, and which may call again after a trap.
+//! Wraps the module's exports, which the host calls. The host does not check for an unwind, and it
+//! may call again after a trap.
 //!
-//! Each export moves to a new function that tells the runtime of the call. The runtime clears away
-//! the stack and the exceptions of an earlier call if it can tell that a trap ended that one: the
-//! trap was deliberate, or the export is *closed*, so that the host cannot be calling from within it.
+//! Each export becomes a new function that notifies the runtime, hides the handlers of earlier
+//! calls and then calls the original. If a trap ended the previous call, the runtime frees the
+//! stack and the exceptions that it left. The runtime must first rule out that the previous call is
+//! still running and has called the host. It can do so if the trap was deliberate, or if the
+//! previous export is *closed*: it reaches the host only through imports that have an
+//! unlowered-frame barrier.
 
 use super::abi::{self, ACTIVE_HANDLERS, ENTRY};
 use crate::analysis::effects::{Unwinds, by_name, declared_by};
@@ -11,8 +15,8 @@ use wasmlower_ir::{Builder, Call, Function, Module, TypeKind, Value};
 
 const EXPORT_NAME: &str = "wasm-export-name";
 
-/// Functions that run none of the program's code and do no output, except by way of the runtime, which
-/// then no longer takes the export for closed.
+/// Functions that a closed export may call. They reach the program's code or the host only through
+/// the runtime, which then clears the export's `IS_CLOSED` flag.
 const SEEN_BY_RUNTIME: [&str; 7] = [
     "abort",
     "__cxa_end_catch",
@@ -45,11 +49,12 @@ pub(super) fn find(module: Module, functions: impl Iterator<Item = Function>) ->
     exported.into_iter().map(describe).collect()
 }
 
-/// Whether the runtime can tell if the host is running during a call of `callee`.
+/// Whether an export that calls `callee` can be closed. It can if the runtime always knows when the
+/// host is running during that call.
 fn keeps_closed(callee: Function) -> bool {
     let (name, has_no_effect) = (callee.name(), declared_by(callee) == Unwinds::NEVER);
     if callee.is_wasm_import() {
-        // Only a direct call that has a check has a fence.
+        // Only a direct call that has a check gets a barrier.
         let is_checked = |call: Call| !call.is_must_tail() && !call.has_flag("willreturn");
         return !callee.has_address_taken() && callee.call_sites().all(is_checked);
     }
@@ -60,6 +65,7 @@ fn keeps_closed(callee: Function) -> bool {
 }
 
 impl Export {
+    /// Defines the wrapper that the host calls in place of the original function.
     pub(super) fn separate(self) {
         let Self { function, is_closed } = self;
         let (module, ty) = (function.module(), function.ty());
@@ -73,7 +79,8 @@ impl Export {
             + i64::from(!needs_frame(call)) * abi::MAY_RECOVER;
         let outer_entry =
             before.call(abi::ENTER.get(module), &[module.address_int().constant(flags)]);
-        // No unwind may go on to the callers, whether they are running or a trap has ended them.
+        // Hide the handlers of earlier calls into the module. An unwind cannot reach them, whether
+        // they are still running or a trap has ended them.
         let outer_handlers = ACTIVE_HANDLERS.get(&before);
         ACTIVE_HANDLERS.set(&before, before.call(abi::FIND_BARRIER.get(module), &[]).value());
 
@@ -83,7 +90,7 @@ impl Export {
     }
 }
 
-/// A function without a body, which has taken the export from `function`.
+/// Creates a function without a body, and moves the export name of `function` to it.
 fn new_export(function: Function) -> Function {
     let module = function.module();
     let export = module.add_function("", function.ty());
@@ -92,8 +99,8 @@ fn new_export(function: Function) -> Function {
     abi::mark_lowered(export);
     function.remove_text_attribute(EXPORT_NAME);
 
-    // The linker may be asked to export the symbol too, and a name can be exported only once. So the
-    // new function takes the symbol, unless an unwind must be able to reach other files through it.
+    // The linker may be asked to export the symbol too, and a name can be exported only once. So
+    // the wrapper gets the symbol, unless an unwind may need to reach callers in other files.
     if !abi::is_lowered(function) && !function.value().has_comdat() {
         let calls: Vec<Call> = function.call_sites().collect();
         function.value().replace_uses_with(export.value());
@@ -116,7 +123,7 @@ fn needs_frame(call: Call) -> bool {
     is_wide || call.copies_an_argument()
 }
 
-/// Has each deliberate trap go through the runtime.
+/// Replaces `llvm.trap` by the runtime's `abort`, which records that the trap was deliberate.
 pub(super) fn announce_traps(module: Module) {
     let trap = module.symbol("llvm.trap").and_then(Value::as_function);
     for call in Vec::from_iter(trap.into_iter().flat_map(Function::call_sites)) {

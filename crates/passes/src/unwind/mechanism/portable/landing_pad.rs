@@ -1,4 +1,5 @@
-//! `landingpad`, `resume` and type ids. The id of a type is the address of its `type_info`.
+//! Lowers `landingpad`, `resume` and `llvm.eh.typeid.for`. A type's id is the address of its
+//! `type_info`.
 
 use std::collections::HashMap;
 
@@ -8,7 +9,7 @@ use wasmlower_ir::{
     Block, Builder, Call, Function, Instruction, Location, Module, TypeKind, Value,
 };
 
-/// The module's tables of clauses, by their words.
+/// The module's constant tables of clauses. Pads with the same clauses share a table.
 #[derive(Default)]
 pub(super) struct Tables(HashMap<Vec<Value>, Value>);
 
@@ -21,7 +22,7 @@ impl Tables {
     }
 }
 
-/// Inlining `noexcept` functions leaves many pads that only terminate. Has one serve for all.
+/// Merges the landing pads that only terminate. Inlining `noexcept` functions leaves many of them.
 pub(super) fn merge_terminating(function: Function) {
     let mut all = function.pads().filter(|&pad| only_terminates(pad)).map(Instruction::block);
     let (Some(kept), others) = (all.next(), Vec::from_iter(all)) else { return };
@@ -32,15 +33,16 @@ pub(super) fn merge_terminating(function: Function) {
     function.remove_unreachable_blocks();
 }
 
-/// Leaves invokes that unwind to a plain block. An unwind that is not for the pad goes to `other`.
+/// Replaces `pad` by a call that matches the unwind against its clauses. A longjmp, or an exception
+/// that matches no clause, goes to `other`. The invokes remain until `check` replaces them.
 pub(super) fn lower(pad: Instruction, tables: &mut Tables, other: Block) {
     let (block, module) = (pad.block(), pad.function().module());
     let words = clause_words(pad);
     let entered = pad.split_before("caught");
 
     let builder = Builder::replacing_terminator(block);
-    let takes_any = words == [module.pointer().zero()];
-    let exception = if takes_any {
+    let catches_any = words == [module.pointer().zero()];
+    let exception = if catches_any {
         builder.call(abi::CATCH_ANY.get(module), &[]).value()
     } else {
         builder.call(abi::CATCH.get(module), &[tables.of(module, words)]).value()
@@ -50,7 +52,7 @@ pub(super) fn lower(pad: Instruction, tables: &mut Tables, other: Block) {
 
     let builder = Builder::before(pad);
     let selector =
-        if takes_any { module.int(32).zero() } else { abi::selector_of(&builder, exception) };
+        if catches_any { module.int(32).zero() } else { abi::selector_of(&builder, exception) };
     pad.replace_with(builder.aggregate(pad.ty(), &[exception, selector]));
 }
 
@@ -67,8 +69,9 @@ pub(super) fn lower_type_id(call: Call) {
     call.instruction().replace_with(id);
 }
 
-/// A catch is its type. A specification is an odd word that counts its types, and then those. A
-/// cleanup is a last catch of anything, as both have the selector 0.
+/// Encodes the clauses of `pad` for the runtime. A catch is the address of its `type_info`. An
+/// exception specification of n types is the word 2n + 1, followed by the types. A cleanup is
+/// encoded as a final `catch (...)`, because both have the selector 0.
 fn clause_words(pad: Instruction) -> Vec<Value> {
     let module = pad.function().module();
     let mut words: Vec<Value> = Vec::new();

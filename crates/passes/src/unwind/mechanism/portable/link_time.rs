@@ -1,4 +1,5 @@
-//! What `portable` does to be lowered in the linker, and what it knows there.
+//! Prepares a module for `portable` lowering in the linker, and decides which functions of libc
+//! that lowering may assume not to unwind.
 
 use std::collections::HashSet;
 
@@ -9,7 +10,8 @@ use crate::unwind::libc::Libc;
 use crate::unwind::plan::has_handlers;
 use wasmlower_ir::{Builder, Function, Module};
 
-/// These call nothing of the program's and go on, as stdio may. Most others say so by their attributes.
+/// Functions of libc that never return after calling the program's code, as stdio functions may.
+/// Most other such functions need no entry, because their attributes show it.
 const TRUSTED: [&str; 8] = [
     "malloc",
     "calloc",
@@ -21,15 +23,18 @@ const TRUSTED: [&str; 8] = [
     "__assert_fail",
 ];
 
-/// Gives the module the symbols that it will need, as the linker chooses its inputs by them first.
+/// Makes the module refer to the runtime symbols that lowering will need, because the linker
+/// chooses archive members before it runs the pass.
 pub(super) fn prepare(module: Module, reporter: &Reporter) -> Result<(), Refusal> {
     abi::check(module)?;
     abi::redirect(module);
-    // The linker warns if it meets both spellings, and our libc++ can have only one.
+    // The linker warns if bitcode files spell the triple differently, and our libc++ has only one
+    // spelling.
     if let Some(start) = module.triple().strip_suffix("-wasi") {
         module.set_triple(&format!("{start}-wasip1"));
     }
-    // Their own names would bring in the runtime's test for objects that were never lowered.
+    // Under their standard names, setjmp and longjmp would make the linker load the runtime's
+    // `conflict.c`, which fails the link of objects that were never lowered.
     let libc = Libc::find(module, Some(abi::DEFERRED_SETJMP), reporter)?;
     libc.redirect_longjmps(module, &abi::LONGJMP);
     libc.rename_setjmps(module, abi::DEFERRED_SETJMP);
@@ -39,10 +44,11 @@ pub(super) fn prepare(module: Module, reporter: &Reporter) -> Result<(), Refusal
     Ok(())
 }
 
-/// The declarations that can be taken for libc's, out of which nothing unwinds.
+/// Returns the declarations that are assumed to be libc's, and so never to unwind.
 ///
-/// A lowered native object might define one after all. Then its claim is data and ours is a function,
-/// which the linker rejects.
+/// An object that was lowered earlier might define a version that does unwind. To detect that, both
+/// sides define a *claim* symbol for the name: this function defines it as a function, and
+/// [`declare_namesakes`] as data. The linker rejects the mismatch.
 pub(super) fn trust_libc(module: Module, config: &Config) -> HashSet<Function> {
     if !config.is_linked(module) || config.checks_frames || config.plain {
         return HashSet::new();
@@ -58,7 +64,7 @@ pub(super) fn trust_libc(module: Module, config: &Config) -> HashSet<Function> {
     trusted.into_iter().collect()
 }
 
-/// Claims each of those names that `lowered` define.
+/// Defines the claim symbol of each function in `lowered` that has a name in [`TRUSTED`].
 pub(super) fn declare_namesakes(module: Module, lowered: &[Function]) {
     let is_visible = |f: &Function| !f.value().has_local_linkage() && !f.is_only_for_inlining();
     for &function in lowered.iter().filter(|&f| is_visible(f) && has_libc_name(*f)) {

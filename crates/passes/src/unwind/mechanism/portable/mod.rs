@@ -1,4 +1,8 @@
-//! The `portable` mechanism: an unwind is a return that callers check for.
+//! The `portable` mechanism, which needs neither JavaScript nor Wasm's exception handling.
+//!
+//! A throw or a longjmp sets the global `unwinding` and returns. Each call that may unwind is
+//! followed by a *check* of that global. If it is set, the caller goes to a landing pad, goes back
+//! to a setjmp, or returns in its turn:
 //!
 //! ```text
 //!          result = callee(argument)
@@ -11,9 +15,21 @@
 //! leave:   return 0
 //! ```
 //!
-//! So every call that may unwind needs a check, in every function, and one that lacks it would run
-//! on. `takers` stops an unwind before it can return to libc or to the host, and `foreign` before
-//! it can return to code that was not lowered. `runtime/` has the other half.
+//! Every function that an unwind passes through therefore needs checks, even if it has no handler.
+//! A caller without them, such as libc or the host, would keep running as if the call had returned
+//! normally. Steps 4 to 6 stop the program before that happens.
+//!
+//! 1. `abi` declares the interface of the library in `runtime/`, and redirects `__cxa_throw` and
+//!    similar functions to it. `throw_site` records each throw's type and place for error messages.
+//! 2. `landing_pad` lowers landing pads and `resume`, and `setjmp` lowers setjmp.
+//! 3. `check` adds the checks. `tail` finds calls that need none, and `shared_check` finds calls
+//!    that can share one. `attributes` drops the attributes that would let LLVM delete a check.
+//! 4. `active_handlers` has each function with a `catch` or a setjmp record that while it runs. The
+//!    runtime stops an unwind that no frame can handle, so none returns from `main`.
+//! 5. `barriers` hides those handlers during a call of a function that was not lowered.
+//! 6. `export` hides them during a call from the host, and cleans up after an earlier trap.
+//!
+//! `link_time` has what differs when the module is lowered in the linker.
 
 mod abi;
 mod active_handlers;
@@ -46,7 +62,7 @@ use crate::unwind::config::Config;
 use crate::unwind::plan::{FunctionPlan, has_handlers};
 
 pub(in crate::unwind) struct Portable {
-    /// The functions of libc's that are taken not to unwind.
+    /// The functions of libc that are assumed not to unwind.
     trusted: HashSet<Function>,
     exports: Vec<Export>,
     barriers: Barriers,
@@ -94,12 +110,13 @@ impl Mechanism for Portable {
     }
 
     fn normalize(&mut self, Context { module, config, libc, .. }: Context) {
-        // The analysis must see the runtime's functions, which may unwind in more ways than those that
-        // they replace.
+        // The analysis must see the runtime's functions, which may unwind in more ways than those
+        // that they replace.
         abi::redirect(module);
         libc.redirect_longjmps(module, &abi::LONGJMP);
         itanium::type_ids(module).into_iter().for_each(landing_pad::lower_type_id);
-        // A pad that served both sides of a setjmp would be entered through the dispatch block.
+        // In a caller of setjmp, a merged pad could have invokes both before and after the setjmp.
+        // The earlier ones would then have to reach it through the dispatch block.
         let mergeable = unlowered(module).filter(|&f| has_handlers(f) && !libc.is_setjmp_caller(f));
         mergeable.for_each(landing_pad::merge_terminating);
         self.trusted = link_time::trust_libc(module, config);

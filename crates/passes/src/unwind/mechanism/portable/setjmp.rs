@@ -1,14 +1,15 @@
-//! setjmp, and the test of whether a longjmp is for this activation.
+//! Lowers setjmp, and builds the test of whether a longjmp targets this activation of the function.
 //!
-//! A `jmp_buf` names an activation by its frame, which tells live ones apart, and by a serial
-//! number, which tells it from one that has returned and had the same frame.
+//! A `jmp_buf` identifies an activation by its frame's address and a serial number. The address
+//! distinguishes the activations that are running. The serial number distinguishes a running one
+//! from one that had the same address and has returned.
 
 use super::abi::{self, JUMP_LABEL, JUMP_SERIAL, JUMP_VALUE, LAST_SERIAL, UNWINDING};
 use crate::unwind::reentry::Reentry;
 use wasmlower_ir::{Block, Builder, Call, Function, Value};
 
-/// Also returns a block from which a longjmp to one of `setjmps` arrives, and any other unwind goes
-/// to `exit`.
+/// Lowers `setjmps`. Also returns the block for checks to branch to, which sends a longjmp back to
+/// its setjmp if that is one of these, and any other unwind to `exit`.
 pub(super) fn lower(function: Function, setjmps: &[Call], exit: Block) -> (Reentry, Block) {
     let builder = Builder::before(function.hoist_allocas());
     let last = LAST_SERIAL.get(&builder);

@@ -1,21 +1,22 @@
-//! Calls on paths that meet before anything has an effect. One check, where they meet, serves them all.
+//! Finds calls that can share one check. That is possible if their paths join before any side
+//! effect, and an unwind from each goes to the same block.
 
 use super::tail::jump_after;
 use crate::analysis::group::group;
 use wasmlower_ir::{Block, Call, Function, Loops};
 
 pub(super) struct SharedCheck {
-    /// Two or more, each the last of its block.
+    /// Two or more calls. No side effect follows any of them in its block.
     pub(super) calls: Vec<Call>,
     pub(super) returned: Block,
     pub(super) unwound: Block,
 }
 
-/// `calls` are each with the block that it goes on at if it unwinds.
+/// Each of `calls` comes with the block to branch to if it unwinds.
 pub(super) fn find(function: Function, calls: &[(Call, Block)]) -> Vec<SharedCheck> {
     let destinations = |&(call, unwound): &(Call, Block)| {
         let returned = call.normal_destination().or_else(|| jump_after(call))?;
-        // A phi would have to tell which call it was.
+        // A phi in `unwound` depends on which call unwound, and a shared check does not know that.
         let can_share = unwound.phis().next().is_none() && !returned.is_dead_end();
         can_share.then_some(((returned, unwound), call))
     };

@@ -1,4 +1,5 @@
-//! Calls in tail position. What follows one can run during an unwind, so the caller's check serves.
+//! Finds calls in tail position, which need no check. The code between such a call and the return
+//! is harmless during an unwind, and the caller's own check follows.
 
 use std::collections::HashMap;
 use std::iter::successors;
@@ -20,7 +21,7 @@ impl Tails {
             if let Some(&known) = self.0.get(&next) {
                 break known;
             }
-            // Right if the path comes round to here again.
+            // A path that comes back to this block is an endless loop, for which `false` is right.
             self.0.insert(next, false);
             path.push(next);
             end = first_that_matters(next.instructions());
@@ -35,7 +36,8 @@ pub(super) fn jump_after(call: Call) -> Option<Block> {
     target_of_jump(first_that_matters_after(call))
 }
 
-/// The call's result is junk, so nothing may branch on it.
+/// The target of `end`, if it is an unconditional branch. During an unwind the call's result is
+/// meaningless, so no branch may depend on it.
 fn target_of_jump(end: Instruction) -> Option<Block> {
     let is_jump = end.opcode() == Opcode::Br && end.block().successors().count() == 1;
     end.block().successors().next().filter(|_| is_jump)

@@ -1,5 +1,5 @@
-//! What the runtime says of an uncaught exception: its type as the source spells it, and where it
-//! was thrown. A demangler in the program would be larger than all these texts together.
+//! Records the source name of each thrown type and the place of the throw, which the runtime prints
+//! for an uncaught exception. A demangler in the program would be larger than all these strings.
 
 use std::collections::HashMap;
 

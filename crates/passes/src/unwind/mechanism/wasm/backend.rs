@@ -1,8 +1,9 @@
-//! Getting our catches through the backend.
+//! Makes sure that the backend compiles the catches that we add for longjmp.
 //!
-//! Unless it has `-wasm-enable-eh`, the backend turns every invoke into a call without a word, and
-//! a longjmp then sails past its setjmp. A host that runs the backend itself sets the flag for us. For any other, we leave
-//! a sentinel that makes the loss a compile error.
+//! Without `-wasm-enable-eh`, the backend silently turns every invoke into a call, and a longjmp
+//! then misses its setjmp. If the backend runs in the same process as this pass, the plugin sets
+//! that flag. For any other case we add a [`Sentinel`], which turns a lost catch into a compile
+//! error.
 
 use crate::diagnostic::Refusal;
 use crate::unwind::config::Config;
@@ -19,7 +20,8 @@ pub(super) fn check(plan: &FunctionPlan, config: &Config) -> Result<(), Refusal>
     if !config.precedes_lto(plan.function.module()) {
         return Ok(());
     }
-    // Other files say `nounwind` of functions that longjmp, and the linker would believe them.
+    // Other files mark functions that may longjmp as `nounwind`, so link-time optimisation would
+    // delete the catch.
     Err(Refusal::new(
         "Wasm setjmp cannot be lowered before link-time optimisation, which would delete its catch",
         "compile this file with -fno-lto, or with -mllvm -wasmlower-unwind=link and link with \
@@ -28,7 +30,7 @@ pub(super) fn check(plan: &FunctionPlan, config: &Config) -> Result<(), Refusal>
     .at(plan.first_place()))
 }
 
-/// Gives `function` what it needs to hold a catch.
+/// Gives `function` the personality and the target feature that a Wasm catch needs.
 pub(super) fn prepare(function: Function) {
     let module = function.module();
     if function.personality().is_none_or(|personality| personality.name() != PERSONALITY) {
@@ -45,8 +47,8 @@ pub(super) fn prepare(function: Function) {
     }
 }
 
-/// The backend moves the phis of each `catchswitch` to memory, and stores poison for one that feeds
-/// another. Where that would happen we do it first.
+/// Works around a bug in the backend. It moves the phis of each `catchswitch` to memory, but stores
+/// poison where one such phi is an operand of another. In that case we move them to memory first.
 pub(super) fn demote_chained_phis(function: Function) {
     let pads: Vec<Block> = function.pads().map(Instruction::block).collect();
     let is_switch = |block: Block| block.terminator().opcode() == Opcode::CatchSwitch;
@@ -70,11 +72,12 @@ pub(super) fn is_sentinel(function: Function) -> bool {
     function.name().starts_with(SENTINEL)
 }
 
-/// An empty function that may be invoked but not called. As it is not `nounwind`, an invoke of it
-/// also holds open an unwind edge that the backend would otherwise lose sight of.
+/// An empty function that we invoke, and that is marked `dontcall-error`. LLVM reports that error
+/// for a call but not for an invoke, so compilation fails if our invokes are turned into calls.
 ///
-/// Link-time optimisation deletes catches too. It is the only one to learn that this weak function
-/// cannot throw, and so makes the invoke a call.
+/// The function is weak, so only link-time optimisation can learn that it never throws. That would
+/// delete our catches too, and it causes the same error. As the function is not `nounwind`, an
+/// invoke of it also keeps alive an unwind edge that the backend would otherwise not see.
 #[derive(Clone, Copy)]
 pub(super) struct Sentinel(Function);
 

@@ -1,9 +1,12 @@
-//! The catches that take a longjmp in a function that calls setjmp.
+//! Adds the Wasm catches for longjmp to a function that calls setjmp.
 //!
-//! A C++ cleanup catches every tag, so it would destroy objects that the longjmp does not leave.
-//! So each pad that a guarded call unwinds to gets a catch in front of it, as does the way out of
-//! the function. A catch at the top level goes to the gate. One inside a funclet raises the
-//! longjmp again, towards the catch in front of wherever that funclet unwinds to.
+//! A C++ cleanup catches every tag, so it would destroy objects whose scope the longjmp does not
+//! leave. A catch of the longjmp tag is therefore put in front of each pad that a guarded call
+//! unwinds to, and one more serves the calls that unwind to the caller.
+//!
+//! A catch outside all funclets tests the `jmp_buf` and goes to the dispatch block. A catch inside
+//! a funclet cannot branch there, so it throws the longjmp again. The next catch to see it is the
+//! one in front of that funclet's unwind destination.
 
 use std::collections::HashMap;
 
@@ -57,19 +60,20 @@ pub(super) fn install(calls: GuardedCalls, sentinel: Sentinel) -> Reentry {
 struct Catches<'a> {
     function: Function,
     reentry: &'a Reentry,
-    /// As they were before any catch was added.
+    /// The funclets' unwind destinations before any catch was added.
     exits: Exits,
     sentinel: Sentinel,
-    /// Where a catch leaves what it caught.
+    /// The slot in which a catch stores the pointer that it caught.
     thrown: Slot,
-    /// Calls that are yet to unwind to the catch in front of their destination.
+    /// Calls that must still be made to unwind to the catch in front of their destination.
     pending: Vec<(Call, Destination)>,
     before: HashMap<Destination, Block>,
     caught_in: HashMap<Scope, Block>,
 }
 
 impl Catches<'_> {
-    /// The catch in front of `destination`. Every edge that led there now leads to it.
+    /// Returns the catch in front of `destination`. On first use, creates it and redirects every
+    /// edge that led to `destination`.
     fn before(&mut self, destination: Destination) -> Block {
         if let Some(&catch) = self.before.get(&destination) {
             return catch;
@@ -111,7 +115,8 @@ impl Catches<'_> {
         })
     }
 
-    /// Has a `catchswitch` or `cleanupret` that unwound to the caller agree with the new edges.
+    /// Redirects a `catchswitch` or `cleanupret` that unwinds to the caller to our catch, because
+    /// all the unwind edges out of one funclet must agree.
     fn redirect(&mut self, exit: Instruction) {
         let block = exit.block();
         if exit.opcode() == Opcode::CleanupRet {
@@ -125,7 +130,8 @@ impl Catches<'_> {
         handlers.into_iter().for_each(|handler| self.hold_edge(handler, catch));
     }
 
-    /// The backend sees the edge from a `catchswitch` to `next` only in its handler's invokes.
+    /// Adds an invoke of the sentinel that unwinds to `next`. The backend sees the edge from a
+    /// `catchswitch` to `next` only through the invokes in its handler.
     fn hold_edge(&self, handler: Block, next: Block) {
         let builder = Builder::before(handler.terminator()).within(handler.pad());
         self.sentinel.call(&builder).add_handler(next);

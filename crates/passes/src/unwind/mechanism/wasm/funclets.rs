@@ -1,6 +1,7 @@
 //! How funclets nest, and where each unwinds to.
 //!
-//! LLVM requires all unwind edges that leave a funclet to agree, so a new one has no choice.
+//! LLVM requires all the unwind edges that leave a funclet to have the same destination, so a new
+//! edge must use that of the existing ones.
 
 use std::collections::HashMap;
 use std::iter::successors;
@@ -13,7 +14,7 @@ pub(super) type Scope = Option<Instruction>;
 /// The pad that an unwind goes to. `None` is the caller.
 pub(super) type Destination = Option<Block>;
 
-/// The scope in which `pad`, of any kind, stands.
+/// The funclet that encloses `pad`, which may be a pad of any kind.
 pub(super) fn scope_around(pad: Instruction) -> Scope {
     let parent = pad.parent_pad();
     if pad.opcode() == Opcode::CatchPad { parent?.parent_pad() } else { parent }
@@ -27,11 +28,11 @@ pub(super) fn pad_of(block: Block) -> Instruction {
     block.pad().expect("an unwind edge leads to a pad")
 }
 
-/// Where the funclets that some unwind edge leaves go to.
+/// The unwind destination of each funclet that some unwind edge leaves.
 pub(super) struct Exits(HashMap<Instruction, Destination>);
 
 impl Exits {
-    /// `blocks` must hold the whole of each funclet that they have a part of.
+    /// If `blocks` include part of a funclet, they must include all of it.
     pub(super) fn of(blocks: &[Block]) -> Self {
         let mut exits = HashMap::new();
         for &block in blocks {
@@ -40,7 +41,8 @@ impl Exits {
             let sources: Vec<Scope> = match terminator.opcode() {
                 Opcode::Invoke => vec![terminator.as_call().and_then(Call::funclet)],
                 Opcode::CleanupRet => vec![terminator.operand(0).as_instruction()],
-                // One that names the caller binds no funclet around it.
+                // A `catchswitch` that unwinds to the caller does not constrain the funclets around
+                // it.
                 Opcode::CatchSwitch if destination.is_some() => {
                     handlers(terminator).into_iter().map(Block::pad).collect()
                 }
@@ -60,7 +62,8 @@ impl Exits {
         self.0.contains_key(&funclet)
     }
 
-    /// Where an unwind out of `scope` must go. One that has no way out yet takes its parent's.
+    /// Where an unwind out of `scope` must go. A funclet that no edge leaves yet uses the
+    /// destination of its parent.
     pub(super) fn from(&self, scope: Scope) -> Destination {
         outwards(scope).find_map(|scope| self.0.get(&scope).copied()).flatten()
     }

@@ -1,8 +1,8 @@
-//! setjmp inside a C++ handler.
+//! Supports setjmp inside a C++ `catch` block, by moving the block's body out of its funclet.
 //!
-//! No branch may enter a funclet, so the gate could not reach such a setjmp. But only the choice of
-//! a handler needs the funclet, to throw again if none matches. We leave it as soon as the choice
-//! is made, and the handler's body becomes ordinary code.
+//! No branch may enter a funclet, so the dispatch block could not reach such a setjmp. But only the
+//! code that selects a catch clause needs the funclet, in order to rethrow if none matches. We
+//! insert the `catchret` right after that code, and the body becomes ordinary code.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,8 @@ use super::funclets;
 use crate::unwind::libc::Libc;
 use wasmlower_ir::{Block, Builder, Call, Function, Instruction, Opcode, Value};
 
-/// A setjmp in a cleanup, or in a funclet that clang would not make, stays where it is.
+/// Moves each handler that contains a setjmp out of its funclet. A setjmp in a cleanup, or in a
+/// funclet of a shape that clang does not emit, stays where it is.
 pub(super) fn free_setjmps(function: Function, libc: &Libc) {
     let mut seen: HashSet<Instruction> = HashSet::new();
     let mut outermost_first: Vec<Instruction> = Vec::new();
@@ -62,7 +63,8 @@ fn leave_early(pad: Instruction) {
     }
 }
 
-/// The block of `pad` and those from which it may throw again, if they only branch until then.
+/// The blocks that select a catch clause: that of `pad`, and those that lead to its rethrow. `None`
+/// if one on the way to the rethrow does not end in a branch or a switch.
 fn choice(pad: Instruction) -> Option<Vec<Block>> {
     let calls = pad.value().users().into_iter().filter_map(Value::as_call);
     let rethrows = calls.filter(|call| call.is_intrinsic("llvm.wasm.rethrow"));

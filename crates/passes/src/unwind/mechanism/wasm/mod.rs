@@ -1,5 +1,24 @@
-//! The `wasm` mechanism: a longjmp is a Wasm exception with a tag of its own, and a guarded call
-//! is an invoke that unwinds to a catch of that tag. C++ exceptions stay as they are.
+//! The `wasm` mechanism, which implements longjmp with Wasm's exception handling.
+//!
+//! The backend already lowers C++ exceptions to Wasm exceptions, so they stay as they are. A
+//! longjmp throws a Wasm exception with a tag of its own, and a guarded call becomes an invoke that
+//! unwinds to a catch of that tag:
+//!
+//! ```text
+//!         invoke callee(argument), unwind to catch
+//!         ...
+//! catch:  (env, value) = catch of the longjmp tag    ; a C++ exception goes on to its own pad
+//!         label = __wasm_setjmp_test(env, frame)
+//!         if label == 0: __wasm_longjmp(env, value)  ; the target is another activation
+//!         goto dispatch                              ; that setjmp returns `value`
+//! ```
+//!
+//! 1. `handlers` moves each C++ `catch` block that contains a setjmp out of its funclet, so that a
+//!    branch can reach it.
+//! 2. `nounwind` lets a longjmp pass through code that the front end thought could not unwind.
+//! 3. `catches` adds the catches, using `funclets` to find where each must unwind to. `reentry`
+//!    then connects them to the setjmps.
+//! 4. `backend` makes sure that the backend keeps the catches, or else fails with an error.
 
 mod abi;
 mod backend;
@@ -20,7 +39,8 @@ use crate::unwind::reentry;
 
 #[derive(Default)]
 pub(in crate::unwind) struct Wasm {
-    /// Whether we must drop the handlers that the backend would have dropped but for our catches.
+    /// Whether we must drop the C++ handlers. The user's flags ask the backend to drop them, but it
+    /// will keep them once Wasm exceptions are enabled for our catches.
     drops_handlers: bool,
     /// Present if any function catches a longjmp.
     sentinel: Option<Sentinel>,
@@ -110,7 +130,7 @@ impl Mechanism for Wasm {
 
     fn finish(&mut self, Context { module, config, .. }: Context) -> Requirements {
         module.definitions().for_each(backend::demote_chained_phis);
-        // The sentinel may be one that an earlier process left.
+        // An earlier run of the pass, in another process, may have added the sentinel.
         let has_our_catches = module.definitions().any(backend::is_sentinel);
         Requirements { wasm_exceptions: has_our_catches && !config.is_in_code_generator }
     }

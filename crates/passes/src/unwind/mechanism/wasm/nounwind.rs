@@ -1,7 +1,7 @@
-//! Letting a longjmp through frames that expect no exception.
+//! Lets a longjmp pass through frames that expect no exception.
 //!
-//! A longjmp is an exception now, but the front end did not know that when it wrote `nounwind` and
-//! made `noexcept` frames terminate on every tag.
+//! In this mechanism a longjmp is a Wasm exception. The front end does not know that, so it marks
+//! calls that may longjmp as `nounwind`, and makes `noexcept` functions terminate on every tag.
 
 use std::collections::HashSet;
 
@@ -18,7 +18,8 @@ pub(super) fn let_longjmps_through(functions: &[Function], effects: &Effects) {
         .filter(|function| may_jump(function).any(|call| call.handler().is_some()))
         .flat_map(|&function| dead_ends(function))
         .collect();
-    // The backend lets a `nounwind` call stand inside the `try` of any other call.
+    // The backend may put a `nounwind` call inside the `try` of another call, whose handler would
+    // then see the longjmp.
     let misplaced: Vec<Call> =
         functions.iter().flat_map(may_jump).filter(|call| call.has_flag("nounwind")).collect();
 
@@ -26,7 +27,8 @@ pub(super) fn let_longjmps_through(functions: &[Function], effects: &Effects) {
     dead_ends.into_iter().for_each(catch_only_cxx);
 }
 
-/// Takes `nounwind` from `calls` and from all that a longjmp may pass on its way out of them.
+/// Drops `nounwind` from `calls`, and from each function and call below them that a longjmp may
+/// pass through.
 pub(super) fn drop_from(mut calls: Vec<Call>, effects: &Effects) {
     let mut seen: HashSet<Function> = HashSet::new();
     while let Some(call) = calls.pop() {
@@ -45,7 +47,8 @@ fn dead_ends(function: Function) -> Vec<Instruction> {
     cleanups.filter(|&pad| !exits.is_left(pad)).collect()
 }
 
-/// Any other tag goes straight to the caller, whatever funclet the cleanup is nested in.
+/// Turns `cleanup` into a catch of the C++ tag. Any other tag then goes straight to the caller,
+/// even if the cleanup is nested in a funclet.
 fn catch_only_cxx(cleanup: Instruction) {
     let (dispatch, module) = (cleanup.block(), cleanup.function().module());
     let handler = cleanup.split_before("terminate");

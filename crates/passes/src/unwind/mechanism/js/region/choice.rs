@@ -1,7 +1,8 @@
-//! Which regions pay.
+//! Selects the regions that save enough trips through JavaScript to be worth their code size.
 //!
-//! A region lies within the blocks that its first block dominates. So the best set of them comes from
-//! one walk up the dominator tree, which asks at each block whether one region there beats those below.
+//! A region lies within the blocks that its first block dominates. So one walk up the dominator
+//! tree finds the best set. At each block it compares one region that starts there with the best
+//! regions in the subtrees below.
 
 use std::collections::HashSet;
 
@@ -20,9 +21,10 @@ pub(in super::super) const WOULD_NOT_PAY: &str =
 const INTERRUPTED: &str = "among its guarded calls are others that may leave for the host, \
                            which would notice a wrapper above them";
 
-/// Outlining one costs the size of the whole function.
+/// Limits compile time, because outlining each region takes time in proportion to the whole
+/// function.
 const MOST_REGIONS: usize = 8;
-/// The trip into a region also fills and reads the frame.
+/// Entering a region counts as more than one trip, because it also fills and reads the frame.
 const ENTRY_TRIPS: f64 = 1.2;
 
 /// A block as the cost model sees it. Frequencies are per activation.
@@ -32,15 +34,15 @@ struct Node {
     parent: Option<usize>,
     /// How often it is entered from blocks that it does not dominate.
     entries: f64,
-    /// How often it makes a call that has a handler, if it has one in its ordinary flow.
+    /// How often its invoke runs. `None` if it has none, or if only an exception can reach it.
     trips: Option<f64>,
-    /// Whether a region can have it.
+    /// Whether it can be part of a region.
     is_useful: bool,
-    /// How often a region that it interrupts would be entered again from it.
+    /// How often control enters a region again from this block, which must itself stay outside.
     reentries: f64,
 }
 
-/// A function's ordinary flow, and which of its blocks a region can have.
+/// A function's control flow without unwind edges, and which of its blocks can be part of a region.
 struct Candidates {
     flow: Flow,
     /// For each block, whether it leads to an invoke with no pinned call on the way.
@@ -81,8 +83,8 @@ pub(in super::super) fn obstacle(
     }
 }
 
-/// `calls` are all the invokes of one function, which must have no [`obstacle`]. The error says why
-/// it has no region.
+/// Selects the regions of one function, which must have no [`obstacle`]. `calls` are all its
+/// invokes. The error says why it gets no region.
 pub(in super::super) fn choose(
     calls: &[Call],
     config: &Config,
@@ -175,7 +177,8 @@ fn measure(function: Function, candidates: &Candidates) -> (Vec<usize>, Vec<Node
     (order, nodes)
 }
 
-/// The first blocks of the best regions, each with its worth in bytes, the best first.
+/// The first block of each of the best regions, with the region's gain in bytes. The best comes
+/// first.
 fn best_heads(nodes: &[Node], trip: f64) -> Vec<(usize, f64)> {
     let (mut trips, mut calls) = (vec![0.0; nodes.len()], vec![0.0; nodes.len()]);
     let (mut below, mut gains) = (vec![0.0; nodes.len()], vec![None; nodes.len()]);
@@ -185,11 +188,12 @@ fn best_heads(nodes: &[Node], trip: f64) -> Vec<(usize, f64)> {
         trips[index] += node.trips.unwrap_or(0.0);
         calls[index] += f64::from(node.trips.is_some());
         reentries[index] += node.reentries;
-        // A block that a region cannot have is not an entry, but may lead to some.
+        // A block that must stay outside is not an entry itself, but may lead to entries.
         let entries = reentries[index] + if node.is_useful { node.entries } else { 0.0 };
         let saved: f64 = trips[index] - entries * ENTRY_TRIPS;
         let gain = saved * trip + calls[index] * price::WRAPPED_CALL - price::REGION;
-        // Even for size, no path may grow slow: an error path must not make the others pay a trip.
+        // Even when optimising for size, a region must not add trips. That would happen if the
+        // common path entered a region whose invokes are all on rare error paths.
         let adds_trips = trips[index] < entries * 0.9;
         gains[index] = (gain > below[index] && !adds_trips).then_some(gain);
         below[parent] += gains[index].unwrap_or(below[index]);
@@ -209,8 +213,8 @@ fn best_heads(nodes: &[Node], trip: f64) -> Vec<(usize, f64)> {
     heads
 }
 
-/// Keeps the `dominated` blocks that lie on an ordinary path from the first to an invoke among them,
-/// after the last pinned call on it.
+/// Makes a region from those `dominated` blocks that lie on a non-exceptional path from the first
+/// of them to an invoke among them, after the last pinned call on that path.
 fn trim(candidates: &Candidates, dominated: Vec<usize>, effects: &Effects) -> Option<Region> {
     let Candidates { flow: ordinary, is_useful } = candidates;
     let within: HashSet<usize> = dominated.iter().copied().collect();
@@ -237,7 +241,7 @@ fn trim(candidates: &Candidates, dominated: Vec<usize>, effects: &Effects) -> Op
     })
 }
 
-/// About how many labels and values must cross the region's border.
+/// Estimates how many labels and values must cross the region's boundary.
 fn handovers(region: &Region) -> usize {
     let is_outside =
         |user: Value| user.as_instruction().is_some_and(|i| !region.contains(i.block()));

@@ -1,8 +1,10 @@
-//! One wrapper for many calls that have exception handlers.
+//! Outlines several invokes together, so that one wrapper guards them all.
 //!
-//! A *region* is the ordinary flow from one block up to the last such calls. It moves to a function
-//! of its own, while the handlers stay, so an exception is still caught once and raised again once.
-//! The calls that `host` pins stay too, and the region is entered again after them.
+//! A *region* starts at one block, and covers the non-exceptional paths from there to invokes that
+//! this block dominates. It moves to a function of its own. The handlers stay in the original
+//! function, so an exception still crosses only one wrapper there. Before each call, the outlined
+//! code stores the label of that call's handler. Calls that `host` has pinned stay behind too: the
+//! region returns before such a call, and is entered again after it.
 //!
 //! ```text
 //! call:  exit = invoke(region, frame)            region:  switch frame.entry: ...
@@ -12,7 +14,8 @@
 //!        frame.entry = 2; goto call                       return 0
 //! ```
 //!
-//! Stack objects, and the values that cross the border, are in the frame.
+//! The frame holds the stack objects, and the values that cross the region's boundary. `choice`
+//! selects the regions, `objects` builds the frame, and `outlining` moves the code.
 
 mod choice;
 mod objects;

@@ -1,7 +1,8 @@
-//! Stack objects, gathered behind one pointer.
+//! Moves a function's stack objects into one frame, so that outlined code needs only one pointer.
 //!
-//! The backend shares memory between objects by their lifetime markers, which cannot follow an object
-//! into another function. So it is shared here, or else frames would grow several times over.
+//! The backend overlaps objects whose lifetime markers show that they are never alive together.
+//! Markers cannot follow an object into an outlined function, so this module overlaps the objects
+//! itself. Otherwise frames would grow several times over.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -18,13 +19,14 @@ struct SharedSlot {
     starts: HashSet<Call>,
 }
 
-/// The function's lifetimes must be known.
+/// Replaces the static `alloca`s of `function` by offsets in a new frame. `Lifetimes::are_known`
+/// must hold for the function.
 pub(in super::super) fn gather_objects(function: Function) -> Frame {
     let flow = Flow::of(function);
     let lifetimes = Lifetimes::of(function, &flow);
     let mut objects: Vec<Instruction> =
         function.entry().instructions().filter(|object| object.is_static_alloca()).collect();
-    // The first to take a slot is then the largest.
+    // Largest first, so that a slot is large enough for every later object that shares it.
     objects.sort_by_key(|&object| Reverse(size_of(object)));
 
     let mut frame = Frame::new(function, "frame");
@@ -56,7 +58,7 @@ pub(in super::super) fn gather_objects(function: Function) -> Frame {
     frame
 }
 
-/// Never 0, as objects have addresses of their own.
+/// Never 0, because distinct objects must have distinct addresses.
 fn size_of(object: Instruction) -> u64 {
     let count = object.operand(0).as_number().expect("the `alloca` is static");
     (object.allocated_size() * count).max(1)

@@ -10,16 +10,17 @@ use crate::unwind::reentry::{carry_stranded, demote_phis, dispatch};
 use wasmlower_ir::outline::{self, Passing};
 use wasmlower_ir::{Block, Builder, Call, Function, Instruction, Loops, Value};
 
-/// Each number of arguments needs a wrapper of its own, and programs have those up to here anyway.
+/// A region with more inputs gets them in a structure. Each number of arguments needs a wrapper of
+/// its own, and most programs import those for up to this many anyway.
 pub(super) const MOST_ARGUMENTS: usize = 4;
 
 pub(in super::super) struct Region {
-    /// Each before its successors, but for edges that close a loop.
+    /// Each block comes before its successors, except along the back edge of a loop.
     pub(super) blocks: Vec<Block>,
     pub(super) members: HashSet<Block>,
     /// The calls that have a handler.
     pub(super) calls: Vec<Call>,
-    /// Those that may throw and have none.
+    /// The calls that may throw and have no handler.
     pub(super) unhandled: HashSet<Call>,
 }
 
@@ -58,7 +59,8 @@ impl Region {
         let label = (entries.len() > 1).then(|| frame.slot(function.module().int(32)));
         let arrivals = enter_through(call, dispatch_block, label, &entries);
 
-        // With these edges, no value of the region is available outside it but through the frame.
+        // These temporary edges bypass the region, so that `carry_stranded` moves to the frame each
+        // value that is defined in the region and used outside it.
         let ways_out: Vec<(u32, Block)> =
             (0..).zip(exits.iter().copied().chain([on_exception])).collect();
         Builder::at_end(call).switch(function.module().int(32).poison(), &ways_out, dispatch_block);
@@ -78,7 +80,8 @@ impl Region {
         (extract(function, dispatch_block, &exits), on_exception)
     }
 
-    /// Gives each block that is entered from outside an edge of its own for that, and returns those.
+    /// For each block that is entered from outside the region, merges those edges into one new
+    /// edge. Returns the two ends of each new edge.
     fn separate_entries(&self) -> Vec<(Block, Block)> {
         let separate = |&block: &Block| {
             let mut sources = block.predecessors();
@@ -88,7 +91,8 @@ impl Region {
         self.blocks.iter().filter_map(separate).collect()
     }
 
-    /// Returns, for each block that the region leads to, the outer end of an edge of its own.
+    /// For each outside block that the region branches to, merges those edges into one new edge.
+    /// Returns the outer end of each new edge.
     fn separate_exits(&self) -> Vec<Block> {
         let edges =
             self.blocks.iter().flat_map(|&from| from.successors().map(move |to| (to, from)));
@@ -99,8 +103,8 @@ impl Region {
             .collect()
     }
 
-    /// Turns the invokes into calls that leave their handler's label in the frame, and returns the
-    /// block that acts on it.
+    /// Turns the invokes into calls that store their handler's label in the frame. Returns a block
+    /// that switches on that label after an exception.
     fn cut_handlers(&mut self, frame: &mut Frame, unhandled: Option<Block>) -> Block {
         let function = self.blocks[0].function();
         let mut cases: Vec<(u32, Block)> = Vec::from_iter(unhandled.map(|block| (0, block)));
@@ -125,7 +129,7 @@ impl Region {
         on_exception
     }
 
-    /// Leaves out each store that every path has made already.
+    /// Stores each call's label before it, unless the slot already holds that label on every path.
     fn store_labels(&self, slot: Slot, labels: &HashMap<Call, u32>) {
         let mut at_end: HashMap<Block, u32> = HashMap::new();
         for &block in &self.blocks {
@@ -150,7 +154,8 @@ fn new_edge(target: Block, sources: &[Block], suffix: &str) -> (Block, Block) {
     (first, first.terminator().split_before(""))
 }
 
-/// A call that does not return needs no exit.
+/// Turns `invoke` into a call. If it cannot return, its block ends in `unreachable`, which saves
+/// the region an exit.
 fn to_call(invoke: Call) -> Call {
     let is_dead_end = invoke.normal_destination().is_some_and(Block::is_dead_end);
     let call = invoke.without_handler();
@@ -160,7 +165,8 @@ fn to_call(invoke: Call) -> Call {
     call
 }
 
-/// Cuts each of `entries`, and has it lead through `call` and `gate`. Returns where the gate goes.
+/// Redirects each edge in `entries` through `call` and `dispatch_block`. Returns the blocks that
+/// the dispatch block goes to.
 fn enter_through(
     call: Block,
     dispatch_block: Block,
