@@ -1,3 +1,4 @@
-/* Only this header tells that a name below means the function of libc. */
+/* Redirects libc's functions to wrappers that let an unwind pass. The plugin
+   cannot do so, because without this header a name may be the program's own. */
 #pragma redefine_extname nftw __wasmlower_portable_v1_nftw
 #include_next <ftw.h>

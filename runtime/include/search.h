@@ -1,4 +1,5 @@
-/* Only this header tells that a name below means the function of libc. */
+/* Redirects libc's functions to wrappers that let an unwind pass. The plugin
+   cannot do so, because without this header a name may be the program's own. */
 #pragma redefine_extname lfind __wasmlower_portable_v1_lfind
 #pragma redefine_extname lsearch __wasmlower_portable_v1_lsearch
 #pragma redefine_extname tdelete __wasmlower_portable_v1_tdelete

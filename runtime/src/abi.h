@@ -13,82 +13,94 @@
 extern "C" {
 #endif
 
-// These are volatile because the backend cannot narrow an access to a global,
-// which the optimiser would ask of it.
+// These globals are volatile because the optimiser would otherwise narrow an
+// access to one, which the backend cannot compile.
 
-// 0, the address of a Flight, or the frame that a longjmp is for plus
-// LONGJMP_TAG.
+// 0 if nothing is unwinding. Otherwise the address of a Flight, or for a
+// longjmp the address of the target frame plus LONGJMP_TAG.
 extern volatile PER_THREAD uintptr_t ABI(unwinding);
 enum { LONGJMP_TAG = 1 };
 
-// The kinds of unwind that some caller may take. The other bits are 0, or point
-// to a Handlers, or to the name of the unlowered function that hides any
-// further callers. A function that has a Handlers also sets TAKES_LONGJMP, and
-// the pointer counts only while that is set: the exports of the first release
-// clear the two bits, and leave the rest.
+// The active handlers, which are those of all the frames on the stack.
+//
+// CATCHES_ALL says that some frame may catch an exception of any type, and
+// HAS_SETJMP_OR_LIST that some frame has a setjmp or a handler list. The other
+// bits are 0, or point to the innermost handler list, or to the name of a
+// function that was not lowered. Such a name is an unlowered-frame barrier: it
+// hides the handlers of all the frames beyond that function.
+//
+// The lists are searched only while HAS_SETJMP_OR_LIST is set, because exports
+// that the first release compiled clear the two flags but leave the pointer.
 extern volatile PER_THREAD uintptr_t ABI(takers);
-enum { TAKES_EXCEPTION = 1, TAKES_LONGJMP = 2, TAKES_ANY = 3 };
+enum { CATCHES_ALL = 1, HAS_SETJMP_OR_LIST = 2, HANDLER_FLAGS = 3 };
 
-// What a function that catches only some types keeps in its frame.
+// A handler list, which a function that catches only some types keeps in its
+// frame.
 struct Handlers {
-  // Tells this from a name.
+  // Distinguishes a list from a name, whose first byte is never 0.
   uintptr_t zero;
-  uintptr_t outer_takers;
+  uintptr_t outer_active;
   // A count, and then that many `type_info`s.
   const uintptr_t *types;
 };
 
-static inline const char *target_of(uintptr_t takers) {
-  return (const char *)(takers & ~(uintptr_t)TAKES_ANY);
+static inline const char *target_of(uintptr_t active) {
+  return (const char *)(active & ~(uintptr_t)HANDLER_FLAGS);
 }
 
-// Null unless `takers` point to a Handlers that is in a frame above `inner`. A
-// trap may have left them pointing to stack that has since been given back.
-static inline const struct Handlers *handlers_in(uintptr_t takers,
+// The handler list that `active` points to, or null if there is none at an
+// address above `inner`. A trap may leave `active` pointing to stack memory
+// that has since been freed.
+static inline const struct Handlers *handlers_in(uintptr_t active,
                                                  const void *inner) {
-  const char *target = target_of(takers);
+  const char *target = target_of(active);
   return target > (const char *)inner && !*target
              ? (const struct Handlers *)target
              : 0;
 }
 
-// The name of the innermost running function that was not lowered, or null.
+// The name in the innermost unlowered-frame barrier, or null if there is none.
 const char *ABI(barrier)(void);
 
-// Where the next exception is thrown, as far as the compiler knows it.
+// The type name and the source location of the next exception to be created.
 struct ThrowSite {
   const char *type, *place;
 };
 extern volatile PER_THREAD uintptr_t ABI(throw_site);
 
-// An exception on its way to a handler, as far as C programs must know it.
+// An exception in flight. This is the part of it that the runtime's C files
+// use, so that a C program need not link with the C++ part.
 struct Flight {
   void (*terminate)(struct Flight *);
-  // The type id of the clause that it last met.
+  // The type id of the clause that it last matched.
   int selector;
-  // Whether one of the Handlers that `takers` lead to has its type.
-  int (*has_handler)(struct Flight *, uintptr_t takers);
+  // Whether one of the handler lists that `active` leads to catches it.
+  int (*has_handler)(struct Flight *, uintptr_t active);
 };
 
-// Its callers' frames are at this address and above.
+// The frames of all running functions are at this address and above.
 extern volatile PER_THREAD uintptr_t __stack_pointer;
 // The linker defines these, for the main thread's stack.
 extern char __stack_low[], __stack_high[];
 
-// The stack pointer on entry to the innermost export, which is a multiple of
-// 16, plus some of these. 0 outside any export. entry.c explains their use.
+// The stack pointer on entry to the innermost running export, or 0 outside any
+// export. It is a multiple of 16, so the flags below fit in its low bits.
+// entry.c explains their use.
 extern volatile PER_THREAD uintptr_t ABI(entry);
 enum {
-  // So far, the export has reached the host only through imports with a fence.
+  // So far, the export has reached the host only through imports that have an
+  // unlowered-frame barrier.
   IS_CLOSED = 1,
-  // It has no frame of its own, so the stack pointer may move under it.
+  // The export has no stack frame, so `enter` may reset the stack pointer.
   MAY_RECOVER = 2,
+  // No exception was caught or in flight on entry.
   HAD_NO_EXCEPTION = 4,
+  // The call has ended in `abort`.
   HAS_TRAPPED = 8,
   ENTRY_FLAGS = 15,
 };
 
-// To be called before the runtime runs code that may reach the host.
+// Clears IS_CLOSED. Call this before running code that may reach the host.
 static inline void open_export(void) { ABI(entry) &= ~(uintptr_t)IS_CLOSED; }
 
 // The C++ runtime's state for one thread, as the Itanium ABI lays it out.
@@ -97,10 +109,12 @@ struct ExceptionGlobals {
   unsigned in_flight;
 };
 
-// Starts an unwind. To a lowered caller it does not return.
+// Starts an unwind. A lowered caller sees that in its check, so to it this
+// function never returns normally.
 void ABI(unwind)(uintptr_t unwinding);
 
-// Ends an unwind that is an exception, and returns it. Null for a longjmp.
+// If the unwind is an exception, ends the unwind and returns the exception.
+// Returns null for a longjmp.
 struct Flight *ABI(catch_any)(void);
 
 // Writes one line to standard error from its parts, up to a null pointer.

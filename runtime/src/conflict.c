@@ -1,14 +1,16 @@
 // Fails the link of a program that mixes mechanisms.
 //
 // Any object that unwinds another way needs one of the symbols below, and so
-// has the linker load this file. Then the long name is defined twice, which
-// neither --allow-undefined nor --gc-sections excuses.
+// makes the linker load this file. The symbol with the long name is then
+// defined twice, which is an error even with --allow-undefined or
+// --gc-sections.
 #include "abi.h"
 
 const char wasmlower_portable_cannot_link_with_objects_that_unwind_another_way =
     0;
 
-// Has the linker load the other definition.
+// This reference makes the linker load unwind.c, which has the other
+// definition.
 void (*const ABI(conflict))(uintptr_t) = ABI(unwind);
 
 // Objects that were not lowered at all.

@@ -1,10 +1,15 @@
-// Calls from the host, and what a trap in one leaves behind for the next.
+// Handles calls from the host, and cleans up after a trap in an earlier call.
 //
-// A trap ends its call without giving back the stack or ending the handlers
-// that were running. The next call must clear those away. But the host may also
-// call in from an import, while the earlier call is still alive, so it does
-// that only where it has evidence of a trap: the earlier call was closed, or it
-// went through `abort` and nothing has moved the stack pointer since.
+// A trap ends a call without restoring the stack pointer or ending the running
+// catch handlers, so the next call must do both. But the host may also call an
+// export from inside an import, while the earlier call is still running. The
+// cleanup therefore needs evidence of a trap. No unlowered-frame barrier may be
+// up, and one of these must hold:
+//
+// - The earlier export is closed (see IS_CLOSED), so the host cannot be running
+//   inside it without a barrier.
+// - The earlier call went through `abort`, and the stack pointer has not moved
+//   since.
 #include "abi.h"
 
 static PER_THREAD uintptr_t stack_at_trap;
@@ -30,7 +35,7 @@ static int has_ended_by_trap(uintptr_t entry) {
 void wasmlower_reset(void) {
   ABI(unwinding) = 0;
   ABI(takers) = 0;
-  // That may have been the fence of an import that is still running.
+  // That may have removed the barrier of an import that is still running.
   open_export();
 }
 
@@ -46,7 +51,7 @@ uintptr_t ABI(enter)(uintptr_t flags) {
   if (flags & MAY_RECOVER && has_ended_by_trap(ABI(entry)))
     recover(ABI(entry));
   const uintptr_t outer = ABI(entry);
-  // A caller that is still running might go on after this call has trapped.
+  // If an outer call may be running, it may continue after this one traps.
   if (outer || __stack_pointer != (uintptr_t)__stack_high)
     flags &= ~(uintptr_t)IS_CLOSED;
   ABI(entry) =
@@ -64,7 +69,8 @@ void wasmlower_recover(void) {
 }
 
 void ABI(abort)(void) {
-  // Under a fence, the host may catch this trap while the export goes on.
+  // Under a barrier, the host may catch this trap inside an import, and the
+  // export would then continue.
   if (ABI(entry) && !ABI(barrier)())
     ABI(entry) |= HAS_TRAPPED;
   wasmlower_reset();

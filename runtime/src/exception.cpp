@@ -1,4 +1,5 @@
-// The life of an exception, in the interface of the Itanium C++ ABI.
+// Allocates, throws, catches and frees exceptions, as the Itanium C++ ABI
+// specifies.
 #include "exception.h"
 
 #include <algorithm>
@@ -17,7 +18,9 @@ thread_local ExceptionGlobals globals;
 using Allocation =
     std::unique_ptr<void, decltype([](void *memory) { deallocate(memory); })>;
 
-// A throw other than the first. Only a thrown pointer is read from its copy.
+// A throw of an object that has been thrown before. Clang's code reads a thrown
+// pointer from just behind the Throw, so the object's first word is copied
+// there.
 struct LaterThrow {
   Throw thrown;
   void *copy_of_object;
@@ -138,7 +141,8 @@ void __cxa_end_catch() {
   release(exception);
 }
 
-// A trap runs no destructors, and so neither does this.
+// Frees the exceptions whose handlers a trap has ended. A trap runs no
+// destructors, and so neither does this.
 void ABI(abandon_exceptions)() noexcept {
   for (Throw *thrown = std::exchange(globals, {}).innermost_caught; thrown;) {
     Exception *exception = thrown->exception;
@@ -184,7 +188,8 @@ void __cxa_rethrow_primary_exception(void *object) {
     throw_again(Exception::of(object));
 }
 
-// The plugin sends two of libc++'s functions here, as it may not be lowered.
+// The plugin redirects two of libc++'s functions to these, because libc++ may
+// not have been lowered.
 
 void ABI(rethrow_exception)(std::exception_ptr pointer) {
   __cxa_rethrow_primary_exception(*reinterpret_cast<void **>(&pointer));

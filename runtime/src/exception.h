@@ -1,4 +1,4 @@
-// Exception objects and their throws.
+// The data structures for exception objects, and for each throw of one.
 #pragma once
 
 #include "abi.h"
@@ -14,14 +14,16 @@ struct ThrowState {
   Exception *exception;
   // The object as the chosen handler sees it.
   void *adjusted = nullptr;
-  // The clause of the exception specification that it broke.
+  // The clause of the exception specification that the exception violated.
   const uintptr_t *violated = nullptr;
+  // The next entry on the stack of caught exceptions.
   Throw *caught_earlier = nullptr;
-  // More than one has it where `throw;` is caught within its own handler.
+  // This exceeds 1 if a `throw;` is caught inside the handler that ran it.
   unsigned running_handlers = 0;
   bool is_in_flight = false;
 
-  // What the last search for a handler found.
+  // The result of the last search of the handler lists: the list and the type
+  // that matched, and the object as that type.
   const Handlers *awaited_by = nullptr;
   const std::type_info *awaited_as = nullptr;
   void *awaited_object = nullptr;
@@ -34,8 +36,8 @@ struct alignas(16) UnwindHeader : Flight {
 };
 } // namespace wasmlower
 
-// One throw of an exception, up to the end of the last handler that takes it.
-// An object may be in flight more than once, and then has several.
+// One throw of an exception, which lasts until the last handler that catches it
+// ends. An exception object that is in flight more than once has several.
 struct Throw : wasmlower::ThrowState, wasmlower::UnwindHeader {};
 
 namespace wasmlower {
@@ -45,7 +47,7 @@ struct ExceptionState {
   std::type_info *type;
   // On Wasm a destructor returns its argument.
   void *(*destroy)(void *);
-  // Null if the file that threw it did not say.
+  // Null if the throwing file did not record it.
   const ThrowSite *site;
 };
 
@@ -56,7 +58,7 @@ struct alignas(std::max_align_t) Exception : ExceptionState {
     Throw first_throw;
   };
 
-  // The throw sets `first_throw` up.
+  // Leaves `first_throw` uninitialised, because the throw constructs it.
   Exception() {}
 
   static Exception *of(void *object) {
@@ -64,7 +66,8 @@ struct alignas(std::max_align_t) Exception : ExceptionState {
   }
   void *object() { return this + 1; }
 
-  // Whether a handler for `handled` takes it. If so, sets `adjusted`.
+  // Whether a handler for the type `handled` catches this exception. If so,
+  // sets `adjusted` to the object as that handler sees it.
   bool is_caught_as(const std::type_info *handled, void *&adjusted);
 };
 
@@ -73,12 +76,13 @@ inline Throw *as_throw(void *flight) {
 }
 
 // Serves as `Flight::has_handler`.
-int find_handler(Flight *flight, uintptr_t takers);
+int find_handler(Flight *flight, uintptr_t active);
 
-// That of the innermost running handler, or null.
+// The exception of the innermost running handler, or null.
 Exception *current_exception();
 
-// Never null: a reserve serves when the heap is full, as for `bad_alloc`.
+// Never returns null. When the heap is full it uses a static reserve, so that
+// `bad_alloc` can still be thrown.
 void *allocate(size_t size);
 void deallocate(void *memory);
 

@@ -1,5 +1,5 @@
 // `std::terminate` and the other handlers that a program may replace.
-// libc++abi's own would ask its unwinder for the current exception.
+// libc++abi's versions would ask its own unwinder for the current exception.
 #include "exception.h"
 
 #include <exception>

@@ -1,4 +1,5 @@
-// Which clause of a landing pad an exception meets.
+// Finds the clause of a landing pad, or the handler list, that matches an
+// exception.
 #include "exception.h"
 
 #include <algorithm>
@@ -21,7 +22,8 @@ namespace {
 // The selector of an exception that a specification forbids.
 constexpr int VIOLATION = -1;
 
-// A specification is an odd word that counts the allowed types, and then those.
+// An exception specification of n types is the word 2n + 1, followed by the
+// types. Every other clause is even.
 bool is_specification(uintptr_t clause) { return clause & 1; }
 
 std::span<const uintptr_t> allowed_by(const uintptr_t *specification) {
@@ -39,7 +41,8 @@ bool allows(const uintptr_t *specification, Exception *exception) {
   });
 }
 
-// Sets `adjusted` if so. The search for a handler may have done the work.
+// Whether `handled` catches the exception. If so, sets `thrown->adjusted`. This
+// reuses the result of find_handler if that matched the same type.
 bool is_caught_as(Throw *thrown, const std::type_info *handled) {
   if (!handled || handled != thrown->awaited_as)
     return thrown->exception->is_caught_as(handled, thrown->adjusted);
@@ -47,8 +50,8 @@ bool is_caught_as(Throw *thrown, const std::type_info *handled) {
   return true;
 }
 
-// Whether the exception meets a clause. `table` is a count of words, and the
-// clauses in them.
+// Whether the exception matches a clause. If so, sets its selector. `table`
+// holds a count of words, followed by the clauses.
 bool choose_clause(Throw *thrown, const uintptr_t *table) {
   const uintptr_t *end = table + 1 + *table;
   for (const uintptr_t *clause = table + 1; clause != end; clause++) {
@@ -70,7 +73,8 @@ bool choose_clause(Throw *thrown, const uintptr_t *table) {
 } // namespace
 
 bool Exception::is_caught_as(const std::type_info *handled, void *&adjusted) {
-  // A failed match may change it too.
+  // can_catch may change its argument even if the match fails, so it gets a
+  // copy.
   void *candidate = object();
   if (handled &&
       !static_cast<const Matcher *>(handled)->can_catch(type, candidate))
@@ -79,14 +83,15 @@ bool Exception::is_caught_as(const std::type_info *handled, void *&adjusted) {
   return true;
 }
 
-int wasmlower::find_handler(Flight *flight, uintptr_t takers) {
+int wasmlower::find_handler(Flight *flight, uintptr_t active) {
   Throw *thrown = as_throw(flight);
   const void *inner = reinterpret_cast<const char *>(__stack_pointer) - 1;
-  while (takers & TAKES_LONGJMP) {
-    const Handlers *handlers = handlers_in(takers, inner);
+  while (active & HAS_SETJMP_OR_LIST) {
+    const Handlers *handlers = handlers_in(active, inner);
     if (!handlers)
       break;
-    // The stack grows down, so that function is still a caller.
+    // An earlier search matched this list or an outer one, which has a higher
+    // address. The function that owns it is still on the stack.
     if (thrown->awaited_by >= handlers)
       return true;
     for (uintptr_t type : std::span(handlers->types + 1, *handlers->types))
@@ -96,14 +101,15 @@ int wasmlower::find_handler(Flight *flight, uintptr_t takers) {
         thrown->awaited_as = as_type(type);
         return true;
       }
-    takers = handlers->outer_takers;
+    active = handlers->outer_active;
     inner = handlers;
   }
   return false;
 }
 
 extern "C" Flight *ABI(catch)(const uintptr_t *table) {
-  // The unwind must pause, or else the checks in the matching would see it.
+  // The matching code is lowered, so its checks must not see this unwind.
+  // catch_any clears it.
   Flight *flight = ABI(catch_any)();
   if (!flight || choose_clause(as_throw(flight), table))
     return flight;

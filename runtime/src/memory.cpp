@@ -13,15 +13,16 @@ struct Reserve {
 
 Reserve reserves[16];
 
-// Stops a longjmp out of the program's own `malloc` or `free`. Lowered code
-// does not check for one after __cxa_allocate_exception and its like.
-class Fence {
-  alignas(TAKES_ANY + 1) static constexpr char NAME[] = "throw";
+// An unlowered-frame barrier, which stops a longjmp out of the program's own
+// `malloc` or `free`. It is needed because lowered code has no check after
+// __cxa_allocate_exception and similar functions.
+class Barrier {
+  alignas(HANDLER_FLAGS + 1) static constexpr char NAME[] = "throw";
   const uintptr_t outer = ABI(takers);
 
 public:
-  Fence() { ABI(takers) = reinterpret_cast<uintptr_t>(NAME); }
-  ~Fence() { ABI(takers) = outer; }
+  Barrier() { ABI(takers) = reinterpret_cast<uintptr_t>(NAME); }
+  ~Barrier() { ABI(takers) = outer; }
 };
 
 bool take(Reserve &reserve, size_t size) {
@@ -29,7 +30,7 @@ bool take(Reserve &reserve, size_t size) {
 }
 
 [[gnu::noinline]] void *allocate_slowly(size_t size) {
-  const Fence fence;
+  const Barrier barrier;
   if (void *memory = std::malloc(size))
     return memory;
   for (Reserve &reserve : reserves)
@@ -54,6 +55,6 @@ void wasmlower::deallocate(void *memory) {
     reserves[offset / sizeof(Reserve)].is_taken = false;
     return;
   }
-  const Fence fence;
+  const Barrier barrier;
   std::free(memory);
 }

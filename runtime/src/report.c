@@ -1,4 +1,4 @@
-// The last words of a program, with a libc or without.
+// Writes the runtime's fatal error messages. It works with or without a libc.
 #include "abi.h"
 
 #include <stddef.h>

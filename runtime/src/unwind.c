@@ -1,5 +1,5 @@
-// Starts unwinds, and stops those that no frame would take. This file is not
-// lowered: it sets and reads the state itself.
+// Starts unwinds, and stops the program if no frame would handle one. This file
+// is not lowered, because it sets and reads the unwinding state itself.
 #include "abi.h"
 
 #include <setjmp.h>
@@ -7,7 +7,8 @@
 
 volatile PER_THREAD uintptr_t ABI(unwinding);
 volatile PER_THREAD uintptr_t ABI(takers);
-// Not left in the jmp_buf, which may be in a frame that is being unwound.
+// A longjmp copies these out of the jmp_buf, which may be in a frame that is
+// being unwound.
 PER_THREAD int ABI(jump_serial), ABI(jump_label), ABI(jump_value);
 PER_THREAD int ABI(last_serial);
 volatile PER_THREAD uintptr_t ABI(entry);
@@ -17,21 +18,22 @@ volatile PER_THREAD uintptr_t ABI(throw_site);
 const char wasmlower_portable_cannot_link_with_objects_that_unwind_another_way =
     0;
 
-// The marker of a lowered function. wasi-libc's `raise` does nothing after it
-// has called the handler, so an unwind may pass.
+// This marker declares `raise` to be lowered, so it gets no barrier.
+// wasi-libc's `raise` does nothing after it calls the handler, so an unwind can
+// pass.
 __attribute__((weak))
 const char raise_marker __asm__("__wasmlower_portable_v1_lowered.raise") = 0;
 
 const char *ABI(barrier)(void) {
-  uintptr_t takers = ABI(takers);
+  uintptr_t active = ABI(takers);
   const char *inner = (const char *)__stack_pointer - 1;
   for (const struct Handlers *handlers;
-       (handlers = handlers_in(takers, inner));) {
-    takers = handlers->outer_takers;
+       (handlers = handlers_in(active, inner));) {
+    active = handlers->outer_active;
     inner = (const char *)handlers;
   }
-  // What lies on the stack is a stale Handlers, and no name.
-  const char *name = target_of(takers);
+  // A pointer into the stack is a stale handler list, and not a name.
+  const char *name = target_of(active);
   const int is_name =
       name && *name && (name < __stack_low || name >= __stack_high);
   return is_name ? name : NULL;
@@ -56,40 +58,40 @@ __attribute__((noinline, cold)) static void stop(void) {
   flight->terminate(flight);
 }
 
-static int has_handler(struct Flight *flight, uintptr_t takers) {
-  // The unwind must pause, or else the checks in the matching would see it.
+static int has_handler(struct Flight *flight, uintptr_t active) {
+  // The matching code is lowered, so its checks must not see this unwind.
   ABI(unwinding) = 0;
-  const int found = flight->has_handler(flight, takers);
+  const int found = flight->has_handler(flight, active);
   ABI(unwinding) = (uintptr_t)flight;
   return found;
 }
 
 __attribute__((always_inline)) static void
-stop_unless_taken(uintptr_t unwinding, uintptr_t takers) {
-  const int is_taken =
+stop_unless_handled(uintptr_t unwinding, uintptr_t active) {
+  const int is_handled =
       unwinding & LONGJMP_TAG
-          ? takers & TAKES_LONGJMP
-          : takers & TAKES_EXCEPTION ||
-                has_handler((struct Flight *)unwinding, takers);
-  if (!is_taken)
+          ? active & HAS_SETJMP_OR_LIST
+          : active & CATCHES_ALL ||
+                has_handler((struct Flight *)unwinding, active);
+  if (!is_handled)
     stop();
 }
 
 void ABI(unwind)(uintptr_t unwinding) {
   ABI(unwinding) = unwinding;
-  stop_unless_taken(unwinding, ABI(takers));
+  stop_unless_handled(unwinding, ABI(takers));
 }
 
-void ABI(pass_on)(uintptr_t outer_takers) {
-  ABI(takers) = outer_takers;
-  stop_unless_taken(ABI(unwinding), outer_takers);
+void ABI(pass_on)(uintptr_t outer_active) {
+  ABI(takers) = outer_active;
+  stop_unless_handled(ABI(unwinding), outer_active);
 }
 
 uintptr_t ABI(fence)(const char *marker, const char *name) {
-  const uintptr_t outer_takers = ABI(takers);
+  const uintptr_t outer_active = ABI(takers);
   if (!marker)
     ABI(takers) = (uintptr_t)name;
-  return outer_takers;
+  return outer_active;
 }
 
 void ABI(check_entry)(const char *function) {
@@ -106,7 +108,7 @@ void ABI(longjmp)(jmp_buf buffer, int value) {
   ABI(jump_label) = buffer->__label;
   ABI(jump_value) = value ? value : 1;
   ABI(unwinding) = (uintptr_t)buffer->__frame | LONGJMP_TAG;
-  stop_unless_taken(LONGJMP_TAG, ABI(takers));
+  stop_unless_handled(LONGJMP_TAG, ABI(takers));
 }
 
 struct Flight *ABI(catch_any)(void) {
@@ -118,7 +120,7 @@ struct Flight *ABI(catch_any)(void) {
 }
 
 // Before LLVM 22, an object with Wasm exceptions defines this tag itself, and
-// so does not load conflict.c. As data, the name fails that link.
+// so does not load conflict.c. Defining the name as data makes that link fail.
 #if __clang_major__ < 22
 const char __cpp_exception = 0;
 #endif

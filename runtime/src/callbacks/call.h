@@ -1,9 +1,14 @@
-// Lets an unwind through libc's functions that call back.
+// Lets an unwind pass through the functions of libc that call a callback.
 //
-// libc is not lowered, so each gets a stand-in for the user's callback. Once
-// that has unwound, the stand-in holds the unwind and gives the answer that has
-// libc return soonest and change least. These files are not lowered either.
-// Each serves one header, as a program may use another's names for its own.
+// libc is not lowered, so it would keep running after a callback unwinds. Each
+// such function therefore has a wrapper, which gives libc a stand-in for the
+// user's callback. If the user's callback unwinds, the stand-in saves and
+// clears the unwind. From then on it returns the value that makes libc finish
+// soonest and change least. The wrapper resumes the unwind when libc returns.
+//
+// These files are not lowered either. There is one for each libc header,
+// because a program may use the names from another header for its own
+// functions.
 #pragma once
 
 #include "../abi.h"
@@ -12,10 +17,11 @@
 
 typedef int Compare(const void *, const void *);
 
-// One running call of libc.
+// The state of one running call of a libc function.
 struct Call {
   void *callbacks[2];
   int answer_when_unwinding;
+  // The saved unwind, or 0.
   uintptr_t held;
   struct Call *outer;
 };
@@ -28,8 +34,8 @@ static inline void leave(struct Call *call) {
     ABI(unwinding) = call->held;
 }
 
-// Takes the answer when unwinding, and then the user's callbacks. Holds until
-// the end of the scope.
+// Starts a Call that lasts until the end of the scope. `answer` is what the
+// stand-ins return after an unwind. The user's callbacks follow it.
 #define ENTER(answer, ...)                                                     \
   __attribute__((cleanup(leave))) struct Call call = {                         \
       {__VA_ARGS__}, answer, 0, innermost};                                    \
@@ -41,6 +47,8 @@ static inline int hold(int answer) {
   return innermost->held ? innermost->answer_when_unwinding : answer;
 }
 
+// USERS is one of the user's callbacks. ASK evaluates a call of it, unless an
+// unwind has been saved. TELL does the same for a callback without a result.
 #define USERS(Type, index) ((Type *)innermost->callbacks[index])
 #define ASK(question)                                                          \
   (innermost->held ? innermost->answer_when_unwinding : hold(question))

@@ -34,7 +34,8 @@ WRAPPER void *ABI(tsearch)(const void *key, void **root, Compare *users) {
 }
 
 WRAPPER void *ABI(tdelete)(const void *key, void **root, Compare *users) {
-  // A match would be deleted.
+  // The answer is not 0, because tdelete would delete a node that compares
+  // equal.
   ENTER(1, users);
   return tdelete(key, root, compare);
 }
