@@ -22,6 +22,13 @@ bool wasmlower::isFlagAttribute(uint32_t Kind) {
   return Attribute::isEnumAttrKind(static_cast<Attribute::AttrKind>(Kind));
 }
 
+bool wasmlower::isScalable(Type *T) { return T->isScalableTy(); }
+
+bool wasmlower::namesItsComdat(Value *Global) {
+  const Comdat *Group = cast<GlobalValue>(Global)->getComdat();
+  return Group && Group->getName() == Global->getName();
+}
+
 bool wasmlower::isPreemptible(Function *F) {
   return !F->isDSOLocal() && F->getParent()->getPICLevel() != PICLevel::NotPIC;
 }

@@ -46,6 +46,8 @@ bool mayRunStep(llvm::Module *M, rust::Str Step, rust::Str Subject);
 uint32_t opcodeNumber(llvm::Instruction *I);
 rust::Vec<rust::String> opcodeMnemonics();
 bool isFlagAttribute(uint32_t Kind);
+bool isScalable(llvm::Type *T);
+bool namesItsComdat(llvm::Value *Global);
 bool isPreemptible(llvm::Function *F);
 bool hasExactDefinition(llvm::Function *F);
 bool writesOnlyThroughArguments(llvm::Value *CallOrFunction);

@@ -64,7 +64,8 @@ struct ModuleAdaptor : Adaptor<ModuleAdaptor> {
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
     // Skipping one of these would change what the program means.
-    return runAs({toRef(Pass->name()), /*IsRequired=*/true}, *Pass, M, Analyses);
+    return runAs({toRef(Pass->name()), /*IsRequired=*/true}, *Pass, M,
+                 Analyses);
   }
 
   void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) {

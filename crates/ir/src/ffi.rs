@@ -44,6 +44,7 @@ mod bridge {
         type LoopInfo;
         type Metadata;
         type Module;
+        type Type;
         type Value;
     }
 
@@ -130,6 +131,10 @@ mod bridge {
         #[cxx_name = "isFlagAttribute"]
         fn is_flag_attribute(kind: u32) -> bool;
         /// Whether the loader may bind its name to another body.
+        #[cxx_name = "isScalable"]
+        unsafe fn is_scalable(ty: *mut Type) -> bool;
+        #[cxx_name = "namesItsComdat"]
+        unsafe fn names_its_comdat(global: *mut Value) -> bool;
         #[cxx_name = "isPreemptible"]
         unsafe fn is_preemptible(function: *mut Function) -> bool;
         #[cxx_name = "hasExactDefinition"]

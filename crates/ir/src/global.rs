@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::bindings::sys::{LLVMLinkage, LLVMThreadLocalMode, comdat};
-use crate::bindings::{LLVMValueRef, api, c_name, non_null};
+use crate::bindings::{LLVMValueRef, api, non_null};
 use crate::ffi;
 use crate::handle::{Instruction, Type, Value};
 
@@ -36,12 +36,7 @@ impl Value {
     /// Whether no other file needs this definition: it is local or `linkonce_odr`, and is in no
     /// comdat but one that is named after it.
     pub fn is_private_copy(self) -> bool {
-        let is_alone = || unsafe {
-            let name = c_name(&self.name().replace('\0', ""));
-            let own =
-                comdat::LLVMGetOrInsertComdat(api::LLVMGetGlobalParent(self.raw()), name.as_ptr());
-            comdat::LLVMGetComdat(self.raw()) == own
-        };
+        let is_alone = || unsafe { ffi::names_its_comdat(self.raw().cast()) };
         let is_copy = self.linkage() == Some(LLVMLinkage::LLVMLinkOnceODRLinkage);
         (self.has_local_linkage() || is_copy) && (!self.has_comdat() || is_alone())
     }

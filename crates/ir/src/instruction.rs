@@ -122,10 +122,10 @@ impl Instruction {
             }
     }
 
-    /// The bytes of one element of an `alloca`.
-    pub fn allocated_size(self) -> u64 {
+    /// The bytes of one element of an `alloca`, or `None` if its type is scalable.
+    pub fn allocated_size(self) -> Option<u64> {
         let ty = Type(unsafe { api::LLVMGetAllocatedType(self.expect(Opcode::Alloca)) });
-        self.function().module().size_of(ty)
+        (!ty.is_scalable()).then(|| self.function().module().size_of(ty))
     }
 
     pub fn predicate(self) -> Predicate {

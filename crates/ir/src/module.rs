@@ -191,13 +191,13 @@ impl Module {
     }
 
     pub fn size_of(self, ty: Type) -> u64 {
-        assert!(ty.is_sized(), "`{ty}` has no size");
+        assert!(ty.is_sized() && !ty.is_scalable(), "`{ty}` has no fixed size");
         unsafe { target::LLVMABISizeOfType(target::LLVMGetModuleDataLayout(self.raw()), ty.raw()) }
     }
 
     /// Without the padding that [`Self::size_of`] includes.
     pub fn stored_size_of(self, ty: Type) -> u64 {
-        assert!(ty.is_sized(), "`{ty}` has no size");
+        assert!(ty.is_sized() && !ty.is_scalable(), "`{ty}` has no fixed size");
         unsafe {
             target::LLVMStoreSizeOfType(target::LLVMGetModuleDataLayout(self.raw()), ty.raw())
         }

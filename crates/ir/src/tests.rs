@@ -1,7 +1,9 @@
 //! Each test makes a call that would read out of bounds, or use freed memory, if it reached LLVM.
 
 use crate::debug::{Selection, op};
-use crate::{Attribute, Block, Builder, Checkpoint, Dominators, Function, Instruction, Module, Opcode};
+use crate::{
+    Attribute, Block, Builder, Checkpoint, Dominators, Function, Instruction, Module, Opcode,
+};
 
 crate::link_llvm!();
 

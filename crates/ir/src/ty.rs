@@ -4,6 +4,7 @@ use std::ffi::CStr;
 use std::fmt;
 
 use crate::bindings::{LLVMTypeRef, api, sys::LLVMTypeKind};
+use crate::ffi;
 use crate::handle::{Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -51,6 +52,11 @@ impl Type {
 
     pub(crate) fn is_sized(self) -> bool {
         unsafe { api::LLVMTypeIsSized(self.0) != 0 }
+    }
+
+    /// Whether its size is a multiple of a vector length that is known only at run time, as on SVE.
+    pub fn is_scalable(self) -> bool {
+        unsafe { ffi::is_scalable(self.0.cast()) }
     }
 
     /// Whether it is an array, a structure or a vector of fixed length.

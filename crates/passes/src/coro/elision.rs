@@ -30,7 +30,7 @@ pub(super) fn run(function: Function) {
                 .or_insert_with(|| is_private(frame).then(|| stores_into(frame, module)));
             let stores = stores.as_ref()?.get(&(start + offset as i64))?;
             let stored = stores[0].operand(0);
-            if module.stored_size_of(stored.ty()) != size {
+            if stored.ty().is_scalable() || module.stored_size_of(stored.ty()) != size {
                 return None;
             }
             if stores.len() == 1 && dominators.dominates(stores[0], next) {

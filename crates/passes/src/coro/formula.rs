@@ -1,7 +1,7 @@
 //! Formulas: how to compute a variable's value, in one form for all kinds of debug record.
 
 use wasmlower_ir::debug::{Expression, Kind, Record, op, operations};
-use wasmlower_ir::{Instruction, Module, TypeKind, Value};
+use wasmlower_ir::{Instruction, Module, Type, TypeKind, Value};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Term {
@@ -216,9 +216,9 @@ impl Formula {
         let word = module.size_of(module.pointer());
         let is_too_wide = |term: &Term| matches!(term, Term::Apply(words) if words[0] == op::DEREF_SIZE && words[1] > word);
         let in_registers = self.values().filter(|value| !value.is_constant());
-        let sizes = in_registers.map(|value| module.size_of(value.ty()));
+        let is_narrow = |ty: &Type| !ty.is_scalable() && module.size_of(*ty) < word;
         !self.0.iter().any(is_too_wide)
-            && sizes.skip_while(|&size| size >= word).all(|size| size < word)
+            && in_registers.map(Value::ty).skip_while(|ty| !is_narrow(ty)).all(|ty| is_narrow(&ty))
     }
 
     /// The pointer and the offset at which the variable of `record` lies, if the formula only reads

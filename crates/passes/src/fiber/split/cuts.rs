@@ -76,7 +76,8 @@ fn bounds_large_object(call: Call) -> bool {
     let object =
         call.marked_object().and_then(Value::as_instruction).filter(|o| o.is_static_alloca());
     object.is_some_and(|o| {
-        o.allocated_size() > SMALL_OBJECT || o.function().has_flag("sanitize_address")
+        o.allocated_size().is_none_or(|size| size > SMALL_OBJECT)
+            || o.function().has_flag("sanitize_address")
     })
 }
 
@@ -141,15 +142,15 @@ fn units(function: Function, flow: &Flow, traits: &[Traits]) -> Vec<usize> {
 /// outside the region.
 fn add_entry(mut unit: Vec<Block>, keeps_back_edges: bool) -> Vec<Block> {
     let header = unit[0];
-    let door = if keeps_back_edges {
+    let preheader = if keeps_back_edges {
         let inside: HashSet<Block> = unit.iter().copied().collect();
         let mut outside = header.predecessors();
         outside.retain(|from| !inside.contains(from));
-        header.split_predecessors(&outside, ".door")
+        header.split_predecessors(&outside, ".preheader")
     } else {
         unit.remove(0)
     };
-    let first = door.first_insertion_point().expect("a pad is anchored");
+    let first = preheader.first_insertion_point().expect("a pad is anchored");
     unit.insert(0, first.split_before("resume"));
     unit
 }

@@ -61,7 +61,7 @@ pub(in super::super) fn gather_objects(function: Function) -> Frame {
 /// Never 0, because distinct objects must have distinct addresses.
 fn size_of(object: Instruction) -> u64 {
     let count = object.operand(0).as_number().expect("the `alloca` is static");
-    (object.allocated_size() * count).max(1)
+    (object.allocated_size().expect("Wasm has no scalable vectors") * count).max(1)
 }
 
 /// Computes the address anew at each use, so that only `base` has to enter a region.
