@@ -59,7 +59,7 @@ pub(crate) static FIBER_SETTINGS: [Setting; 5] = [
     },
     Setting {
         name: "wasmlower-fiber-strategy",
-        help: "How they are made safe: reload, accessor, split",
+        help: "How thread-local accesses are protected: reload, accessor, split",
         setter: Setter::Word(|config, word| {
             choose(word, &fiber::STRATEGIES, &mut config.fiber.strategy)
         }),

@@ -23,7 +23,7 @@ OPAQUE inline void shared() { elsewhere(); }
 void chain() {
   Cleanup cleanup;
   // CHECK-DAG: reasons.cpp:[[@LINE+2]]:3: remark: this call may throw: `outer` -> `inner` -> `elsewhere`, which is in another file
-  // JS-DAG: reasons.cpp:[[@LINE+1]]:3: remark: this function keeps one wrapper per call, because one wrapper for several would save too few trips
+  // JS-DAG: reasons.cpp:[[@LINE+1]]:3: remark: this function keeps one wrapper per call, because outlining would save too few calls through JavaScript
   outer();
 }
 

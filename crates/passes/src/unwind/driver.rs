@@ -1,5 +1,8 @@
 //! The sequence of steps that lowers a module, which is the same for every mechanism.
 //!
+//! If `setjmp` is being lowered, `libc` first turns every use of it into a direct call of the right
+//! type, or refuses the module. That does not change the program's meaning. The steps are then:
+//!
 //! 1. **Check the input** for constructs that the mechanism cannot lower.
 //! 2. **Normalise** it into the form that the analysis expects. This does not change its meaning.
 //! 3. **Infer** which calls may unwind, **plan** which of them need a guard in each function, and

@@ -38,7 +38,7 @@ fn ending(last: Callee, effects: &Effects) -> &'static str {
     } else if function.is_declaration() {
         ", which is in another file"
     } else if function.has_exact_definition() {
-        ", whose body `plain` does not read"
+        ", whose body is not analysed under the option `plain`"
     } else {
         ", which the linker may take from another file"
     }

@@ -34,8 +34,8 @@ impl Report<'_> {
         let accesses = stale_accesses::find(self.module, self.sources, &suspends);
         for &(place, subject) in &accesses {
             let message = format!(
-                "after a suspend, {} may still be the old thread's here; compile without the check \
-                 to have that fixed",
+                "after a suspend, {} may still be the old thread's here; turn the check off \
+                 to let the plugin correct it",
                 describe(subject)
             );
             reporter.warn(place, &message);
@@ -83,11 +83,15 @@ impl Report<'_> {
             .filter(|&f| !f.has_flag("optnone") && (is_new_to_us || names_thread(f)))
             .filter_map(|f| f.instructions().find(|&instruction| suspends.at(instruction)));
         let Some(first) = places.next() else { return false };
+        let cause = match places.count() {
+            0 => "this function was optimised before this pass saw it".to_owned(),
+            more => {
+                format!("this function and {more} more were optimised before this pass saw them")
+            }
+        };
         let message = format!(
-            "this function and {} more were optimised before this pass saw them, so a thread's state \
-             may already be carried across a suspend; compile them with the plugin, or run the pass \
-             before any other",
-            places.count()
+            "{cause}, so a thread-local's address may already be kept across a suspend; compile the \
+             file with the plugin, or run the pass before any other"
         );
         reporter.warn(first, &message);
         true

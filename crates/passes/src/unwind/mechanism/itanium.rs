@@ -20,7 +20,7 @@ pub(super) fn check(function: Function, mechanism: &str, remedy: &str) -> Result
     let exceptions = function.pads().map(|pad| (pad, pad.ty()));
     for (place, ty) in exceptions.chain(resumes(function).map(|r| (r, r.operand(0).ty()))) {
         if ty.fields() != [module.pointer(), module.int(32)] {
-            let cause = format!("an exception is a `{ty}` here");
+            let cause = format!("this `landingpad` or `resume` has the type `{ty}`");
             return Err(Refusal::new(cause, "make it `{ ptr, i32 }`, as for C++").at(place));
         }
     }

@@ -29,23 +29,23 @@ pub(in crate::unwind) fn through_loops(
     struct Hub {
         block: Block,
         /// The block through which the enclosing switch enters this one.
-        door: Block,
+        entry: Block,
         cases: Vec<(u32, Block)>,
     }
 
-    let mut hubs = vec![Hub { block: dispatch_block, door: dispatch_block, cases: Vec::new() }];
+    let mut hubs = vec![Hub { block: dispatch_block, entry: dispatch_block, cases: Vec::new() }];
     let mut hub_of: HashMap<Block, usize> = HashMap::new();
     for (number, (arrival, headers)) in (1..).zip(arrivals) {
         let mut next = arrival;
         // Only an unwind can enter a pad.
         for header in headers.into_iter().filter(|header| header.pad().is_none()) {
             let index = *hub_of.entry(header).or_insert_with(|| {
-                let (door, body) = open_header(header);
-                hubs.push(Hub { block: header, door, cases: vec![(0, body)] });
+                let (entry, body) = open_header(header);
+                hubs.push(Hub { block: header, entry, cases: vec![(0, body)] });
                 hubs.len() - 1
             });
             hubs[index].cases.push((number, next));
-            next = hubs[index].door;
+            next = hubs[index].entry;
         }
         hubs[0].cases.push((number, next));
     }
@@ -58,10 +58,10 @@ pub(in crate::unwind) fn through_loops(
 fn open_header(header: Block) -> (Block, Block) {
     let first = header.first_insertion_point().expect("the header is no pad");
     let body = first.split_before("loop.body");
-    let door = header.function().append_block("loop.reenter");
-    Builder::at_end(door).branch(header);
-    header.phis().for_each(|phi| phi.add_incoming(phi.ty().poison(), door));
-    (door, body)
+    let entry = header.function().append_block("loop.reenter");
+    Builder::at_end(entry).branch(header);
+    header.phis().for_each(|phi| phi.add_incoming(phi.ty().poison(), entry));
+    (entry, body)
 }
 
 /// Ends `block` with a switch on `label`. The most common target becomes the default, so that each

@@ -127,7 +127,7 @@ impl Guards {
 
     fn wrap_activation(&mut self, function: Function, mut reentry: Reentry, shared: &mut Shared) {
         let call = reentry.outline();
-        let on_exception = function.append_block("exception.take");
+        let on_exception = function.append_block("exception.catch");
         let unhandled = self.pass_exception(function, shared);
         reentry.catch_exception(&Builder::at_end(on_exception), unhandled);
         let branch = self.wrap(call, on_exception, shared);
@@ -192,7 +192,7 @@ impl Guards {
     }
 
     fn catch_longjmp(&self, function: Function, reentry: &Reentry, shared: &mut Shared) -> Block {
-        make_once(&mut shared.catch_longjmp, function, "longjmp.take", |builder| {
+        make_once(&mut shared.catch_longjmp, function, "longjmp.catch", |builder| {
             let (env, value) = (read(builder, &THREW), read(builder, &THREW_VALUE));
             clear_threw(builder);
             emscripten::catch_longjmp(builder, reentry, env, value, abi::LONGJMP.get(self.module));

@@ -21,7 +21,7 @@ pub(super) fn lower(function: Function, setjmps: &[Call], exit: Block) -> (Reent
     let reentry = Reentry::new(function, setjmps, register);
 
     let [on_longjmp, ours] =
-        ["longjmp.take", "longjmp.ours"].map(|name| function.append_block(name));
+        ["longjmp.catch", "longjmp.ours"].map(|name| function.append_block(name));
     let builder = Builder::at_end(on_longjmp);
     let unwinding = UNWINDING.get(&builder);
     let tagged = builder.offset(reentry.activation(), abi::LONGJMP_TAG);

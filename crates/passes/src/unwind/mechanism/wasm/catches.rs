@@ -101,7 +101,7 @@ impl Catches<'_> {
     /// The block that deals with a longjmp once it has been caught in `scope`.
     fn caught_in(&mut self, scope: Scope) -> Block {
         *self.caught_in.entry(scope).or_insert_with(|| {
-            let block = self.function.append_block("longjmp.take");
+            let block = self.function.append_block("longjmp.catch");
             let builder = Builder::at_end(block).within(scope);
             let [env, value] = unpack(&builder, self.thrown);
             let raise = LONGJMP.get(builder.module());

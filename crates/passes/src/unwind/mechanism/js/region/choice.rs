@@ -17,9 +17,9 @@ use crate::unwind::mechanism::js::price;
 use wasmlower_ir::{Block, Call, Dominators, Function, Instruction, Value, outline};
 
 pub(in super::super) const WOULD_NOT_PAY: &str =
-    "one wrapper for several would save too few trips for its size";
-const INTERRUPTED: &str = "among its guarded calls are others that may leave for the host, \
-                           which would notice a wrapper above them";
+    "outlining would save too few calls through JavaScript for the code that it adds";
+const INTERRUPTED: &str = "calls between its guarded calls may reach JavaScript, \
+                           and so cannot safely move behind a wrapper";
 
 /// Limits compile time, because outlining each region takes time in proportion to the whole
 /// function.
@@ -77,7 +77,7 @@ pub(in super::super) fn obstacle(
     if !config.may_outline(function) {
         Some("it is not being optimised")
     } else if host.suspends {
-        Some("this file suspends, and a list of functions for Asyncify would lack a new one")
+        Some("this file suspends, and Asyncify's list of functions would not name an outlined one")
     } else {
         None
     }
@@ -96,7 +96,7 @@ pub(in super::super) fn choose(
         return Err("link-time optimisation is still to come");
     }
     if function.has_flag("sanitize_address") {
-        return Err("AddressSanitizer must see its objects apart");
+        return Err("AddressSanitizer needs a separate alloca for each of its stack objects");
     }
     // The entry block must stay, for its `alloca`s.
     let mut cuts = HashSet::from([function.hoist_allocas().split_before("body")]);
