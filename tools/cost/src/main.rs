@@ -2,53 +2,16 @@
 
 mod functions;
 mod measure;
+mod options;
 mod report;
 mod variant;
 
-use std::ffi::OsString;
 use std::io::{Write, stdout};
-use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
-/// Builds a program with no support for unwinding and in each mechanism, and compares the builds.
-#[derive(Parser)]
-#[command(version)]
-struct Options {
-    /// The C and C++ files of a whole program
-    #[arg(required = true)]
-    sources: Vec<PathBuf>,
-    /// Flags for each compile and link, such as -O2. Those that choose a mechanism are left out.
-    #[arg(last = true)]
-    flags: Vec<String>,
-
-    /// An argument for the program; may be repeated. Choose ones with which it does not unwind.
-    #[arg(long = "arg", value_name = "ARGUMENT", allow_hyphen_values = true)]
-    arguments: Vec<OsString>,
-    /// How often to run each build; 0 only builds
-    #[arg(long, default_value_t = 5)]
-    runs: usize,
-    /// How many functions to list for each mechanism
-    #[arg(long, default_value_t = 5)]
-    functions: usize,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-
-    /// Builds `js` and `wasm`
-    #[arg(long, env = "EMCC", default_value = "emcc")]
-    emcc: PathBuf,
-    /// The plugin for emcc's LLVM [default: one that was built with this program]
-    #[arg(long)]
-    emcc_plugin: Option<PathBuf>,
-    /// Builds `portable`
-    #[arg(long, default_value = option_env!("WASMLOWER_CLANG").unwrap_or("clang"))]
-    clang: PathBuf,
-    /// Runs every build
-    #[arg(long, env = "NODE", default_value = "node")]
-    node: PathBuf,
-}
+use crate::options::Options;
 
 fn main() -> Result<()> {
     let options = Options::parse();

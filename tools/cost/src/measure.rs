@@ -8,8 +8,8 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 
-use crate::Options;
 use crate::functions::{self, Sizes};
+use crate::options::Options;
 use crate::variant::{Toolchain, Variant, is_standard, suits};
 
 /// Has Node.js run the WASI module that its arguments begin with.

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::Options;
+use crate::options::Options;
 
 const PLUGIN: &str = "lib/libwasmlower.so";
 
