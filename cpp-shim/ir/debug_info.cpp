@@ -96,6 +96,17 @@ void wasmlower::insertRecord(const RawRecord &Raw, Instruction *Next) {
                        Expression, cast<DILocation>(Raw.location), *Next);
 }
 
+bool wasmlower::hasRecord(Instruction *Near, size_t Handle) {
+  auto HasIt = [Handle](Instruction &I) {
+    bool Found = false;
+    compat::visitRecords(I, [&](compat::Record &R) {
+      Found |= reinterpret_cast<size_t>(&R) == Handle;
+    });
+    return Found;
+  };
+  return HasIt(*Near) || any_of(instructions(Near->getFunction()), HasIt);
+}
+
 void wasmlower::eraseRecord(size_t Handle) {
   reinterpret_cast<compat::Record *>(Handle)->eraseFromParent();
 }

@@ -20,6 +20,7 @@ enum class Selection : uint8_t;
 rust::Vec<RawRecord> recordsIn(llvm::Function *F, Selection Which);
 RawRecord readMarker(llvm::CallBase *Call);
 void insertRecord(const RawRecord &Raw, llvm::Instruction *Next);
+bool hasRecord(llvm::Instruction *Near, size_t Handle);
 void eraseRecord(size_t Handle);
 void renameSubprogram(llvm::Function *F);
 size_t operationLength(rust::Slice<const uint64_t> Words);

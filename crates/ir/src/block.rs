@@ -80,6 +80,10 @@ impl Block {
     pub fn split_predecessors(self, predecessors: &[Block], suffix: &str) -> Block {
         assert!(self.pad().is_none() && !predecessors.is_empty());
         self.expect_phi_entries(predecessors[0]);
+        for predecessor in predecessors {
+            // LLVM rewrites each terminator, so check that there is one.
+            let _terminator = predecessor.terminator();
+        }
         let raw = Self::raw_list(predecessors);
         Block::new(unsafe { ffi::split_predecessors(self.raw_mut().cast(), &raw, suffix) }.cast())
     }

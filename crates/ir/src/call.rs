@@ -1,5 +1,7 @@
 //! Calls and invokes.
 
+use std::collections::HashSet;
+
 use crate::attribute::{self, Attribute, AttributeKind, Position};
 use crate::bindings::sys::LLVMTailCallKind;
 use crate::bindings::{LLVMValueRef, api, non_null};
@@ -169,6 +171,12 @@ impl Call {
         };
         if let Some(ty) = old.first().map(|call| call.value().ty()) {
             assert!(old.iter().chain(definitions).all(|call| call.value().ty() == ty));
+            let mut erased: HashSet<Self> = HashSet::new();
+            assert!(
+                old.iter().all(|&call| erased.insert(call))
+                    && !definitions.iter().any(|call| erased.contains(call)),
+                "a call that will be erased is listed twice"
+            );
             unsafe { ffi::replace_with_reaching(&raw(old), &raw(definitions)) }
         }
     }

@@ -1,33 +1,66 @@
 //! LLVM's dominator tree and loop forest. Each describes the function as it was when computed.
 
+use std::collections::HashMap;
+
 use cxx::UniquePtr;
 
 use crate::bindings::non_null;
 use crate::ffi;
 use crate::handle::{Block, Function, Instruction};
 
-pub struct Dominators(UniquePtr<ffi::DominatorTree>);
+/// The blocks that an analysis was computed on. LLVM's results hold bare pointers, and a new handle
+/// made from one would pass for live even if its block had been erased since.
+struct Subject {
+    function: Function,
+    /// Empty without debug assertions, where handles are not checked.
+    blocks: HashMap<*mut ffi::BasicBlock, Block>,
+}
+
+impl Subject {
+    fn of(function: Function) -> Self {
+        let blocks = cfg!(debug_assertions).then(|| function.blocks()).into_iter().flatten();
+        Self { function, blocks: blocks.map(|block| (block.raw().cast(), block)).collect() }
+    }
+
+    fn block(&self, raw: *mut ffi::BasicBlock) -> Option<Block> {
+        non_null(raw)
+            .map(|raw| self.blocks.get(&raw).copied().unwrap_or_else(|| Block::new(raw.cast())))
+    }
+
+    fn expect_own(&self, block: Block) {
+        assert!(block.function() == self.function, "this block is in another function");
+    }
+}
+
+pub struct Dominators {
+    tree: UniquePtr<ffi::DominatorTree>,
+    subject: Subject,
+}
 
 impl Dominators {
     pub fn of(function: Function) -> Self {
-        Self(unsafe { ffi::compute_dominators(function.expect_body().cast()) })
+        let tree = unsafe { ffi::compute_dominators(function.expect_body().cast()) };
+        Self { tree, subject: Subject::of(function) }
     }
 
     /// Whether `definition` has run on every path to `place`.
     pub fn dominates(&self, definition: Instruction, place: Instruction) -> bool {
-        unsafe { ffi::dominates(&self.0, definition.raw().cast(), place.raw().cast()) }
+        self.subject.expect_own(definition.block());
+        self.subject.expect_own(place.block());
+        unsafe { ffi::dominates(&self.tree, definition.raw().cast(), place.raw().cast()) }
     }
 
     /// The immediate dominator of `block`.
     pub fn parent(&self, block: Block) -> Option<Block> {
-        non_null(unsafe { ffi::immediate_dominator(&self.0, block.raw().cast()) })
-            .map(|b| Block::new(b.cast()))
+        self.subject.expect_own(block);
+        self.subject.block(unsafe { ffi::immediate_dominator(&self.tree, block.raw().cast()) })
     }
 
     /// Whether the operand is defined on every path to this use of it.
     pub fn is_available(&self, user: Instruction, operand: u32) -> bool {
+        self.subject.expect_own(user.block());
         user.operand(operand).as_instruction().is_none()
-            || unsafe { ffi::dominates_operand(&self.0, user.raw().cast(), operand) }
+            || unsafe { ffi::dominates_operand(&self.tree, user.raw().cast(), operand) }
     }
 }
 
@@ -51,19 +84,24 @@ impl Function {
 }
 
 /// Natural loops, each known by its header.
-pub struct Loops(UniquePtr<ffi::LoopInfo>);
+pub struct Loops {
+    forest: UniquePtr<ffi::LoopInfo>,
+    subject: Subject,
+}
 
 impl Loops {
     pub fn of(function: Function) -> Self {
-        Self(ffi::compute_loops(&Dominators::of(function).0))
+        let Dominators { tree, subject } = Dominators::of(function);
+        Self { forest: ffi::compute_loops(&tree), subject }
     }
 
     /// The headers of the loops around `block`, innermost first.
     pub fn around(&self, block: Block) -> impl Iterator<Item = Block> {
-        let innermost = non_null(unsafe { ffi::innermost_header(&self.0, block.raw().cast()) });
-        let header = |raw: *mut ffi::BasicBlock| Block::new(raw.cast());
-        std::iter::successors(innermost.map(header), move |inner| {
-            non_null(unsafe { ffi::outer_header(&self.0, inner.raw().cast()) }).map(header)
+        self.subject.expect_own(block);
+        let innermost =
+            self.subject.block(unsafe { ffi::innermost_header(&self.forest, block.raw().cast()) });
+        std::iter::successors(innermost, move |inner| {
+            self.subject.block(unsafe { ffi::outer_header(&self.forest, inner.raw().cast()) })
         })
     }
 }

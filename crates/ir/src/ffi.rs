@@ -60,6 +60,9 @@ mod bridge {
         /// `record` must be a value or a declare, and have an operand.
         #[cxx_name = "insertRecord"]
         unsafe fn insert_record(record: &RawRecord, next: *mut Instruction);
+        /// Whether the function of `near` has this record. The handle is only compared.
+        #[cxx_name = "hasRecord"]
+        unsafe fn has_record(near: *mut Instruction, handle: usize) -> bool;
         #[cxx_name = "eraseRecord"]
         unsafe fn erase_record(handle: usize);
         /// Gives the function's debug info, if it has any, the function's name.

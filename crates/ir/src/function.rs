@@ -129,6 +129,7 @@ impl Function {
 
     /// Gives it hidden visibility, so that the linker does not export it by default.
     pub fn hide(self) {
+        assert!(!self.value().has_local_linkage(), "a local function has no visibility");
         self.inkwell_mut().as_global_value().set_visibility(GlobalVisibility::Hidden);
     }
 

@@ -57,7 +57,7 @@ impl Instruction {
     }
 
     pub fn set_operand(self, index: u32, value: Value) {
-        assert!(self.operand(index).ty() == value.ty());
+        self.operand(index).expect_replaceable_by(value);
         // LLVM assumes that these operands are constants, without checking.
         let needs_constant = match self.opcode() {
             Opcode::Switch => index > 0 && self.operand(index).is_constant(),

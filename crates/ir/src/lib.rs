@@ -14,7 +14,8 @@
 //!    tests run such a build. `serial` explains how.
 //!
 //! The methods do not keep the IR valid as a whole: a pass can still leave a block without a
-//! terminator, for example. That is for LLVM's verifier to find, which the tests run after each pass.
+//! terminator, write an asm constraint that fits no operand, or use a value of one module in
+//! another. That is for LLVM's verifier to find, which the tests run after each pass.
 
 mod annotation;
 mod assembly;

@@ -12,7 +12,7 @@ impl Module {
     }
 
     pub fn set_note(self, key: &str, is_set: bool) {
-        unsafe { ffi::set_module_note(self.raw_mut().cast(), key, is_set) }
+        unsafe { ffi::set_module_note(self.raw_mut().cast(), ours(key), is_set) }
     }
 }
 
@@ -48,6 +48,12 @@ impl Function {
     }
 
     fn note_kind(self, key: &str) -> u32 {
-        self.module().context().get_kind_id(key)
+        self.module().context().get_kind_id(ours(key))
     }
+}
+
+/// LLVM assumes the shape of its own kinds of metadata, such as `dbg`, without checking.
+fn ours(key: &str) -> &str {
+    assert!(key.starts_with("wasmlower."), "`{key}` is not the key of a note");
+    key
 }

@@ -2,7 +2,7 @@
 
 use crate::debug::{Selection, op};
 use crate::{
-    Attribute, Block, Builder, Checkpoint, Dominators, Function, Instruction, Module, Opcode,
+    Attribute, Block, Builder, Call, Checkpoint, Dominators, Function, Instruction, Module, Opcode,
 };
 
 crate::link_llvm!();
@@ -75,7 +75,7 @@ panics! {
     };
     call_with_too_few_arguments: "not the arguments", |f| Builder::at_start(f.entry()).call(other(f), &[]);
     function_of_an_integer_type: "not a function type", |f| f.module().add_function("g", f.module().int(8));
-    size_of_void: "has no size", |f| f.module().size_of(f.module().void());
+    size_of_void: "has no fixed size", |f| f.module().size_of(f.module().void());
     type_attribute_as_a_flag: "takes an argument", |f| Attribute::flag(f.module(), "byval");
     dominators_of_a_declaration: "has no body", |f| Dominators::of(other(f));
     split_from_a_block_that_is_no_predecessor: "no value for this predecessor",
@@ -89,6 +89,19 @@ panics! {
         f.entry().terminator().split_before("");
         builder.freeze(f.module().int(8).zero())
     };
+    poison_as_a_label: "has no poison", |f| f.entry().value().ty().poison();
+    branch_to_an_instruction: "only a block", |f| {
+        let label = Builder::at_start(f.entry()).freeze(block(f, "exit").value());
+        f.entry().terminator().set_operand(0, label);
+    };
+    note_in_place_of_a_subprogram: "not the key of a note", |f| f.set_note("dbg", Some("text"));
+    call_replaced_twice: "listed twice", |f| {
+        let argument = f.parameters().next().unwrap();
+        let call = Builder::at_start(f.entry()).call(other(f), &[argument]);
+        Call::replace_with_reaching(&[call, call], &[]);
+    };
+    dominator_in_another_function: "another function",
+        |f| Dominators::of(f).parent(other(f).append_block(""));
     operation_without_its_argument: "is_well_formed", |f| {
         let mut record = f.debug_records(Selection::All).remove(0).record;
         record.expression.words.push(op::PLUS_UCONST);
@@ -121,6 +134,22 @@ panics! {
         let exit = block(f, "exit");
         f.merge_blocks(|block| block == exit);
         exit.terminator()
+    };
+    block_from_a_stale_dominator_tree: "has been erased", |f| {
+        let exit = block(f, "exit");
+        let last = exit.terminator().split_before("last");
+        let dominators = Dominators::of(f);
+        f.merge_blocks(|block| block == exit);
+        dominators.parent(last).unwrap().terminator()
+    };
+    #[cfg(not(feature = "llvm-plugin"))]
+    record_that_llvm_erased: "has been erased", |f| {
+        let (lost, entry) = (instruction(f, "lost"), f.entry().terminator());
+        f.debug_records(Selection::All).remove(0).replace(|record, _| record.insert_before(lost));
+        let placed = f.debug_records(Selection::All).remove(0);
+        lost.move_before(entry);
+        f.remove_unreachable_blocks();
+        placed.erase();
     };
     function_after_erase: "has been erased", |f| {
         let other = other(f);

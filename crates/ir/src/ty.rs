@@ -54,6 +54,14 @@ impl Type {
         unsafe { api::LLVMTypeIsSized(self.0) != 0 }
     }
 
+    /// LLVM takes any value of type `label` for a block, and any of type `metadata` for a wrapper of
+    /// metadata. So no constant may have those types.
+    fn is_data(self) -> bool {
+        use LLVMTypeKind::{LLVMFunctionTypeKind, LLVMLabelTypeKind, LLVMMetadataTypeKind};
+        let kind = unsafe { api::LLVMGetTypeKind(self.0) };
+        !matches!(kind, LLVMFunctionTypeKind | LLVMLabelTypeKind | LLVMMetadataTypeKind)
+    }
+
     /// Whether its size is a multiple of a vector length that is known only at run time, as on SVE.
     pub fn is_scalable(self) -> bool {
         unsafe { ffi::is_scalable(self.0.cast()) }
@@ -82,6 +90,7 @@ impl Type {
 
     /// The type of a function that returns `self`.
     pub fn function(self, parameters: &[Type], variadic: bool) -> Type {
+        assert!(parameters.iter().all(|ty| ty.kind() != TypeKind::Void), "a parameter is void");
         let mut raw: Vec<LLVMTypeRef> = parameters.iter().map(|ty| ty.0).collect();
         let count = raw.len() as u32;
         Type(unsafe { api::LLVMFunctionType(self.0, raw.as_mut_ptr(), count, variadic.into()) })
@@ -125,6 +134,7 @@ impl Type {
     }
 
     pub fn poison(self) -> Value {
+        assert!(self.is_data(), "{self} has no poison");
         Value::new(unsafe { api::LLVMGetPoison(self.0) })
     }
 

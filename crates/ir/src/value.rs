@@ -133,8 +133,15 @@ impl Value {
         !unsafe { api::LLVMGetFirstUse(self.raw()) }.is_null()
     }
 
-    pub fn replace_uses_with(self, new: Value) {
+    /// LLVM casts a branch's operand to a block without checking, so the type alone is not enough.
+    pub(crate) fn expect_replaceable_by(self, new: Value) {
         assert!(self.ty() == new.ty(), "a {} cannot replace a {}", new.ty(), self.ty());
+        let is_block = |value: Value| unsafe { api::LLVMValueIsBasicBlock(value.raw()) != 0 };
+        assert!(is_block(self) == is_block(new), "only a block can replace a block");
+    }
+
+    pub fn replace_uses_with(self, new: Value) {
+        self.expect_replaceable_by(new);
         // A constant may be part of another, which can hold only constants.
         assert!(self != new && (new.is_constant() || !self.is_constant()));
         unsafe { api::LLVMReplaceAllUsesWith(self.raw_mut(), new.raw()) }

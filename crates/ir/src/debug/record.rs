@@ -142,9 +142,13 @@ impl Placed {
     }
 
     pub fn erase(self) {
-        // LLVM erases a record only along with the instruction that it comes before.
-        self.next.raw_mut();
+        let next = self.next.raw_mut();
         self.serial.retire(self.handle);
+        // LLVM erases a record along with its block, even if `next` has been moved out of that.
+        debug_assert!(
+            unsafe { ffi::has_record(next.cast(), self.handle) },
+            "this record has been erased"
+        );
         unsafe { ffi::erase_record(self.handle) }
     }
 }

@@ -30,6 +30,7 @@ pub enum Passing {
 /// call that takes its place. Every stack object stays in the original frame.
 pub fn extract(region: &[Block], suffix: &str, passing: Passing) -> Call {
     assert!(region.iter().all(|block| block.function() == region[0].function()));
+    assert!(HashSet::<&Block>::from_iter(region).len() == region.len(), "a block is listed twice");
     drop_lifetimes(region);
     variables::share(region);
     if passing == Passing::Structure {
