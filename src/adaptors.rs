@@ -189,7 +189,7 @@ fn enter_code_generator(optimizing: bool) -> Vec<ModulePass> {
         return Vec::new();
     }
     // The backend reads this flag before we see the module, too early for a pass to ask for it.
-    if options::llvm_flags().wasm_setjmp {
+    if options::llvm_flags().requirements().wasm_exceptions {
         options::force_wasm_exceptions();
     }
     Scheduled::at(Stage::CodeGenerator, optimizing).into_iter().map(ModulePass).collect()

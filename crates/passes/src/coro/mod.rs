@@ -23,15 +23,16 @@
 //! adds records after each suspend. The splitter replaces their operands by reloads, as it does for
 //! any other use. After the split, the address of each reload tells which slot holds the value.
 //!
-//! 1. `markers` turns *markers*, with which a front end can bind a value to a variable, into
-//!    ordinary debug records. In `keep` mode, the module `keep` also forces every variable to stay
-//!    in memory.
+//! 1. `markers` turns *markers* into ordinary debug records. A marker is a call of
+//!    `llvm.dbg.coroframe_entry`, with which a front end says that a value is a source variable. If
+//!    the user gave `-wasmlower-coro=keep`, `keep` also forces every variable to stay in memory.
 //! 2. `empty_blocks` runs while the optimiser simplifies the coroutine. Where SimplifyCFG is about
 //!    to drop a record, it marks the variable as unavailable, so that no outdated value is shown.
 //! 3. `before` runs just before the splitter. It works out which value each variable has after each
 //!    suspend, and *restates* the variable, which means that it adds a record of that value there.
-//!    It writes *shielded* records: a form, defined in `shielded`, in which LLVM updates the
-//!    operands but does not otherwise rewrite the record.
+//!    The splitter and SROA would rewrite an ordinary record wrongly, and they choose how by its
+//!    first operand. So these records are *shielded*: their first operand is a constant, and LLVM
+//!    only keeps the others up to date. `shielded` defines that form.
 //! 4. `after` runs just after the splitter. It replaces each reload in a record by a read of the
 //!    slot, so that the record needs only the frame pointer. It also gives the frame's fields
 //!    source names.

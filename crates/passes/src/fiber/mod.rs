@@ -14,10 +14,13 @@
 //! # The solution
 //!
 //! The pass runs before the optimiser has merged any addresses, and makes the code compute them
-//! again after each call that may suspend.
+//! again after each call that may suspend. That is any *opaque* call, one whose callee LLVM does not
+//! know to be harmless, because inlining can move code that knows nothing of fibers next to a
+//! suspend.
 //!
-//! 1. `marks` finds the *suspend points*, the functions that the user has marked as suspending. If
-//!    there are none, the pass stops here, unless the option `all` is on.
+//! 1. `marks` finds the functions that the user has marked with `user_fiber_suspendpoint`. If the
+//!    module has none, the pass stops here, unless `-wasmlower-fiber=all` asks it to treat every
+//!    module. The marks also enable warnings, but do not limit which accesses are rewritten.
 //! 2. `thread` finds the instructions whose result depends on the running thread.
 //! 3. `report` warns of what the pass cannot fix, such as a pointer to a thread-local that the
 //!    program itself saves. In check-only mode it also lists the accesses at risk, and the pass
@@ -28,16 +31,14 @@
 //!    thread may not have constructed yet.
 //! 6. `recompute` gives each access an address that was computed after the last call that may
 //!    suspend. `suspends` decides which calls those are.
-//! 7. One of two *strategies* keeps LLVM from merging those addresses again. `reload` computes each
-//!    with inline assembly or a helper call, whose result LLVM must assume to change at any opaque
-//!    call. `split` moves the accesses that follow a suspend into separate `noinline` functions,
-//!    and falls back on `reload` for a function that it cannot split.
+//! 7. A *strategy*, which the user can choose, keeps LLVM from merging those addresses again:
+//!    - `reload`, the default in LLVM's pipelines, computes each with inline assembly, whose result
+//!      LLVM must assume to change at any opaque call.
+//!    - `accessor` does the same with a call of a helper function. It is in `reload` too.
+//!    - `split`, the default when `-passes=` names the pass, moves the accesses that follow a
+//!      suspend into separate `noinline` functions. It falls back on `reload` where it cannot.
 //! 8. `share` runs later, inside the optimiser, and removes the reloads that have turned out to be
 //!    redundant.
-//!
-//! Marks decide whether a module is rewritten and what is reported, but not which accesses are
-//! rewritten. All of them are, and any opaque call is assumed to suspend, because inlining can move
-//! code that knows nothing of fibers next to a suspend.
 
 mod block_scope;
 mod config;

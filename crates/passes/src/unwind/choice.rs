@@ -13,7 +13,7 @@ use super::mechanism::js::Js;
 use super::mechanism::portable::Portable;
 use super::mechanism::wasm::Wasm;
 use crate::diagnostic::Refusal;
-use crate::request::{Request, Stage};
+use crate::request::{Request, Requirements, Stage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MechanismKind {
@@ -106,6 +106,14 @@ pub struct LlvmFlags {
     pub wasm_exceptions_forced: bool,
     /// `-wasm-enable-sjlj`
     pub wasm_setjmp: bool,
+}
+
+impl LlvmFlags {
+    /// What any module may turn out to need under these flags. It is for a host that must set the
+    /// code generator up before it can run the pass.
+    pub fn requirements(&self) -> Requirements {
+        Requirements { wasm_exceptions: self.wasm_setjmp }
+    }
 }
 
 struct Choice {

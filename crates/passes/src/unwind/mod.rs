@@ -12,17 +12,19 @@
 //!
 //! The pass works in these steps. `driver` runs all but the first.
 //!
-//! 1. `choice` works out from the options which mechanism to use. If the user wants lowering to
-//!    happen in the linker, `link_time` marks the module for that, and the pass stops here.
-//! 2. `libc` finds the uses of `setjmp` and `longjmp`, and makes each setjmp a direct call.
+//! 1. `choice` works out from the options which mechanism to use. With link-time optimisation the
+//!    user may want lowering to happen in the linker, which sees more callees and so needs fewer
+//!    guards. `link_time` then marks the module for that, and the pass stops here.
+//! 2. `libc` finds the uses of `setjmp` and `longjmp`, and makes each setjmp a direct call. The
+//!    mechanism checks the module, and may normalise it further.
 //! 3. `analysis::effects` infers which calls may throw and which may longjmp.
 //! 4. `plan` decides which of those need a guard: an invoke that may throw, and a call that may
 //!    longjmp and can run after a setjmp of the same function. `reasons` reports why in remarks.
 //! 5. The `mechanism` builds the guards, and lowers the landing pads unless the backend will. In a
 //!    function that calls setjmp, it uses `reentry` to build the path from a guard back to the
 //!    place where setjmp returns.
-//! 6. `libc` replaces `longjmp` by a function of the mechanism's *runtime*, which is the library
-//!    that the output links with.
+//! 6. `libc` replaces each remaining call of `longjmp` by a function of the mechanism's *runtime*,
+//!    which is the library that the output links with.
 //!
 //! A construct that cannot be lowered is a *refusal*, which the user sees as a compile error. On
 //! success nothing is left for LLVM's pass of the same name, or for a second run of ours.

@@ -18,7 +18,8 @@ use crate::request::Requirements;
 
 /// One way to carry an unwind from where it starts to the frame that handles it.
 ///
-/// Each instance lowers one module. The methods are listed in the order in which they are called.
+/// Each instance lowers one module. The methods are listed in the order of the driver's steps. The
+/// two queries, `trusts` and `needs_plan`, may also be asked before `normalize`.
 pub(super) trait Mechanism {
     fn runtime(&self) -> Runtime;
 

@@ -85,8 +85,7 @@ impl FunctionPlan {
     }
 
     pub(super) fn guarded_calls(&self) -> impl Iterator<Item = (Call, Role)> {
-        let is_guard = |role: Role| matches!(role, Role::GuardsHandler | Role::GuardsSetjmp);
-        self.calls_with_roles().filter(move |&(_, role)| is_guard(role))
+        self.calls_with_roles().filter(|&(_, role)| role.has_guard())
     }
 
     /// The instruction at which to report a diagnostic about the function's guards as a whole.

@@ -35,6 +35,15 @@ pub(in crate::unwind) enum Role {
     GuardsSetjmp,
 }
 
+impl Role {
+    pub(super) fn has_guard(self) -> bool {
+        match self {
+            Self::Dead | Self::Setjmp | Self::Unguarded => false,
+            Self::GuardsHandler | Self::GuardsSetjmp => true,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Decision {
     pub(super) role: Role,

@@ -21,10 +21,13 @@
 //! 1. `specification` defines the functions that enforce `throw(...)` specifications.
 //! 2. `noexcept` moves the call of `std::terminate` into functions that only `noexcept` code calls,
 //!    so that their callers need no wrapper.
-//! 3. `caught_pointer` corrects the handlers that catch a pointer.
-//! 4. `strategy` chooses code to outline, so that one wrapper guards many calls. That is all the
-//!    code after a setjmp, or else each `region` that is worth its size according to `price`.
-//!    `host` says which calls must not move.
+//! 3. `caught_pointer` corrects the handlers that catch a pointer, because clang expects the thrown
+//!    pointer in another place than where Emscripten's runtime leaves it.
+//! 4. `strategy` chooses code to outline into a new function, so that one wrapper guards many
+//!    calls. That is all the code after a setjmp, or else each run of calls whose saved trips
+//!    outweigh the added bytes. `region` finds and outlines those runs, with the costs in `price`.
+//!    A call that may suspend or abandon the stack in JavaScript would notice a new wrapper above
+//!    it, so `host` finds such calls, and they do not move.
 //! 5. `landing_pad` and `clauses` replace landing pads and `resume` by calls of the runtime.
 //! 6. `guard` builds the control flow above, with `reentry` for setjmp. `wrapper` emits each
 //!    wrapped call, through a `thunk` if JavaScript cannot make the call directly.

@@ -15,9 +15,11 @@
 //! leave:   return 0
 //! ```
 //!
-//! Every function that an unwind passes through therefore needs checks, even if it has no handler.
-//! A caller without them, such as libc or the host, would keep running as if the call had returned
-//! normally. Steps 4 to 6 stop the program before that happens.
+//! The check is this mechanism's guard. But no engine carries the unwind past the other calls, so
+//! those need a check too, even in a function that has no handler. A caller without checks would
+//! keep running as if the call had returned normally. Steps 4 to 6 stop the program instead if that
+//! caller is the *embedder*, the program that runs the module. They do so for other code that was
+//! not lowered, such as libc, only at `-O0` or under `-wasmlower-unwind-check`.
 //!
 //! 1. `abi` declares the interface of the library in `runtime/`, and redirects `__cxa_throw` and
 //!    similar functions to it. `throw_site` records each throw's type and place for error messages.
@@ -26,8 +28,9 @@
 //!    that can share one. `attributes` drops the attributes that would let LLVM delete a check.
 //! 4. `active_handlers` has each function with a `catch` or a setjmp record that while it runs. The
 //!    runtime stops an unwind that no frame can handle, so none returns from `main`.
-//! 5. `barriers` hides those handlers during a call of a function that was not lowered.
-//! 6. `export` hides them during a call from the host, and cleans up after an earlier trap.
+//! 5. `barriers` hides those handlers during a call of a function that was not lowered. An unwind
+//!    that would have to pass through that function then finds no handler, and is stopped.
+//! 6. `export` hides them during a call from the embedder, and cleans up after an earlier trap.
 //!
 //! `link_time` has what differs when the module is lowered in the linker.
 

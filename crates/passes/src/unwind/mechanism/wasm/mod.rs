@@ -13,6 +13,10 @@
 //!         goto dispatch                              ; that setjmp returns `value`
 //! ```
 //!
+//! `frame` is an address that identifies this activation of the function, and `label` numbers the
+//! setjmp that filled in `env`. `dispatch` is a block that branches to the code after that setjmp;
+//! `reentry` has a diagram of it.
+//!
 //! 1. `handlers` moves each C++ `catch` block that contains a setjmp out of its funclet, so that a
 //!    branch can reach it.
 //! 2. `nounwind` lets a longjmp pass through code that the front end thought could not unwind.
