@@ -38,7 +38,7 @@ if "NATIVE_CLANG" in os.environ:
     directories.append(Path(os.environ["NATIVE_CLANG"]).parent)
 config.environment["PATH"] = os.pathsep.join(map(str, directories))
 config.environment |= {"PLUGIN": str(plugin), "LLVM_BIN": str(llvm / "bin")}
-config.available_features |= {f"llvm-{n}+" for n in range(18, major + 1)}
+config.available_features |= {f"llvm-{n}+" for n in range(major + 1)}
 
 runner = ["EMCC", "NODE", "NATIVE_CLANG", "LUA_DIR", "JSON_DIR"]
 if all(name in os.environ for name in runner):

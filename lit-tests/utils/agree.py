@@ -31,13 +31,18 @@ def parse_arguments():
     def commas(text):
         return text.split(",")
 
+    def modes(text):
+        if unknown := set(commas(text)) - {*MODES, *PORTABLE_MODES}:
+            raise argparse.ArgumentTypeError(f"unknown mode {min(unknown)}")
+        return commas(text)
+
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("sources", nargs="*", type=Path)
     add("--directory", type=Path, required=True, help="where to build")
     add("--no-eh", nargs="+", type=Path, default=[], help="sources built without exceptions")
     add("--stock", nargs="+", type=Path, default=[], help="sources left to LLVM's pass")
-    add("--modes", type=commas, help=f"some of {', '.join([*MODES, *PORTABLE_MODES])}")
+    add("--modes", type=modes, help=f"some of {', '.join([*MODES, *PORTABLE_MODES])}")
     add("--levels", type=commas, help="0 and 2, and z too for portable")
     add("--plain", action="store_true", help="also build without our optimisations")
     add("--at-link", action="store_true", help="lower in the linker")

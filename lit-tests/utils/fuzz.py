@@ -119,6 +119,8 @@ def main():
     options = parser.parse_args()
 
     seeds = range(options.first, options.first + options.count)
+    if not any(chosen_builds(seed, options) for seed in seeds):
+        parser.error(f"there is nothing to run: no build's name matches `{options.only}`")
     shares = [(seeds[: options.thorough], THOROUGH_BATCH), (seeds[options.thorough :], BATCH)]
     batches = [part[at : at + size] for part, size in shares for at in range(0, len(part), size)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:

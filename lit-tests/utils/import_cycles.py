@@ -53,7 +53,8 @@ def find_cycle(root):
     if not modules:
         sys.exit(f"{root} has no Rust files")
     imports = {
-        path: {modules[resolve(used, here, modules)] for used in paths_in(path.read_text())} - {path}
+        path: {modules[resolve(used, here, modules)] for used in paths_in(path.read_text())}
+        - {path}
         for here, path in modules.items()
     }
     try:

@@ -37,7 +37,10 @@ def main():
     for page in options.pages:
         checkout.copy_to(sources)
         (sources / "target").mkdir()
-        (sources / "target/dist").symlink_to(Path(os.environ["PLUGIN"]).parents[2])
+        # scripts/env looks at CMake's directories to see which kind of build each tree holds.
+        built = Path(os.environ["PLUGIN"]).parents[3]
+        for directory in [built / "dist", *built.glob("cmake-*")]:
+            (sources / "target" / directory.name).symlink_to(directory)
         for commands, expected in BLOCK.findall(page.read_text()):
             if not commands.startswith("scripts/"):
                 run(commands, expected, sources)

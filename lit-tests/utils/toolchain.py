@@ -188,7 +188,11 @@ def check_nothing_was_left(paths, dumps):
     """LLVM's pass runs after ours, and would hide our gaps by lowering what it finds."""
     _, *parts = re.split(r"^(?:; )?\*\*\* IR Dump (.*)$", dumps, flags=re.M)
     # Ours has the same name, and so is printed too.
-    modules = [ir for title, ir in zip(parts[::2], parts[1::2], strict=True) if "WebAssembly Lower" in title]
+    modules = [
+        ir
+        for title, ir in zip(parts[::2], parts[1::2], strict=True)
+        if "WebAssembly Lower" in title
+    ]
     if len(modules) != 2 * len(paths):
         raise Failure(f"expected the IR before and after LLVM's pass:\n{dumps[:2000]}")
     bodies = [function_bodies(module) for module in modules]

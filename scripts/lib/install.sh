@@ -107,8 +107,10 @@ install_conda() {
   record_installed "$name" "$3"
 }
 
+# With little optimisation, because these programs take longer to build than we ever run them.
 install_cargo() {
-  cargo install --quiet --locked --force --root "$cache/$1" "$2" >&2
+  CARGO_PROFILE_RELEASE_LTO=false CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 CARGO_PROFILE_RELEASE_OPT_LEVEL=1 \
+    cargo install --quiet --locked --force --root "$cache/$1" "$2" >&2
   record_installed "$1" "$2"
 }
 

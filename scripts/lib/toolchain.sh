@@ -24,9 +24,6 @@ want_rust() {
   want_command make make
 }
 
-# The variable through which the LLVM crates learn where LLVM MAJOR is.
-llvm_variable() { echo "LLVM_SYS_$1$(($1 == 18 ? 0 : 1))_PREFIX"; }
-
 # Prints where LLVM MAJOR is installed with its headers, or fails. The user's variables may name
 # another version, so the search goes on among the LLVMs that we installed, and then on the PATH.
 llvm_prefix() {
@@ -76,16 +73,19 @@ use_emscripten() {
 
 # cargo_for MAJOR SUBCOMMAND ARGUMENT...
 cargo_for() {
-  local major=$1 subcommand=$2 prefix
+  local major=$1 subcommand=$2 prefix variables
   shift 2
   prefix=$(llvm_prefix "$major") || die "found no LLVM $major; run scripts/build $major"
-  env "LLVM_CONFIG=$prefix/bin/llvm-config" "$(llvm_variable "$major")=$prefix" cargo "$subcommand" \
+  # The same variables as CMake sets, or else each would have cargo build everything again.
+  variables=("LLVM_CONFIG=$prefix/bin/llvm-config")
+  ((major != 18)) || variables+=("LLVM_SYS_180_PREFIX=$prefix")
+  env "${variables[@]}" cargo "$subcommand" --target-dir "$root/target/llvm-$major" \
     --manifest-path "$root/Cargo.toml" --locked --no-default-features --features "llvm$major" "$@"
 }
 
 cargo_for_cost() {
   cargo "$1" --manifest-path "$root/tools/cost/Cargo.toml" --locked --quiet \
-    --target-dir "$root/target/cost" "${@:2}"
+    --target-dir "$root/target/llvm-$default_llvm" "${@:2}"
 }
 
 # crate_directory NAME: the sources of a crate whose version Cargo.lock pins.
