@@ -62,7 +62,10 @@ fn compile_front_end(flags: &[String]) -> Result<Vec<PathBuf>, String> {
         );
     }
     let source = "cpp-shim/plugin/clang.cpp";
-    let objects = cc::Build::new().cpp(true).flags(flags).file(source).compile_intermediates();
+    // Optimised in every profile. clang 18 and 19 declare their registry an extern template, but do
+    // not export its inline members, so a call that is not inlined would go to a null address.
+    let objects =
+        cc::Build::new().cpp(true).opt_level(2).flags(flags).file(source).compile_intermediates();
     shim::weaken_matching("*5clang*", &objects)?;
     Ok(objects)
 }

@@ -41,7 +41,7 @@
 // CHECKED: NOT running pass (2) wasm-lower-em-ehsjlj<omit-checks> on attempt
 // CHECKED: load volatile {{.*}}_unwinding
 // RUN: %{native} -mllvm -opt-bisect-limit=0 2>&1 | FileCheck %s --check-prefix=UNSHARED
-// UNSHARED: NOT running pass ({{[0-9]+}}) fiber-suspend-split on count
+// UNSHARED: NOT running pass ({{[0-9]+}}) fiber-suspend-split{{(<share-reloads>)?}} on count
 // RUN: grep wasmlower-reload %t.ll
 
 // A printed pipeline can be given back.
