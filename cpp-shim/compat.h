@@ -1,6 +1,7 @@
 // What differs between LLVM releases. No other C++ file tests the version.
 #pragma once
 
+#include "llvm/ADT/Any.h"
 #include "llvm/Analysis/CaptureTracking.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DebugInfo.h"
@@ -17,6 +18,14 @@
 
 #if LLVM_VERSION_MAJOR >= 21
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
+#endif
+
+// The pass instrumentation knows a unit of IR by the address of these objects.
+// rustc would hide a copy of ours, so the host would not recognise it. Later
+// headers have these declarations themselves.
+#if LLVM_VERSION_MAJOR < 20
+extern template struct llvm::Any::TypeId<const llvm::Function *>;
+extern template struct llvm::Any::TypeId<const llvm::Module *>;
 #endif
 
 namespace wasmlower::compat {
