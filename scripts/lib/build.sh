@@ -7,8 +7,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/portable.sh"
 # Sets major from the arguments of a script.
 choose_major() {
   major=${1:-$default_llvm}
-  [[ $# -le 1 && " ${supported_llvms[*]} " == *" $major "* ]] ||
+  if (($# > 1)) || ! is_supported "$major"; then
     die "usage: $0 [MAJOR], where MAJOR is one of ${supported_llvms[*]}"
+  fi
 }
 
 cmake_directory() { echo "$root/target/cmake-$1"; }

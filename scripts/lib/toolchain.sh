@@ -11,6 +11,8 @@ default_llvm=$(sed -n 's/^default = \["llvm\([0-9]*\)"\]/\1/p' "$root/Cargo.toml
 emscripten_llvm=21
 emscripten_package=emscripten=4.0.9
 
+is_supported() { [[ " ${supported_llvms[*]} " == *" $1 "* ]]; }
+
 want_rust() {
   local needed present
   needed=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$root/Cargo.toml")
