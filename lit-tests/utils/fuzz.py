@@ -20,6 +20,9 @@ from toolchain import Failure, PortableBuild, Source, WasmBuild, build_native, c
 RUNTIME = Path(__file__).parent / "generated"
 # How many programs share their files, where they are built in every way and where in one.
 THOROUGH_BATCH, BATCH = 50, 250
+# With no plugin at all, LLVM 21 and 22 miscompile stock.cpp for these seeds, at -Oz with
+# -fwasm-exceptions. That file never goes through the plugin, so their batches build it at -O0.
+MISCOMPILED_BY_LLVM = {10760}
 # As in runtime.h.
 KINDS = [
     "longjmp",
@@ -77,9 +80,12 @@ def check_batch(seeds, options):
     write_programs(seeds, directory)
     flags = (f"-I{RUNTIME}",)
     sources = [Source(RUNTIME / "runtime.cpp", flags, stock=options.stock)]
-    sources += [
-        Source(directory / f.name, flags, f.exceptions, f.stock or options.stock) for f in FILES
-    ]
+    stock_flags = () if options.stock or MISCOMPILED_BY_LLVM.isdisjoint(seeds) else ("-O0",)
+    for file in FILES:
+        own = flags + stock_flags * file.stock
+        sources.append(
+            Source(directory / file.name, own, file.exceptions, file.stock or options.stock)
+        )
     native = build_native(sources, directory / "native")
     expected = {words: call([*native, *words]).stdout.splitlines() for words in [(), ("throw",)]}
 
