@@ -3,7 +3,8 @@ set(cargo_environment --unset=MAKEFLAGS --unset=MFLAGS)
 if(CMAKE_CROSSCOMPILING)
   list(APPEND cargo_environment --unset=CC --unset=CXX --unset=AR --unset=CFLAGS --unset=CXXFLAGS)
 endif()
-list(APPEND cargo_environment "LLVM_CONFIG=${llvm_config}" "WASMLOWER_CLANG=${clang}")
+list(APPEND cargo_environment "LLVM_CONFIG=${llvm_config}" "WASMLOWER_CLANG=${clang}"
+     "WASMLOWER_LLVM_MAJOR=${llvm_major}")
 if(llvm_major EQUAL 18)
   list(APPEND cargo_environment "LLVM_SYS_180_PREFIX=${llvm_prefix}")
 endif()
@@ -28,10 +29,12 @@ add_custom_target(wasmlower ALL
   USES_TERMINAL VERBATIM)
 
 if(PROJECT_IS_TOP_LEVEL)
-  add_custom_target(wasmlower-cost ALL
-    COMMAND ${cargo_build} --profile ${profile} --package wasmlower-cost
-    COMMAND "${CMAKE_COMMAND}" -E copy_if_different
-            "${WASMLOWER_CARGO_DIR}/${profile_directory}/wasmlower-cost" "${WASMLOWER_TREE}/bin"
-    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
-    USES_TERMINAL VERBATIM)
+  foreach(program IN LISTS programs)
+    add_custom_target(${program} ALL
+      COMMAND ${cargo_build} --profile ${profile} --package ${program}
+      COMMAND "${CMAKE_COMMAND}" -E copy_if_different
+              "${WASMLOWER_CARGO_DIR}/${profile_directory}/${program}" "${WASMLOWER_TREE}/bin"
+      WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+      USES_TERMINAL VERBATIM)
+  endforeach()
 endif()

@@ -9,6 +9,7 @@
 #include "llvm/IR/PassManager.h"
 #include "llvm/Pass.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/CodeExtractor.h"
 
 #if LLVM_VERSION_MAJOR >= 22
 #include "llvm/Plugins/PassPlugin.h"
@@ -58,6 +59,26 @@ inline bool mayBeCaptured(const llvm::Value *Pointer, unsigned MostUses) {
   return llvm::PointerMayBeCaptured(Pointer, /*ReturnCaptures=*/true,
                                     /*StoreCaptures=*/true, MostUses);
 #endif
+}
+
+inline const llvm::MCAsmInfo &asmInfo(const llvm::TargetMachine &TM) {
+#if LLVM_VERSION_MAJOR >= 23
+  return TM.getMCAsmInfo();
+#else
+  return *TM.getMCAsmInfo();
+#endif
+}
+
+inline llvm::CodeExtractor extractor(llvm::ArrayRef<llvm::BasicBlock *> Region,
+                                     bool AggregateArgs, std::string Suffix) {
+  return llvm::CodeExtractor(Region, /*DT=*/nullptr, AggregateArgs,
+                             /*BFI=*/nullptr, /*BPI=*/nullptr, /*AC=*/nullptr,
+                             /*AllowVarArgs=*/false, /*AllowAlloca=*/false,
+                             /*AllocationBlock=*/nullptr,
+#if LLVM_VERSION_MAJOR >= 23
+                             /*DeallocationBlocks=*/{},
+#endif
+                             std::move(Suffix));
 }
 
 enum class RecordKind : uint8_t { Value, Declare, Assign, DeclareValue };

@@ -1,4 +1,5 @@
 // LLVM's own editing utilities: mechanism, never policy.
+#include "compat.h"
 #include "shim.h"
 
 #include "llvm/IR/Constants.h"
@@ -81,12 +82,8 @@ void wasmlower::moveBefore(Instruction *I, Instruction *Next) {
 Function *wasmlower::extractRegion(Blocks Region, rust::Str Suffix,
                                    bool InStructure) {
   CodeExtractorAnalysisCache Cache(*Region.front()->getParent());
-  CodeExtractor Extractor(toArray(Region), /*DT=*/nullptr, InStructure,
-                          /*BFI=*/nullptr,
-                          /*BPI=*/nullptr, /*AC=*/nullptr,
-                          /*AllowVarArgs=*/false, /*AllowAlloca=*/false,
-                          /*AllocationBlock=*/nullptr, std::string(Suffix));
-  return Extractor.extractCodeRegion(Cache);
+  return compat::extractor(toArray(Region), InStructure, std::string(Suffix))
+      .extractCodeRegion(Cache);
 }
 
 void wasmlower::removeDeadConstantUsers(Function *F) {

@@ -18,8 +18,8 @@ static void useWasmExceptionModel(TargetMachine &TM,
     return;
   TM.Options.ExceptionModel = ExceptionHandling::Wasm;
   // The target machine owns this copy of the setting, and offers no setter.
-  const_cast<MCAsmInfo *>(TM.getMCAsmInfo())
-      ->setExceptionsType(ExceptionHandling::Wasm);
+  const_cast<MCAsmInfo &>(wasmlower::compat::asmInfo(TM))
+      .setExceptionsType(ExceptionHandling::Wasm);
 }
 
 void wasmlower::enableWasmExceptionModel() {
@@ -36,5 +36,6 @@ bool wasmlower::writesIntelSyntax(Module *M) {
   std::unique_ptr<TargetMachine> TM(reinterpret_cast<TargetMachine *>(
       LLVMCreateTargetMachine(Target, Triple, "", "", LLVMCodeGenLevelNone,
                               LLVMRelocDefault, LLVMCodeModelDefault)));
-  return TM && TM->getMCAsmInfo()->getAssemblerDialect() == InlineAsm::AD_Intel;
+  return TM &&
+         compat::asmInfo(*TM).getAssemblerDialect() == InlineAsm::AD_Intel;
 }

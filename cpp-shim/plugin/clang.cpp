@@ -91,7 +91,7 @@ struct CacheKey : PragmaHandler {
     auto Plugin = llvm::MemoryBuffer::getFile(Self.dli_fname);
     if (!Plugin)
       return;
-    uint64_t Line = llvm::xxHash64((*Plugin)->getBuffer()) % INT32_MAX + 1;
+    uint64_t Line = llvm::xxh3_64bits((*Plugin)->getBuffer()) % INT32_MAX + 1;
     auto Text = llvm::MemoryBuffer::getMemBufferCopy(
         "#line " + std::to_string(Line) + "\n", Self.dli_fname);
     PP.DiscardUntilEndOfDirective();

@@ -4,6 +4,9 @@
 
 #if !defined(__clang__)
 #define WASMLOWER_SUSPENDPOINT
+#elif defined(user_fiber_suspendpoint)
+/* wasmlower-cc makes the attribute a macro. */
+#define WASMLOWER_SUSPENDPOINT __attribute__((user_fiber_suspendpoint))
 #elif __has_attribute(user_fiber_suspendpoint)
 #define WASMLOWER_SUSPENDPOINT __attribute__((user_fiber_suspendpoint))
 #else

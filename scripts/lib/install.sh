@@ -4,8 +4,11 @@
 
 cache=${WASMLOWER_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/wasmlower}
 
+# shellcheck source=scripts/lib/sid.sh
+source "$(dirname "${BASH_SOURCE[0]}")/sid.sh"
+
 wanted_debian=()
-declare -A wanted_conda=() wanted_cargo=() wanted_sources=()
+declare -A wanted_conda=() wanted_cargo=() wanted_sources=() wanted_sid=()
 wanted_python=
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -43,6 +46,14 @@ want_cargo() { is_installed "$1" "$2" || wanted_cargo[$1]=$2; }
 # want_source NAME POOL_PATH SHA256 PATTERN...: those parts of an archive of Debian's, in $cache/NAME.
 want_source() { is_installed "$1" "${*:2}" || wanted_sources[$1]=${*:2}; }
 
+# want_sid NAME PACKAGE...: packages of Debian's unstable suite, unpacked in $cache/NAME. One whose
+# name ends in + comes with all that it depends on.
+want_sid() {
+  is_installed "$1" "${*:2}" && return
+  want_command patchelf patchelf
+  wanted_sid[$1]=${*:2}
+}
+
 # want_python REQUIREMENTS_FILE: a virtual environment in $cache/python.
 want_python() {
   is_installed python "$(<"$1")" && return
@@ -66,6 +77,9 @@ install_wanted() {
   for name in "${!wanted_sources[@]}"; do
     say "Will unpack Debian's ${wanted_sources[$name]%% *} into $cache/$name"
   done
+  for name in "${!wanted_sid[@]}"; do
+    say "Will unpack from Debian's unstable suite into $cache/$name: ${wanted_sid[$name]}"
+  done
   [[ -z $wanted_python ]] || say "Will install from PyPI into $cache/python: $(xargs <"$wanted_python")"
 
   ((${#wanted_conda[@]} == 0)) || conda=$(find_conda)
@@ -75,8 +89,9 @@ install_wanted() {
   done
   for name in "${!wanted_cargo[@]}"; do install_cargo "$name" "${wanted_cargo[$name]}"; done
   for name in "${!wanted_sources[@]}"; do install_source "$name" "${wanted_sources[$name]}"; done
+  for name in "${!wanted_sid[@]}"; do install_sid "$name" "${wanted_sid[$name]}"; done
   [[ -z $wanted_python ]] || install_python "$wanted_python"
-  wanted_debian=() wanted_conda=() wanted_cargo=() wanted_sources=() wanted_python=
+  wanted_debian=() wanted_conda=() wanted_cargo=() wanted_sources=() wanted_sid=() wanted_python=
 }
 
 has_conda() { have micromamba || have mamba || have conda; }
@@ -114,13 +129,18 @@ install_cargo() {
   record_installed "$1" "$2"
 }
 
-# From the mirror that this machine uses, and with apt's own settings for reaching it.
+# The mirror that this machine uses.
+debian_mirror() {
+  # shellcheck disable=SC2016
+  apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sort -u | grep -m 1 . ||
+    die "apt knows no Debian mirror; add one to its sources, and run apt-get update"
+}
+
+# With apt's own settings for reaching the mirror.
 install_source() {
   local mirror words archive=$cache/$1.download
   read -ra words <<<"$2"
-  # shellcheck disable=SC2016
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sort -u | head -n 1)
-  [[ -n $mirror ]] || die "apt knows no Debian mirror; add one to its sources, and run apt-get update"
+  mirror=$(debian_mirror)
   mkdir -p "$cache"
   /usr/lib/apt/apt-helper -qq -o APT::Sandbox::User="$(id -un)" download-file \
     "${mirror}pool/main/${words[0]}" "$archive" "SHA256:${words[1]}" >&2 ||

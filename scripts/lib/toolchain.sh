@@ -32,6 +32,7 @@ llvm_prefix() {
   local find=("$root/scripts/find-llvm" "$1") answer
   answer=$("${find[@]}") && [[ $answer != PATH* ]] ||
     answer=$(LLVM_CONFIG=$cache/llvm-$1 "${find[@]}") ||
+    answer=$(LLVM_CONFIG=$cache/llvm-$1/usr/lib/llvm-$1 "${find[@]}") ||
     answer=$(LLVM_CONFIG='' LLVM_DIR='' "${find[@]}") || return
   "$(sed -n 2p <<<"$answer")" --prefix
 }
@@ -55,6 +56,10 @@ want_llvm() {
 want_llvm_tools() {
   if is_packaged_by_debian "$1"; then
     want_debian "llvm-$1-dev" "libclang-$1-dev" "llvm-$1-tools" "clang-$1" "lld-$1"
+  elif (($1 >= 23)); then
+    # conda-forge has neither the headers nor the linker.
+    want_sid "llvm-$1" "libllvm$1+" "libclang-cpp$1+" libcurl4t64+ libpfm4 llvm-"$1"{,-dev,-tools,-runtime,-linker-tools} \
+      "clang-$1" libclang-{,common-}"$1"-dev "libclang-rt-$1-dev"{,-wasm32} "lld-$1"
   else
     want_conda "llvm-$1" "llvmdev=$1" "clangdev=$1" "clang=$1" "lld=$1"
   fi

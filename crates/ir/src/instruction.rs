@@ -132,9 +132,11 @@ impl Instruction {
         Predicate::new(unsafe { api::LLVMGetICmpPredicate(self.expect(Opcode::ICmp)) })
     }
 
-    /// Whether this is a `getelementptr` into a structure.
+    /// Whether this is a `getelementptr` with constant indices. That is how the coroutine splitter
+    /// addresses a field of the frame: through a structure type before LLVM 23, and then in bytes.
     pub fn is_field_address(self) -> bool {
-        self.opcode() == Opcode::GetElementPtr && !self.indexed_type().fields().is_empty()
+        self.opcode() == Opcode::GetElementPtr
+            && self.value().operands().skip(1).all(Value::is_constant)
     }
 
     /// For a `getelementptr` with a single index, that index and its stride in bytes.

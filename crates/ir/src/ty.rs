@@ -3,7 +3,8 @@
 use std::ffi::CStr;
 use std::fmt;
 
-use crate::bindings::{LLVMTypeRef, api, sys::LLVMTypeKind};
+use crate::bindings::sys::LLVMTypeKind::{self, *};
+use crate::bindings::{LLVMTypeRef, api};
 use crate::ffi;
 use crate::handle::{Type, Value};
 
@@ -22,23 +23,35 @@ pub enum TypeKind {
 
 impl Type {
     pub fn kind(self) -> TypeKind {
-        unsafe {
-            match api::LLVMGetTypeKind(self.0) {
-                LLVMTypeKind::LLVMVoidTypeKind => TypeKind::Void,
-                LLVMTypeKind::LLVMIntegerTypeKind => {
-                    TypeKind::Integer { bits: api::LLVMGetIntTypeWidth(self.0) }
-                }
-                LLVMTypeKind::LLVMPointerTypeKind => {
-                    match api::LLVMGetPointerAddressSpace(self.0) {
-                        0 => TypeKind::Pointer,
-                        10 => TypeKind::ExternRef,
-                        20 => TypeKind::FuncRef,
-                        _ => TypeKind::Other,
-                    }
-                }
+        if self.is(LLVMVoidTypeKind) {
+            TypeKind::Void
+        } else if self.is(LLVMIntegerTypeKind) {
+            TypeKind::Integer { bits: unsafe { api::LLVMGetIntTypeWidth(self.0) } }
+        } else if self.is(LLVMPointerTypeKind) {
+            // Before LLVM 23, Wasm's references are pointers into these address spaces.
+            match unsafe { api::LLVMGetPointerAddressSpace(self.0) } {
+                0 => TypeKind::Pointer,
+                10 => TypeKind::ExternRef,
+                20 => TypeKind::FuncRef,
                 _ => TypeKind::Other,
             }
+        } else if self.is(LLVMTargetExtTypeKind) {
+            match self.to_string().as_str() {
+                r#"target("wasm.externref")"# => TypeKind::ExternRef,
+                r#"target("wasm.funcref")"# => TypeKind::FuncRef,
+                _ => TypeKind::Other,
+            }
+        } else {
+            TypeKind::Other
         }
+    }
+
+    fn is(self, kind: LLVMTypeKind) -> bool {
+        // The bindings' own declaration returns an enum, which lacks the kinds of a newer LLVM.
+        unsafe extern "C" {
+            fn LLVMGetTypeKind(ty: LLVMTypeRef) -> u32;
+        }
+        unsafe { LLVMGetTypeKind(self.0) == kind as u32 }
     }
 
     pub fn is_integer(self) -> bool {
@@ -47,7 +60,7 @@ impl Type {
 
     /// In any address space.
     pub(crate) fn is_pointer(self) -> bool {
-        unsafe { api::LLVMGetTypeKind(self.0) == LLVMTypeKind::LLVMPointerTypeKind }
+        self.is(LLVMPointerTypeKind)
     }
 
     pub(crate) fn is_sized(self) -> bool {
@@ -57,9 +70,9 @@ impl Type {
     /// LLVM takes any value of type `label` for a block, and any of type `metadata` for a wrapper of
     /// metadata. So no constant may have those types.
     fn is_data(self) -> bool {
-        use LLVMTypeKind::{LLVMFunctionTypeKind, LLVMLabelTypeKind, LLVMMetadataTypeKind};
-        let kind = unsafe { api::LLVMGetTypeKind(self.0) };
-        !matches!(kind, LLVMFunctionTypeKind | LLVMLabelTypeKind | LLVMMetadataTypeKind)
+        !(self.is(LLVMFunctionTypeKind)
+            || self.is(LLVMLabelTypeKind)
+            || self.is(LLVMMetadataTypeKind))
     }
 
     /// Whether its size is a multiple of a vector length that is known only at run time, as on SVE.
@@ -69,9 +82,7 @@ impl Type {
 
     /// Whether it is an array, a structure or a vector of fixed length.
     pub(crate) fn has_elements(self) -> bool {
-        use LLVMTypeKind::{LLVMArrayTypeKind, LLVMStructTypeKind, LLVMVectorTypeKind};
-        let kind = unsafe { api::LLVMGetTypeKind(self.0) };
-        matches!(kind, LLVMArrayTypeKind | LLVMStructTypeKind | LLVMVectorTypeKind)
+        self.is(LLVMArrayTypeKind) || self.is(LLVMStructTypeKind) || self.is(LLVMVectorTypeKind)
     }
 
     pub fn is_reference(self) -> bool {
@@ -80,12 +91,11 @@ impl Type {
 
     /// Whether this is `float` or `double`.
     pub fn is_float(self) -> bool {
-        let kind = unsafe { api::LLVMGetTypeKind(self.0) };
-        matches!(kind, LLVMTypeKind::LLVMFloatTypeKind | LLVMTypeKind::LLVMDoubleTypeKind)
+        self.is(LLVMFloatTypeKind) || self.is(LLVMDoubleTypeKind)
     }
 
     pub fn is_token(self) -> bool {
-        unsafe { api::LLVMGetTypeKind(self.0) == LLVMTypeKind::LLVMTokenTypeKind }
+        self.is(LLVMTokenTypeKind)
     }
 
     /// The type of a function that returns `self`.
@@ -113,10 +123,10 @@ impl Type {
 
     /// A structure's fields. Other types have none.
     pub fn fields(self) -> Vec<Type> {
+        if !self.is(LLVMStructTypeKind) {
+            return Vec::new();
+        }
         unsafe {
-            if api::LLVMGetTypeKind(self.0) != LLVMTypeKind::LLVMStructTypeKind {
-                return Vec::new();
-            }
             (0..api::LLVMCountStructElementTypes(self.0))
                 .map(|index| Type(api::LLVMStructGetTypeAtIndex(self.0, index)))
                 .collect()
@@ -139,8 +149,7 @@ impl Type {
     }
 
     pub(crate) fn expect_function(self) -> LLVMTypeRef {
-        let kind = unsafe { api::LLVMGetTypeKind(self.0) };
-        assert!(kind == LLVMTypeKind::LLVMFunctionTypeKind, "{self} is not a function type");
+        assert!(self.is(LLVMFunctionTypeKind), "{self} is not a function type");
         self.0
     }
 }

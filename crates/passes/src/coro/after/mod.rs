@@ -15,7 +15,7 @@ use super::formula::Formula;
 use super::markers;
 use super::shielded::{self, Pending};
 use wasmlower_ir::debug::{Kind, Placed, Record, Selection, Variable, op};
-use wasmlower_ir::{Dominators, Function, Instruction, Module, Opcode, Value};
+use wasmlower_ir::{Call, Dominators, Function, Instruction, Module, Opcode, Value};
 
 /// This must run before any pass simplifies the splitter's output.
 pub(super) fn run(function: Function) {
@@ -185,15 +185,7 @@ impl Resolver<'_> {
     fn state_spill(&mut self, formula: &Formula, frame: Value, record: &Record) {
         let Some(value) = formula.lone_value().filter(|value| !value.is_constant()) else { return };
         let is_spill = |&(store, operand): &(Instruction, u32)| {
-            let address = || store.operand(1).as_instruction();
-            // A spill directly follows the computation of its address. The address of an alloca
-            // that moved to the frame is computed only once, at the top of the function.
-            (store.opcode(), operand) == (Opcode::Store, 0)
-                && address().is_some_and(|address| {
-                    address.next() == Some(store)
-                        && address.is_field_address()
-                        && address.operand(0) == frame
-                })
+            (store.opcode(), operand) == (Opcode::Store, 0) && is_spill(store, frame)
         };
         if let Some((store, _)) = value.uses().into_iter().find(is_spill) {
             let (base, offset) = store.operand(1).base_and_offset(self.module);
@@ -225,6 +217,31 @@ impl Resolver<'_> {
     }
 }
 
+/// Whether `store` puts a value in a slot of its own, and not in an alloca that moved to the frame.
+fn is_spill(store: Instruction, frame: Value) -> bool {
+    if store.operand(1) != frame {
+        // A spill directly follows the computation of its address. The address of an alloca is
+        // computed only once, at the top of the function.
+        return store.operand(1).as_instruction().is_some_and(|address| {
+            address.next() == Some(store)
+                && address.is_field_address()
+                && address.operand(0) == frame
+        });
+    }
+    // From LLVM 23 the first field has no such computation. It is as good as a slot if nothing else
+    // can write to it.
+    let module = store.function().module();
+    let size = module.stored_size_of(store.operand(0).ty()) as i64;
+    let start = frame.base_and_offset(module).1;
+    frame.uses().into_iter().all(|(user, _)| {
+        let callee = user.as_call().and_then(Call::called_function);
+        user == store
+            || user.opcode() == Opcode::Load
+            || callee.is_some_and(|callee| callee.name().starts_with("llvm.coro."))
+            || (user.is_field_address() && user.value().base_and_offset(module).1 >= start + size)
+    })
+}
+
 /// Erases the reloads that the splitter made only for debug records, so that the optimiser sees the
 /// same code as it would without debug info.
 fn erase_unused_reloads(function: Function, frames: &HashSet<Value>) {
@@ -233,7 +250,9 @@ fn erase_unused_reloads(function: Function, frames: &HashSet<Value>) {
     let unused =
         function.instructions().filter(|load| load.is_plain_load() && !load.value().is_used());
     for load in unused.collect::<Vec<Instruction>>() {
-        if let Some(address) = load.operand(0).as_instruction().filter(is_slot) {
+        if frames.contains(&load.operand(0)) {
+            load.erase();
+        } else if let Some(address) = load.operand(0).as_instruction().filter(is_slot) {
             load.erase();
             if !address.value().is_used() {
                 address.erase();

@@ -1,0 +1,44 @@
+//! emcc, which runs clang itself, and lets us come between the two.
+
+use std::env;
+
+use anyhow::Result;
+use bstr::{BString, ByteSlice};
+
+use crate::process::{Process, Status};
+use crate::settings::{Settings, Tree, USE_VARIABLE};
+use crate::words;
+
+pub(crate) fn is_named_by(command: &[BString]) -> bool {
+    let name = words::file_name(&command[0]);
+    matches!(name.strip_suffix(b".py").unwrap_or(name), b"emcc" | b"em++")
+}
+
+/// Runs emcc, and has it start this program again for each run of clang.
+pub(crate) fn run(mut command: Vec<BString>, tree: &Tree, names: &[&str]) -> Result<Status> {
+    if names.contains(&"portable") {
+        // The port adds a libc++ that throws.
+        command.push(words::joined("--use-port=", &tree.share().join("portable.py")));
+    }
+    let launcher = env::current_exe()?;
+    let process = Process::start(&command, |process| {
+        process.env("EM_COMPILER_WRAPPER", launcher).env(USE_VARIABLE, names.join(","))
+    })?;
+    Ok(process.finish(&[])?.status)
+}
+
+/// Those go to a cache that all of the user's builds share, so they must stay as emcc makes them.
+pub(crate) fn is_building_its_libraries() -> bool {
+    env::var_os("EM_CACHE_IS_LOCKED").is_some()
+}
+
+/// Does for `portable` what the plugin does in a clang that emcc has started: see
+/// `cpp-shim/plugin/clang.cpp`.
+pub(crate) fn adapt(settings: &mut Settings, command: &mut Vec<BString>) {
+    let is_target =
+        |word: &BString| word.contains_str("-unknown-emscripten") && !word.contains(&b'/');
+    if settings.is_portable() && command.iter().any(is_target) {
+        settings.take_system_headers();
+        command.retain(|word| word != "-fignore-exceptions");
+    }
+}

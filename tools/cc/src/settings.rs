@@ -1,0 +1,135 @@
+//! Reads our config files, and sorts their flags by who needs them.
+
+use std::io::{IsTerminal, stderr};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use bstr::{BString, ByteSlice};
+
+use crate::words;
+
+pub(crate) const USE_VARIABLE: &str = "WASMLOWER_USE";
+
+/// The directory that has this program in its `bin`.
+pub(crate) struct Tree(PathBuf);
+
+impl Tree {
+    pub(crate) fn of_this_program() -> Result<Self> {
+        let program = env::current_exe()?;
+        let tree = program.ancestors().nth(2).context("this program must be in PREFIX/bin")?;
+        Ok(Self(tree.to_owned()))
+    }
+
+    pub(crate) fn share(&self) -> PathBuf {
+        self.0.join("share/wasmlower")
+    }
+}
+
+pub(crate) struct Settings {
+    pub(crate) plugin: PathBuf,
+    /// The plugin's `-wasmlower-` options. The user's compiler would reject them.
+    pub(crate) plugin_options: Vec<BString>,
+    /// For each run of the user's compiler.
+    pub(crate) compile: Vec<BString>,
+    /// For those runs that link.
+    pub(crate) link: Vec<BString>,
+}
+
+impl Settings {
+    pub(crate) fn read(tree: &Tree, names: &[&str]) -> Result<Self> {
+        let (directory, mut flags) = (tree.share(), Vec::new());
+        for name in if names.is_empty() { &["plugin"] } else { names } {
+            let file = format!("{name}.cfg");
+            ensure!(
+                directory.join(&file).exists(),
+                "cannot use `{name}`, because {} has no {file}; see wasmlower-cc --help",
+                directory.display()
+            );
+            ensure!(
+                !name.split('-').any(|part| part == "lto"),
+                "cannot use `{name}`, which needs a linker that loads the plugin; give {file} to a \
+                 clang that can load it"
+            );
+            read_config(&directory, Path::new(&file), &mut flags)?;
+        }
+
+        let plugin = tree.0.join("lib/libwasmlower.so");
+        let mut settings =
+            Self { plugin, plugin_options: Vec::new(), compile: Vec::new(), link: Vec::new() };
+        settings.take_plugin_options(&mut flags);
+        for flag in flags {
+            // `$` is clang's mark for a flag that applies only to a link.
+            let flag = flag.strip_prefix(b"$").unwrap_or(&flag);
+            let is_for_link = ["-L", "-l", "-Wl,"].iter().any(|start| flag.starts_with_str(start));
+            (if is_for_link { &mut settings.link } else { &mut settings.compile })
+                .push(flag.into());
+        }
+        // The driver would see a pipe, and turn colours off.
+        if stderr().is_terminal() && env::var_os("NO_COLOR").is_none() {
+            settings.compile.push("-fcolor-diagnostics".into());
+        }
+        Ok(settings)
+    }
+
+    /// Removes from `flags` all that needs the plugin in the compiler, and keeps its options. Returns
+    /// whether there were any of those.
+    pub(crate) fn take_plugin_options(&mut self, flags: &mut Vec<BString>) -> bool {
+        let is_option = |word: &[u8]| word.starts_with(b"-wasmlower-");
+        let options = words::extract(flags, |words| match *words {
+            [b"-Xclang", b"-mllvm", b"-Xclang", option, ..] if is_option(option) => 4,
+            [b"-mllvm", option, ..] if is_option(option) => 2,
+            [both, ..] if both.strip_prefix(b"-mllvm=").is_some_and(is_option) => 1,
+            _ => 0,
+        });
+        let loads_us = |word: &[u8]| {
+            (word.starts_with(b"-fplugin=") || word.starts_with(b"-fpass-plugin="))
+                && word.ends_with(b"libwasmlower.so")
+        };
+        words::extract(flags, |words| match *words {
+            [flag, ..] if loads_us(flag) => 1,
+            [b"-Xclang", b"-include", b"-Xclang", file, ..] if file.ends_with(b"/cache-key.h") => 4,
+            _ => 0,
+        });
+        for option in options.iter().filter_map(|run| run.last()) {
+            self.plugin_options.push(option.strip_prefix(b"-mllvm=").unwrap_or(option).into());
+        }
+        !options.is_empty()
+    }
+
+    pub(crate) fn is_portable(&self) -> bool {
+        let last = self.plugin_options.iter().rfind(|o| o.starts_with(b"-wasmlower-unwind="));
+        last.is_some_and(|option| option.ends_with(b"=portable"))
+    }
+
+    /// Leaves out the flags that name our wasi-libc and our libc++, for a compiler that has its own.
+    /// Returns the directory of that libc++'s headers.
+    pub(crate) fn take_system_headers(&mut self) -> Option<BString> {
+        let taken = words::extract(&mut self.compile, |words| match *words {
+            [b"-idirafter" | b"-stdlib++-isystem", _, ..] => 2,
+            [flag, ..] if flag.starts_with(b"--sysroot=") => 1,
+            _ => 0,
+        });
+        taken.into_iter().find(|run| run[0] == "-stdlib++-isystem")?.pop()
+    }
+}
+
+/// Writes `flags` to a config file in `directory`, and returns the flag that names it. The driver puts
+/// a config file's flags before the user's, and does not warn of those that it has no use for.
+pub(crate) fn as_config(flags: &[BString], directory: &Path) -> Result<BString> {
+    let path = directory.join("wasmlower.cfg");
+    fs::write(&path, words::quote(flags))?;
+    Ok(words::joined("--config=", &path))
+}
+
+fn read_config(directory: &Path, file: &Path, flags: &mut Vec<BString>) -> Result<()> {
+    let path = directory.join(file);
+    let text = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    for word in text.lines().filter(|line| !line.starts_with(b"#")).flat_map(words::split) {
+        match word.strip_prefix(b"@") {
+            Some(included) => read_config(directory, words::as_path(included), flags)?,
+            None => flags.push(word.replace("<CFGDIR>", words::from_path(directory)).into()),
+        }
+    }
+    Ok(())
+}
