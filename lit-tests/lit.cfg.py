@@ -52,8 +52,11 @@ portable = tree / "share/wasmlower/portable.cfg"
 if portable.exists() and "WASMI" in os.environ:
     config.available_features.add("portable")
     config.environment |= {"PORTABLE_CONFIG": str(portable), "WASMI": os.environ["WASMI"]}
-if "NEWER_CLANG" in os.environ:
-    config.available_features.add("newer-clang")
+# Other people's toolchains, and the one through which `%agree` and `%migrate` are to build.
+for name in ["ZIG", "EMCC_6", "WASI_RUSTC", "ROUTE", "ZIG_GLOBAL_CACHE_DIR"]:
+    if name in os.environ:
+        config.available_features.add(name.lower().replace("_", "-"))
+        config.environment[name] = os.environ[name]
 if Path("/usr/riscv64-linux-gnu/include/c++").exists():
     config.available_features.add("other-targets")
 if "LUA_DIR" in os.environ:
@@ -93,7 +96,6 @@ config.substitutions += [
     ("%other-targets", utility("other_targets.py") + ' --directory "%t"'),
     ("%stress", utility("stress.py") + ' --directory "%t"'),
     ("%wrong-host", utility("wrong_host.py")),
-    ("%newer-clang", command(os.environ.get("NEWER_CLANG", "clang"))),
     ("%other-llvms", command(*others)),
     ("%tree", command(tree)),
     ("%opt", command("opt", f"-load-pass-plugin={plugin}", "-verify-each")),
@@ -111,6 +113,8 @@ config.substitutions += [
     ("%lua", command(os.environ.get("LUA_DIR", ""))),
     ("%json", command(os.environ.get("JSON_DIR", ""))),
     ("%emscripten-lto-config", command(tree / "share/wasmlower/emscripten-lto.cfg")),
+    ("%launcher", command(tree / "bin/wasmlower-cc")),
+    ("%zig", command(os.environ.get("ZIG", "zig"))),
     ("%cost", command(tree / "bin/wasmlower-cost")),
     ("%emlink-under-test", command("env", *under_test, *emcc)),
     ("%emscripten-suite", utility("emscripten_suite.py") + ' --directory "%t"'),

@@ -11,7 +11,7 @@ add_compile_options(-mcpu=mvp)
 
 add_library(exceptions OBJECT src/exception.cpp src/handlers.cpp src/matching.cpp src/memory.cpp)
 target_compile_options(exceptions PRIVATE -std=c++20 -Os -Wall -Wextra)
-set(lowered exceptions)
+set(lowered exceptions emscripten-exceptions)
 
 if(WASMLOWER_LIBCXX_SOURCE)
   add_subdirectory(libcxx)
@@ -23,6 +23,8 @@ else()
                   "own exceptions work, but these abort: a failed `new`, `dynamic_cast` or `typeid`, "
                   "and an error in std::stoi, std::string, std::regex, std::locale or a stream.")
 endif()
+
+add_subdirectory(emscripten)
 
 foreach(target IN LISTS lowered)
   target_compile_options(${target} PRIVATE "-fplugin=${WASMLOWER_PLUGIN}"
@@ -62,6 +64,7 @@ foreach(kind include lib)
          "${PROJECT_BINARY_DIR}/sysroot/${kind}/${spelling}" SYMBOLIC)
   endforeach()
 endforeach()
+file(CREATE_LINK "${WASMLOWER_WASI_SYSROOT}/include" "${PROJECT_BINARY_DIR}/sysroot/other-headers" SYMBOLIC)
 
 install(TARGETS wasmlower-portable DESTINATION lib/wasmlower)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/sysroot" DESTINATION lib/wasmlower)

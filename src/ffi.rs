@@ -36,6 +36,8 @@ mod bridge {
         fn register_option(name: &'static str, help: &'static str, is_switch: bool);
         #[cxx_name = "registerList"]
         fn register_list(name: &'static str, help: &'static str);
+        #[cxx_name = "hasOption"]
+        fn has_option(name: &str) -> bool;
         #[cxx_name = "wasGiven"]
         fn was_given(name: &str) -> bool;
         /// The next four need `name` to be an option of that kind, or none of the host's.

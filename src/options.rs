@@ -7,7 +7,10 @@ use wasmlower_passes::{Config, LlvmFlags, PASSES, Pass, Refusal, Setter};
 
 use crate::ffi;
 
+const EMSCRIPTEN_EXCEPTIONS: &str = "enable-emscripten-cxx-exceptions";
+const EMSCRIPTEN_SETJMP: &str = "enable-emscripten-sjlj";
 const WASM_EXCEPTIONS: &str = "wasm-enable-eh";
+const WASM_SETJMP: &str = "wasm-enable-sjlj";
 
 pub(crate) fn register() {
     for setting in PASSES.iter().flat_map(|pass| pass.settings) {
@@ -39,13 +42,17 @@ pub(crate) fn llvm_flags() -> LlvmFlags {
     unsafe {
         let is_on = |name: &str| ffi::was_given(name) && ffi::read_switch(name);
         LlvmFlags {
-            emscripten_exceptions: is_on("enable-emscripten-cxx-exceptions"),
+            emscripten_exceptions: is_on(EMSCRIPTEN_EXCEPTIONS),
             emscripten_exceptions_allowed: ffi::read_list("emscripten-cxx-exceptions-allowed"),
-            emscripten_setjmp: is_on("enable-emscripten-sjlj"),
+            emscripten_setjmp: is_on(EMSCRIPTEN_SETJMP),
             wasm_exceptions: is_on(WASM_EXCEPTIONS),
             wasm_exceptions_forced: !ffi::was_given(WASM_EXCEPTIONS)
                 && ffi::read_switch(WASM_EXCEPTIONS),
-            wasm_setjmp: is_on("wasm-enable-sjlj"),
+            wasm_setjmp: is_on(WASM_SETJMP),
+            lacks_exception_flags: ![EMSCRIPTEN_EXCEPTIONS, WASM_EXCEPTIONS]
+                .into_iter()
+                .all(ffi::has_option),
+            lacks_setjmp_flags: ![EMSCRIPTEN_SETJMP, WASM_SETJMP].into_iter().all(ffi::has_option),
         }
     }
 }

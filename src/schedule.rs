@@ -44,9 +44,10 @@ pub(crate) struct Scheduled {
 impl Scheduled {
     /// The pass that `text` names in `-passes=`, if it is one of ours.
     pub(crate) fn named(text: &str) -> Option<Self> {
-        PASSES
-            .iter()
-            .find_map(|&pass| Some(Self { pass, request: Request::parse(text, pass.name)? }))
+        PASSES.iter().find_map(|&pass| {
+            let mut names = [&pass.name].into_iter().chain(pass.aliases);
+            Some(Self { pass, request: names.find_map(|name| Request::parse(text, name))? })
+        })
     }
 
     pub(crate) fn at(stage: Stage, optimizing: bool) -> Vec<Self> {

@@ -5,10 +5,15 @@
 #if __has_include("clang/Sema/Sema.h")
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
+#include "clang/Basic/TargetInfo.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Lex/HeaderSearchOptions.h"
 #include "clang/Lex/Pragma.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/ParsedAttr.h"
 #include "clang/Sema/Sema.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/xxhash.h"
 
@@ -18,6 +23,7 @@ using namespace clang;
 
 // The host's lists, and not copies of ours.
 extern template class llvm::Registry<ParsedAttrInfo>;
+extern template class llvm::Registry<PluginASTAction>;
 extern template class llvm::Registry<PragmaHandler>;
 
 namespace {
@@ -78,6 +84,52 @@ struct SuspendPoint : ParsedAttrInfo {
   }
 };
 
+// portable.cfg serves both WASI and Emscripten, and a config file cannot test
+// the target. So under emcc, what it says of WASI's headers is undone here.
+bool isPortableUnderEmcc(const Preprocessor &PP) {
+  auto *Option =
+      llvm::cl::getRegisteredOptions().lookup("wasmlower-unwind-runtime");
+  return PP.getTargetInfo().getTriple().isOSEmscripten() && Option &&
+         Option->getNumOccurrences();
+}
+
+void useEmscriptensHeaders(Preprocessor &PP) {
+  HeaderSearch &Search = PP.getHeaderSearchInfo();
+  std::string Root = Search.getHeaderSearchOpts().Sysroot + "/include";
+  for (DirectoryLookup &Lookup : Search.search_dir_range()) {
+    bool IsLibCxx = Lookup.getName().ends_with("/include/wasmlower/c++");
+    if (!IsLibCxx &&
+        !Lookup.getName().ends_with("/wasmlower/sysroot/other-headers"))
+      continue;
+    if (auto Directory = PP.getFileManager().getOptionalDirectoryRef(
+            IsLibCxx ? Root + "/c++/v1" : Root))
+      Lookup =
+          DirectoryLookup(*Directory, SrcMgr::C_System, /*isFramework=*/false);
+  }
+}
+
+// Of all that a plugin can add, only this runs before a precompiled header is
+// checked against the options.
+struct Setup : PluginASTAction {
+  ActionType getActionType() override { return AddBeforeMainAction; }
+
+  bool ParseArgs(const CompilerInstance &CI,
+                 const std::vector<std::string> &) override {
+    if (isPortableUnderEmcc(CI.getPreprocessor())) {
+      useEmscriptensHeaders(CI.getPreprocessor());
+      // emcc asks for this unless it is to catch in JavaScript.
+      const_cast<LangOptions &>(CI.getLangOpts()).IgnoreExceptions = false;
+    }
+    // That is all, so clang need not ask for a consumer.
+    return false;
+  }
+
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
+                                                 StringRef) override {
+    return nullptr;
+  }
+};
+
 // share/wasmlower/plugin.cfg explains this. The output gets the line markers
 // of an included file that has the plugin's path, with the hash as a line.
 struct CacheKey : PragmaHandler {
@@ -85,6 +137,9 @@ struct CacheKey : PragmaHandler {
 
   void HandlePragma(Preprocessor &PP, PragmaIntroducer Introducer,
                     Token &) override {
+    // The preprocessor alone does not run Setup.
+    if (isPortableUnderEmcc(PP))
+      useEmscriptensHeaders(PP);
     Dl_info Self;
     if (!PP.isPreprocessedOutput() || !dladdr(::Name, &Self))
       return;
@@ -109,6 +164,7 @@ void wasmlower::extendClang() {
   if (!dlsym(RTLD_DEFAULT, "_ZN5clang4Decl7addAttrEPNS_4AttrE"))
     return;
   static ParsedAttrInfoRegistry::Add<SuspendPoint> Attribute(Name, "");
+  static FrontendPluginRegistry::Add<Setup> Action("wasmlower-setup", "");
   static PragmaHandlerRegistry::Add<CacheKey> Pragma("wasmlower_cache_key", "");
 }
 #else

@@ -21,6 +21,7 @@ void removeUnfinishedFiles();
 // options.cpp
 void registerOption(rust::Str Name, rust::Str Help, bool IsSwitch);
 void registerList(rust::Str Name, rust::Str Help);
+bool hasOption(rust::Str Name);
 bool wasGiven(rust::Str Name);
 bool readSwitch(rust::Str Name);
 void turnOnSwitch(rust::Str Name);

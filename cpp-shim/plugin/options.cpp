@@ -27,6 +27,8 @@ void wasmlower::registerList(rust::Str Name, rust::Str Help) {
                               cl::CommaSeparated);
 }
 
+bool wasmlower::hasOption(rust::Str Name) { return find<cl::Option>(Name); }
+
 bool wasmlower::wasGiven(rust::Str Name) {
   auto *Option = find<cl::Option>(Name);
   return Option && Option->getNumOccurrences();

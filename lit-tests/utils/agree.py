@@ -2,10 +2,12 @@
 
 import argparse
 import difflib
+import os
 import shlex
 import sys
 from pathlib import Path
 
+import routes
 from toolchain import (
     MODES,
     PORTABLE_MODES,
@@ -43,6 +45,7 @@ def parse_arguments():
     add("--no-eh", nargs="+", type=Path, default=[], help="sources built without exceptions")
     add("--stock", nargs="+", type=Path, default=[], help="sources left to LLVM's pass")
     add("--modes", type=modes, help=f"some of {', '.join([*MODES, *PORTABLE_MODES])}")
+    add("--route", choices=routes.ROUTES, default=os.environ.get("ROUTE"), help="another toolchain")
     add("--levels", type=commas, help="0 and 2, and z too for portable")
     add("--plain", action="store_true", help="also build without our optimisations")
     add("--at-link", action="store_true", help="lower in the linker")
@@ -74,6 +77,8 @@ def main():
         for plain in sorted({False, options.plain})
     ]
     failures = [] if builds else ["none of these modes is available"]
+    if options.route:
+        builds = routes.through(options.route, builds)
     for build in builds:
         try:
             actual = output_of(build.build(sources, options.directory / str(build)))

@@ -11,6 +11,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import routes
 from toolchain import VERIFY, Failure, call
 
 ROOT = Path(__file__).parents[2]
@@ -64,15 +65,20 @@ def build_and_run(build, flags, options):
     directory, program = options.directory, options.directory / "program"
     target = [*build.flags.split(), *AARCH64 * build.is_bare]
     objects = [directory / f"{source.stem}.o" for source in options.sources]
-    call(["clang", "-w", *target, *flags, *INCLUDES, "-c", *options.sources], cwd=directory)
+    compiler, linker = ["clang"], ["clang++", "-fuse-ld=lld"]
+    if options.route == "zig":
+        compiler, linker = routes.zig("cc", "plugin" if flags else None), routes.zig("c++", None)
+    for source, output in zip(options.sources, objects, strict=True):
+        call([*compiler, "-w", *target, *flags, *INCLUDES, "-c", source, "-o", output])
 
-    link = ["clang++", "-fuse-ld=lld", *target, *["-no-pie"] * ("-fno-pic" in target)]
+    link = [*linker, *target, *["-no-pie"] * ("-fno-pic" in target)]
     if build.is_shared:
         call([*link, "-shared", *objects, "-o", directory / "case.so"])
         objects = [directory / "case.so"]
     if not options.own_main:
         objects.append(runtime_object(build, directory))
-    libraries = ["-nostdlib", "-static"] if build.is_bare else ["-pthread", "-lboost_context"]
+    libraries = ["-nostdlib", "-static"] if build.is_bare else ["-pthread"]
+    libraries += ["-lboost_context"] * (options.route != "zig" and not build.is_bare)
     call([*link, *objects, *libraries, "-o", program])
     return lambda: call([*["qemu-aarch64"] * build.is_bare, program], timeout=60)
 
@@ -102,10 +108,13 @@ def main():
     add("--stock-is-right", action="store_true", help="it guards what we must not change")
     add("--only-lto", action="store_true", help="no check of a single file can find its fault")
     add("--our-flags", type=shlex.split, default=[], help="for compiles with the plugin")
+    add("--route", default=os.environ.get("ROUTE"), help="zig, to compile with it through the launcher")
     options = parser.parse_args()
     options.directory.mkdir(parents=True, exist_ok=True)
 
     builds = [build for build in BUILDS if options.bare or not build.is_bare]
+    if options.route == "zig":
+        builds = [b for b in builds if b.runtime == "ucontext.c" and "-flto" not in b.flags]
     ours = [f"-f{kind}={os.environ['PLUGIN']}" for kind in ("plugin", "pass-plugin")]
     ours += VERIFY
     ours += [*options.our_flags, *["-mllvm", "-wasmlower-fiber=all"] * options.all]
@@ -116,7 +125,8 @@ def main():
             if fault := fault_of(build_and_run(build, flags, options)):
                 failures.append(f"{strategy}, {build}: {fault}")
     stock_faults = (fault_of(build_and_run(build, [], options)) for build in builds)
-    if not options.stock_is_right and not any(stock_faults):
+    # The builds in which a program goes wrong may be among those that a route leaves out.
+    if not (options.stock_is_right or options.route or any(stock_faults)):
         failures.append("it is right without the plugin too")
     if not (options.stock_is_right or options.only_lto or is_flagged(ours, options)):
         failures.append("the check does not flag it")

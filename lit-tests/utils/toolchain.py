@@ -109,6 +109,13 @@ class WasmBuild:
         """Where it can be linked without the C++ runtime, a C program must not need it."""
         return self.mode.endswith("-eh") or any(s.path.suffix == ".cpp" for s in sources)
 
+    def call_with_plugin(self, command, place):
+        plugin = os.environ["PLUGIN"]
+        flags = [f"-fpass-plugin={plugin}"]
+        if any(str(word).startswith("-wasmlower-") for word in command):
+            flags.append(f"-fplugin={plugin}")
+        return call([*command, *flags], env=with_llvm_under_test(), cwd=place)
+
     def compile_alike(self, kind, paths, place):
         mode = self.mode if kind.exceptions else self.mode.removesuffix("-eh")
         command = [os.environ["EMCC"], "-w", f"-O{self.level}", *MODES[mode], *self.flags]
@@ -116,16 +123,12 @@ class WasmBuild:
         if kind.stock:
             call(command, cwd=place)
             return
-        plugin = os.environ["PLUGIN"]
-        command += [f"-fpass-plugin={plugin}", *self.verify(), *self.our_flags]
-        command += self.config()
+        command += [*self.verify(), *self.our_flags, *self.config()]
         if self.plain:
             command += ["-mllvm", "-wasmlower-unwind-plain"]
-        if any(str(word).startswith("-wasmlower-") for word in command):
-            command.append(f"-fplugin={plugin}")
         for moment in ("before", "after"):
             command += ["-mllvm", f"-print-{moment}={STOCK_PASS}"]
-        dumps = call(command, env=with_llvm_under_test(), cwd=place).stderr
+        dumps = self.call_with_plugin(command, place).stderr
         # Bitcode meets LLVM's pass only in the linker.
         if not self.is_lto:
             check_nothing_was_left(paths, dumps)
@@ -159,6 +162,9 @@ class PortableBuild(WasmBuild):
         config = Path(os.environ["PORTABLE_CONFIG"]).with_stem("portable" + "-lto" * self.at_link)
         return [clang, "--target=wasm32-wasip1", f"--config={config}", *self.flags, *self.our_flags]
 
+    def linker(self, sources):
+        return [*self.clang(), f"--driver-mode={'g++' if self.is_cxx(sources) else 'gcc'}"]
+
     def compile_alike(self, kind, paths, place):
         command = [*self.clang(), "-w", f"-O{self.level}", *self.verify()]
         catches = kind.exceptions and self.mode.endswith("-eh")
@@ -170,8 +176,7 @@ class PortableBuild(WasmBuild):
     def build(self, sources, directory):
         objects = compile_all(sources, directory, self.compile_alike)
         program = directory / "program.wasm"
-        driver = "g++" if self.is_cxx(sources) else "gcc"
-        call([*self.clang(), f"--driver-mode={driver}", *objects, *self.link_flags, "-o", program])
+        call([*self.linker(sources), *objects, *self.link_flags, "-o", program])
         return [sys.executable, Path(__file__).with_name("wasi.py"), program]
 
 

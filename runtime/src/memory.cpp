@@ -29,9 +29,19 @@ bool take(Reserve &reserve, size_t size) {
   return size <= sizeof reserve.bytes && !reserve.is_taken.exchange(true);
 }
 
+void *from_heap(size_t size) {
+#ifdef FOR_EMSCRIPTEN
+  // Its malloc aligns to only 8 bytes, and clang expects more of an exception.
+  constexpr size_t ALIGNMENT = alignof(wasmlower::Exception);
+  return std::aligned_alloc(ALIGNMENT, __builtin_align_up(size, ALIGNMENT));
+#else
+  return std::malloc(size);
+#endif
+}
+
 [[gnu::noinline]] void *allocate_slowly(size_t size) {
   const Barrier barrier;
-  if (void *memory = std::malloc(size))
+  if (void *memory = from_heap(size))
     return memory;
   for (Reserve &reserve : reserves)
     if (take(reserve, size))

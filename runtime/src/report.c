@@ -10,16 +10,21 @@ struct Bytes {
   size_t size;
 };
 
+#ifdef FOR_EMSCRIPTEN
+__attribute__((import_module("wasi_snapshot_preview1"),
+               import_name("fd_write")))
+#else
 // Weak, so that a freestanding module imports nothing.
-__attribute__((weak)) uint16_t __wasi_fd_write(int descriptor,
-                                               const struct Bytes *, size_t,
-                                               size_t *written);
+__attribute__((weak))
+#endif
+uint16_t __wasi_fd_write(int descriptor, const struct Bytes *, size_t,
+                         size_t *written);
 
 // A freestanding program may define this to see the messages.
 __attribute__((weak)) void wasmlower_write_error(const char *text,
                                                  size_t size) {
   size_t written;
-  if (__wasi_fd_write)
+  if (&__wasi_fd_write)
     __wasi_fd_write(STANDARD_ERROR, &(struct Bytes){text, size}, 1, &written);
 }
 

@@ -19,7 +19,7 @@ debug=${WASMLOWER_DEBUG:-OFF}
 
 # is_built MAJOR: whether the tree is complete, and of the kind that `build` would make.
 is_built() {
-  [[ -f $(config_for "$1" portable) && -f $root/target/dist/$1/bin/wasmlower-cost ]] &&
+  [[ -f $(config_for "$1" portable) && -f $root/target/dist/$1/bin/wasmlower-cc && -f $root/target/dist/$1/bin/wasmlower-cost ]] &&
     grep -qx "WASMLOWER_DEBUG:BOOL=$debug" "$(cmake_directory "$1")/CMakeCache.txt" 2>/dev/null
 }
 

@@ -8,7 +8,7 @@ cache=${WASMLOWER_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/wasmlower}
 source "$(dirname "${BASH_SOURCE[0]}")/sid.sh"
 
 wanted_debian=()
-declare -A wanted_conda=() wanted_cargo=() wanted_sources=() wanted_sid=()
+declare -A wanted_conda=() wanted_cargo=() wanted_sources=() wanted_sid=() wanted_wheels=()
 wanted_python=
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -54,6 +54,9 @@ want_sid() {
   wanted_sid[$1]=${*:2}
 }
 
+# want_wheel NAME PACKAGE==VERSION: a package from PyPI in $cache/NAME. It needs `want_python` too.
+want_wheel() { is_installed "$1" "$2" || wanted_wheels[$1]=$2; }
+
 # want_python REQUIREMENTS_FILE: a virtual environment in $cache/python.
 want_python() {
   is_installed python "$(<"$1")" && return
@@ -80,6 +83,9 @@ install_wanted() {
   for name in "${!wanted_sid[@]}"; do
     say "Will unpack from Debian's unstable suite into $cache/$name: ${wanted_sid[$name]}"
   done
+  for name in "${!wanted_wheels[@]}"; do
+    say "Will install from PyPI into $cache/$name: ${wanted_wheels[$name]}"
+  done
   [[ -z $wanted_python ]] || say "Will install from PyPI into $cache/python: $(xargs <"$wanted_python")"
 
   ((${#wanted_conda[@]} == 0)) || conda=$(find_conda)
@@ -91,7 +97,8 @@ install_wanted() {
   for name in "${!wanted_sources[@]}"; do install_source "$name" "${wanted_sources[$name]}"; done
   for name in "${!wanted_sid[@]}"; do install_sid "$name" "${wanted_sid[$name]}"; done
   [[ -z $wanted_python ]] || install_python "$wanted_python"
-  wanted_debian=() wanted_conda=() wanted_cargo=() wanted_sources=() wanted_sid=() wanted_python=
+  for name in "${!wanted_wheels[@]}"; do install_wheel "$name" "${wanted_wheels[$name]}"; done
+  wanted_debian=() wanted_conda=() wanted_cargo=() wanted_sources=() wanted_sid=() wanted_wheels=() wanted_python=
 }
 
 has_conda() { have micromamba || have mamba || have conda; }
@@ -162,4 +169,10 @@ install_python() {
   python3 -m venv --clear "$cache/python"
   "$cache/python/bin/pip" install --quiet --disable-pip-version-check --requirement "$1" >&2
   record_installed python "$(<"$1")"
+}
+
+install_wheel() {
+  rm -rf "${cache:?}/$1"
+  "$cache/python/bin/pip" install --quiet --disable-pip-version-check --target "$cache/$1" "$2" >&2
+  record_installed "$1" "$2"
 }

@@ -90,8 +90,8 @@ cargo_for() {
     --manifest-path "$root/Cargo.toml" --locked --no-default-features --features "llvm$major" "$@"
 }
 
-cargo_for_cost() {
-  cargo "$1" --manifest-path "$root/tools/cost/Cargo.toml" --locked --quiet \
+cargo_for_tools() {
+  cargo "$1" --manifest-path "$root/Cargo.toml" --package wasmlower-cc --package wasmlower-cost --locked --quiet \
     --target-dir "$root/target/llvm-$default_llvm" "${@:2}"
 }
 
@@ -122,8 +122,32 @@ want_json() {
 # The C and C++ headers of AArch64, RISC-V, i686 and Arm.
 want_other_targets() { want_debian libstdc++-12-dev-{arm64,riscv64,i386,armhf}-cross; }
 
-# want_newer_clang: a host that is too new for every build of the plugin.
-want_newer_clang() {
-  want_conda clang-23 clang=23
-  export NEWER_CLANG=$cache/clang-23/bin/clang
+want_zig() { want_wheel zig ziglang==0.16.0; }
+
+use_zig() { export ZIG=$cache/zig/ziglang/zig ZIG_GLOBAL_CACHE_DIR=$cache/zig-cache; }
+
+want_emscripten_6() {
+  want_emscripten
+  want_llvm_tools "$emscripten_llvm"
+  want_sid emscripten-6 binaryen+ emscripten node-acorn
 }
+
+# It runs the clang and the Node.js of the other Emscripten.
+use_emscripten_6() {
+  local tree=$cache/emscripten-6 tools=$cache/emscripten/bin program
+  printf '%s = r"%s"\n' LLVM_ROOT "$tools" NODE_JS "$tools/node" BINARYEN_ROOT "$tree/usr" CACHE "$tree/cache" \
+    >"$tree/usr/share/emscripten/.emscripten"
+  ln -sfn ../nodejs "$tree/usr/share/emscripten/node_modules"
+  mkdir -p "$tree/bin"
+  for program in emcc em++ emcmake; do
+    printf '#!/usr/bin/env bash\nunset EM_BINARYEN_ROOT EM_CACHE\nexec %q "$@"\n' \
+      "$tree/usr/share/emscripten/$program" >"$tree/bin/$program"
+    chmod +x "$tree/bin/$program"
+  done
+  export EMCC_6=$tree/bin/emcc
+}
+
+# A rustc whose standard library comes for WASI too.
+want_wasi_rust() { want_sid wasi-rust libstd-rust-dev+ rustc libstd-rust-dev-wasm32; }
+
+use_wasi_rust() { export WASI_RUSTC=$cache/wasi-rust/usr/bin/rustc; }

@@ -5,7 +5,8 @@ use crate::bindings::sys::{LLVMLinkage, LLVMUnnamedAddr, LLVMVisibility, comdat}
 use crate::bindings::{LLVMValueRef, api};
 use crate::handle::{Module, Type, Value};
 
-const WASM_GLOBALS: u32 = 1;
+/// The address space of Wasm's globals.
+pub(crate) const WASM_GLOBALS: u32 = 1;
 
 impl Module {
     /// The symbol called `name`. If there is none, it is declared as a Wasm global.

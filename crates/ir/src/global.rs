@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use crate::bindings::sys::{LLVMLinkage, LLVMThreadLocalMode, comdat};
-use crate::bindings::{LLVMValueRef, api, non_null};
+use crate::bindings::{LLVMValueRef, api, c_name, non_null};
+use crate::data::WASM_GLOBALS;
 use crate::ffi;
 use crate::handle::{Instruction, Type, Value};
 
@@ -39,6 +40,28 @@ impl Value {
         let is_alone = || unsafe { ffi::names_its_comdat(self.raw().cast()) };
         let is_copy = self.linkage() == Some(LLVMLinkage::LLVMLinkOnceODRLinkage);
         (self.has_local_linkage() || is_copy) && (!self.has_comdat() || is_alone())
+    }
+
+    /// Whether this is a symbol that only some other file defines.
+    pub fn is_undefined(self) -> bool {
+        self.as_global().is_some_and(|global| unsafe { api::LLVMIsDeclaration(global) } != 0)
+    }
+
+    /// Lets any number of objects define this function or variable, of which the linker keeps one. It
+    /// joins the comdat called `group`, unless it is a Wasm global, which cannot and so becomes weak.
+    pub fn share_between_objects(self, group: &str) {
+        let object = non_null(unsafe { api::LLVMIsAGlobalObject(self.raw_mut()) });
+        let object = object.filter(|_| !self.is_undefined()).expect("it is a definition");
+        unsafe {
+            if api::LLVMGetPointerAddressSpace(self.ty().raw()) == WASM_GLOBALS {
+                return api::LLVMSetLinkage(object, LLVMLinkage::LLVMWeakAnyLinkage);
+            }
+            let module = api::LLVMGetGlobalParent(object);
+            comdat::LLVMSetComdat(
+                object,
+                comdat::LLVMGetOrInsertComdat(module, c_name(group).as_ptr()),
+            );
+        }
     }
 
     pub fn leave_comdat(self) {

@@ -1,13 +1,9 @@
 //! The entry points through which a host, such as the plugin or a test, gets its first handle.
 
-use std::ffi::CStr;
-use std::ptr::null_mut;
-
 use crate::bindings::api;
-use crate::bindings::sys::ir_reader;
-use crate::ffi;
 use crate::handle::{Function, Module};
 use crate::serial::Serial;
+use crate::{ffi, link};
 
 /// Invalidates all handles when it is dropped.
 struct Loan;
@@ -33,24 +29,7 @@ impl Module {
     /// Parses IR text, or returns LLVM's message. The module is never freed, because its handles
     /// have no lifetime that could end first.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let (mut module, mut message) = (null_mut(), null_mut());
-        // SAFETY: the parser takes over the buffer, and sets either the module or the message.
-        unsafe {
-            let buffer = api::LLVMCreateMemoryBufferWithMemoryRangeCopy(
-                text.as_ptr().cast(),
-                text.len(),
-                c"text".as_ptr(),
-            );
-            let context = api::LLVMContextCreate();
-            // Its replacement is new in LLVM 22.
-            #[allow(deprecated)]
-            if ir_reader::LLVMParseIRInContext(context, buffer, &mut module, &mut message) == 0 {
-                return Ok(Self(module));
-            }
-            let error = CStr::from_ptr(message).to_string_lossy().into_owned();
-            api::LLVMDisposeMessage(message);
-            Err(error)
-        }
+        link::read(unsafe { api::LLVMContextCreate() }, text.as_bytes())
     }
 }
 

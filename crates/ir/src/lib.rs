@@ -35,6 +35,7 @@ mod global;
 mod handle;
 mod host;
 mod instruction;
+mod link;
 mod location;
 mod memory;
 mod module;

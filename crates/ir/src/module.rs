@@ -5,7 +5,9 @@ use std::iter::successors;
 
 use crate::bindings::inkwell::context::ContextRef;
 use crate::bindings::sys::{LLVMModuleFlagBehavior, target};
-use crate::bindings::{LLVMContextRef, LLVMTypeRef, api, c_name, non_null};
+use crate::bindings::{
+    LLVMContextRef, LLVMTypeRef, LLVMValueRef, api, c_name, non_null, read_text,
+};
 use crate::ffi;
 use crate::handle::{Function, Module, Type, Value};
 
@@ -25,15 +27,30 @@ impl Module {
         self.triple().starts_with("wasm")
     }
 
+    pub fn targets_emscripten(self) -> bool {
+        self.triple().contains("emscripten")
+    }
+
     /// The module flag called `key`, if it is a number.
     pub fn flag(self, key: &str) -> Option<u64> {
+        let wrapped = self.raw_flag(key)?;
         unsafe {
-            let flag =
-                non_null(api::LLVMGetModuleFlag(self.raw(), key.as_ptr().cast(), key.len()))?;
-            let wrapped = api::LLVMMetadataAsValue(self.raw_context(), flag);
             // The C API presents a wrapped constant as a node of one operand.
             Value::new(api::LLVMGetOperand(non_null(api::LLVMIsAValueAsMetadata(wrapped))?, 0))
                 .as_number()
+        }
+    }
+
+    /// The module flag called `key`, if it is a string.
+    pub fn text_flag(self, key: &str) -> Option<String> {
+        let string = non_null(unsafe { api::LLVMIsAMDString(self.raw_flag(key)?) })?;
+        Some(unsafe { read_text(|length| api::LLVMGetMDString(string, length)) })
+    }
+
+    fn raw_flag(self, key: &str) -> Option<LLVMValueRef> {
+        unsafe {
+            let flag = api::LLVMGetModuleFlag(self.raw(), key.as_ptr().cast(), key.len());
+            Some(api::LLVMMetadataAsValue(self.raw_context(), non_null(flag)?))
         }
     }
 
@@ -69,13 +86,21 @@ impl Module {
         self.functions().any(Function::has_inferred_address)
     }
 
+    /// The functions and the variables.
+    pub fn symbols(self) -> impl Iterator<Item = Value> {
+        self.functions().map(Function::value).chain(self.variables())
+    }
+
     /// The thread-local variables and their aliases.
     pub fn thread_locals(self) -> impl Iterator<Item = Value> {
+        self.variables().chain(self.aliases()).filter(|symbol| symbol.is_thread_local())
+    }
+
+    fn variables(self) -> impl Iterator<Item = Value> {
         let first = non_null(unsafe { api::LLVMGetFirstGlobal(self.raw()) });
-        let variables = successors(first.map(Value::new), |last| {
+        successors(first.map(Value::new), |last| {
             non_null(unsafe { api::LLVMGetNextGlobal(last.raw()) }).map(Value::new)
-        });
-        variables.chain(self.aliases()).filter(|symbol| symbol.is_thread_local())
+        })
     }
 
     pub fn aliases(self) -> impl Iterator<Item = Value> {

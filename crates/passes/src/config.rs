@@ -21,7 +21,7 @@ pub struct Setting {
 #[derive(Clone, Copy)]
 pub enum Setter {
     Switch(fn(&mut Config, bool)),
-    /// One of a few words. If it is none of them, the error lists them.
+    /// A path, or one of a few words. If it is none of those, the error lists them.
     Word(fn(&mut Config, &str) -> Result<(), String>),
     /// Names, which the user separates by commas.
     List(fn(&mut Config, Vec<String>)),
@@ -76,7 +76,7 @@ pub(crate) static FIBER_SETTINGS: [Setting; 5] = [
     },
 ];
 
-pub(crate) static UNWIND_SETTINGS: [Setting; 4] = [
+pub(crate) static UNWIND_SETTINGS: [Setting; 5] = [
     Setting {
         name: "wasmlower-unwind",
         help: unwind::Selection::HELP,
@@ -99,6 +99,14 @@ pub(crate) static UNWIND_SETTINGS: [Setting; 4] = [
         name: "wasmlower-unwind-at-link",
         help: "With -flto, lower in the linker, which must load the plugin",
         setter: Setter::Switch(|config, is_on| config.unwind.at_link = is_on),
+    },
+    Setting {
+        name: "wasmlower-unwind-runtime",
+        help: "For Emscripten, the directory of the runtime that each object is to carry",
+        setter: Setter::Word(|config, path| {
+            config.unwind.runtime_bitcode = Some(path.into());
+            Ok(())
+        }),
     },
 ];
 

@@ -10,6 +10,8 @@ use crate::{coro, fiber, unwind};
 pub struct Pass {
     /// Its name in `-passes=`, in `-print-after=` and in diagnostics.
     pub name: &'static str,
+    /// Further names for `-passes=`.
+    pub aliases: &'static [&'static str],
     /// Where it runs in a default pipeline.
     pub stages: &'static [Stage],
     pub settings: &'static [Setting],
@@ -33,6 +35,7 @@ pub static PASSES: [&Pass; 3] = [&CORO, &FIBER, &UNWIND];
 
 pub static CORO: Pass = Pass {
     name: "coro-frame-entry-fixup",
+    aliases: &[],
     stages: &[Stage::Start, Stage::LinkStart, Stage::OptimizerLast],
     settings: &CORO_SETTINGS,
     run: |module, config, request, reporter| {
@@ -42,6 +45,7 @@ pub static CORO: Pass = Pass {
 
 pub static FIBER: Pass = Pass {
     name: "fiber-suspend-split",
+    aliases: &[],
     stages: &[Stage::Start, Stage::LinkStart],
     settings: &FIBER_SETTINGS,
     run: |module, config, request, reporter| {
@@ -51,6 +55,8 @@ pub static FIBER: Pass = Pass {
 
 pub static UNWIND: Pass = Pass {
     name: "wasm-lower-em-ehsjlj",
+    // From LLVM 24, the name above selects LLVM's own pass.
+    aliases: &["wasmlower-unwind"],
     stages: &[Stage::OptimizerLast, Stage::CodeGenerator],
     settings: &UNWIND_SETTINGS,
     run: |module, config, request, reporter| unwind::run(module, &config.unwind, request, reporter),

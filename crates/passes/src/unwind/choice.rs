@@ -3,16 +3,17 @@
 //! The pass's parameters override our command-line options, which override LLVM's own flags.
 //! Outside `mechanism/`, only this file knows which mechanisms there are.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 
-use wasmlower_ir::Module;
+use wasmlower_ir::{Call, Function, Module};
 
 use super::config::Config;
 use super::mechanism::Mechanism;
 use super::mechanism::js::Js;
 use super::mechanism::portable::Portable;
 use super::mechanism::wasm::Wasm;
-use crate::diagnostic::Refusal;
+use crate::diagnostic::{Refusal, Reporter};
 use crate::request::{Request, Requirements, Stage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +58,8 @@ pub struct Options {
     pub checks_frames: Option<bool>,
     /// Whether to leave a module that is compiled for link-time optimisation to the linker.
     pub at_link: bool,
+    /// The directory of the runtime's bitcode, for a target whose link cannot be given a library.
+    pub runtime_bitcode: Option<PathBuf>,
     pub llvm_flags: LlvmFlags,
 }
 
@@ -92,7 +95,7 @@ impl FromStr for Selection {
 }
 
 /// The flags of LLVM's WebAssembly backend, which emcc sets.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct LlvmFlags {
     /// `-enable-emscripten-cxx-exceptions`
     pub emscripten_exceptions: bool,
@@ -106,6 +109,26 @@ pub struct LlvmFlags {
     pub wasm_exceptions_forced: bool,
     /// `-wasm-enable-sjlj`
     pub wasm_setjmp: bool,
+    /// Whether this LLVM lacks one of the two flags for exceptions, as LLVM 24 does.
+    pub lacks_exception_flags: bool,
+    pub lacks_setjmp_flags: bool,
+}
+
+/// What the choice needs to know of the module.
+#[derive(Default)]
+pub(super) struct Input {
+    is_for_emscripten: bool,
+    /// From LLVM 24, this module flag takes the place of the flags for exceptions.
+    exception_model: Option<String>,
+}
+
+impl Input {
+    pub(super) fn of(module: Module) -> Self {
+        Self {
+            is_for_emscripten: module.targets_emscripten(),
+            exception_model: module.text_flag("exception-model"),
+        }
+    }
 }
 
 impl LlvmFlags {
@@ -113,6 +136,18 @@ impl LlvmFlags {
     /// code generator up before it can run the pass.
     pub fn requirements(&self) -> Requirements {
         Requirements { wasm_exceptions: self.wasm_setjmp }
+    }
+
+    /// These flags, with what `input` says in place of those that this LLVM lacks.
+    fn completed_by(&self, input: &Input) -> Self {
+        let mut flags = self.clone();
+        if let (true, Some(model)) = (self.lacks_exception_flags, input.exception_model.as_deref())
+        {
+            flags.emscripten_exceptions = model == "emscripten";
+            flags.wasm_exceptions = model == "wasm";
+            flags.lacks_exception_flags = !matches!(model, "emscripten" | "wasm" | "none");
+        }
+        flags
     }
 }
 
@@ -149,12 +184,42 @@ impl Choice {
     }
 }
 
+/// Warns if `auto` has no way to learn how the user wants some call in `module` lowered.
+pub(super) fn warn_if_flags_are_unreadable(
+    module: Module,
+    request: &Request,
+    options: &Options,
+    reporter: &Reporter,
+) {
+    let names_mechanism =
+        request.parameters().iter().any(|word| MechanismKind::named(word).is_some());
+    let flags = options.llvm_flags.completed_by(&Input::of(module));
+    let is_blind = flags.lacks_exception_flags || flags.lacks_setjmp_flags;
+    if !is_blind || names_mechanism || options.selection != Selection::Auto {
+        return;
+    }
+    let is_affected = |call: &Call| {
+        (flags.lacks_exception_flags && call.handler().is_some())
+            || (flags.lacks_setjmp_flags && call.has_flag("returns_twice"))
+    };
+    if let Some(call) = module.definitions().flat_map(Function::calls).find(is_affected) {
+        let message = format!(
+            "`auto` cannot tell how to lower this, because this LLVM lacks the flags that it reads; \
+             set -wasmlower-unwind= to one of {}, or to off to leave it to LLVM",
+            MechanismKind::NAMES
+        );
+        reporter.warn(call.instruction(), &message);
+    }
+}
+
 /// Returns the mechanism and its settings, or `None` if the pass is to do nothing.
 pub(super) fn resolve(
     request: &Request,
     options: &Options,
+    input: &Input,
 ) -> Result<Option<(MechanismKind, Config)>, Refusal> {
-    let (parameters, flags) = (Parameters::parse(request.parameters())?, &options.llvm_flags);
+    let parameters = Parameters::parse(request.parameters())?;
+    let flags = &options.llvm_flags.completed_by(input);
     let is_named = matches!(request, Request::Named(_));
     let is_in_code_generator = request.stage() == Some(Stage::CodeGenerator);
     let chosen = match parameters.mechanism.map_or(options.selection, Selection::Mechanism) {
@@ -179,14 +244,17 @@ pub(super) fn resolve(
     }
     let allowed = flags.emscripten_exceptions_allowed.iter().cloned();
     let plain = parameters.plain || options.plain;
+    let runtime_bitcode = options.runtime_bitcode.clone().filter(|_| input.is_for_emscripten);
+    // Under emcc, a call of any function without a body may be a call of JavaScript.
+    let checks_by_default = !request.is_optimizing() || runtime_bitcode.is_some();
     let config = Config {
         exceptions,
         allowed: allowed.filter(|_| mechanism == MechanismKind::Js).collect(),
         setjmp: setjmp && !parameters.no_sjlj,
         plain,
         outlines: !plain && request.is_optimizing(),
-        checks_frames: parameters.check
-            || options.checks_frames.unwrap_or(!request.is_optimizing()),
+        checks_frames: parameters.check || options.checks_frames.unwrap_or(checks_by_default),
+        runtime_bitcode,
         is_in_code_generator,
         backend_keeps_catches: flags.wasm_exceptions_forced,
     };
@@ -248,7 +316,9 @@ mod tests {
     }
 
     fn chosen(request: &Request, options: Options) -> Option<(MechanismKind, Config)> {
-        resolve(request, &options).map_err(|refusal| refusal.to_string()).unwrap()
+        resolve(request, &options, &Input::default())
+            .map_err(|refusal| refusal.to_string())
+            .unwrap()
     }
 
     fn lowers(request: &Request, options: Options) -> Option<(MechanismKind, bool, bool)> {
@@ -284,7 +354,8 @@ mod tests {
     fn llvms_flags_must_agree_on_a_mechanism() {
         let flags =
             LlvmFlags { emscripten_setjmp: true, wasm_setjmp: true, ..LlvmFlags::default() };
-        let refusal = resolve(&CLANG, &with_flags(flags)).unwrap_err().to_string();
+        let refusal =
+            resolve(&CLANG, &with_flags(flags), &Input::default()).unwrap_err().to_string();
         assert!(refusal.contains("cannot be combined with `-wasm-enable-sjlj`"), "{refusal}");
     }
 

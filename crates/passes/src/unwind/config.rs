@@ -1,6 +1,7 @@
 //! The settings of one run of the pass, which `choice` derives from the options.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use wasmlower_ir::{Function, Module};
 
@@ -23,6 +24,8 @@ pub(super) struct Config {
     pub(super) outlines: bool,
     /// Whether to stop the program when an unwind would cross a frame that was not lowered.
     pub(super) checks_frames: bool,
+    /// If this is set, the module must bring its own copy of the runtime, from that directory.
+    pub(super) runtime_bitcode: Option<PathBuf>,
     pub(super) is_in_code_generator: bool,
     /// Whether the backend will keep catches that the user's own flags would have it drop.
     pub(super) backend_keeps_catches: bool,

@@ -11,8 +11,9 @@
 //!    step 3 runs again.
 //! 5. **Lower** each function, and **finish** the module.
 //!
-//! A check never edits, and no function is lowered until every check has passed. Only one refusal
-//! can come later: `reentry` limits the number of values that a function's setjmps may save.
+//! A check never edits, and no function is lowered until every check has passed. Two refusals can
+//! come later: `reentry` limits the number of values that a function's setjmps may save, and a
+//! runtime that the module is to carry may be unreadable.
 
 use wasmlower_ir::{Call, Checkpoint, Function, Module};
 
@@ -57,6 +58,7 @@ pub(super) fn run(
     if config.setjmp {
         libc::hide_namesakes(module, runtime.setjmp_alias);
     }
+    mechanism.add_runtime(module, config)?;
     Ok(requirements)
 }
 

@@ -60,7 +60,7 @@ pub(super) fn take_over(module: Module) {
 /// Warns that LLVM's pass may lower this module in place of ours. With `-flto`, emcc gives LLVM's
 /// flags only to the linker, and the linker loads the plugin only if the user tells it to.
 pub(super) fn warn_if_left_to_llvm(module: Module, reporter: &Reporter) {
-    if !module.triple().contains("emscripten") {
+    if !module.targets_emscripten() {
         return;
     }
     let is_ours = |call: &Call| call.handler().is_some() || call.has_flag("returns_twice");

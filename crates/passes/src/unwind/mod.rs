@@ -56,10 +56,11 @@ pub(crate) fn run(
     request: &Request,
     reporter: &Reporter,
 ) -> Result<Requirements, Refusal> {
-    let chosen = choice::resolve(request, options)?;
+    let chosen = choice::resolve(request, options, &choice::Input::of(module))?;
     if !module.targets_wasm() {
         return Ok(Requirements::default());
     }
+    choice::warn_if_flags_are_unreadable(module, request, options, reporter);
     let precedes_link = request.stage() == Some(Stage::OptimizerLast) && module.is_for_lto();
     if precedes_link && options.at_link {
         let mechanism = chosen.map(|(kind, config)| kind.instantiate(module, &config));

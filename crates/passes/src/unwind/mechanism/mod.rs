@@ -69,6 +69,11 @@ pub(super) trait Mechanism {
     fn finish(&mut self, _context: Context) -> Requirements {
         Requirements::default()
     }
+
+    /// Adds to the finished module those parts of the runtime that the link will not have.
+    fn add_runtime(&self, _module: Module, _config: &Config) -> Result<(), Refusal> {
+        Ok(())
+    }
 }
 
 /// The facts about a mechanism's runtime that the driver needs.

@@ -83,6 +83,9 @@ pub(super) const RAISE_BARRIER: Routine =
 pub(super) const CHECK_ENTRY: Routine =
     Routine::new(abi!("check_entry"), Void, &[Pointer], "nounwind");
 
+/// The name of `__cxa_get_exception_ptr` under emcc.
+pub(super) const GET_EXCEPTION_POINTER: &str = abi!("get_exception_ptr");
+
 /// Library functions, each with its replacement in the runtime. The library's own versions may not
 /// have been lowered, so an unwind could not start in them or pass through them.
 const REPLACED: [(&str, Routine); 6] = [
@@ -186,6 +189,10 @@ pub(super) fn marker_of(function: Value) -> String {
 /// another defines a version that may unwind. See `link_time::trust_libc`.
 pub(super) fn claim_on(function: Function) -> String {
     format!("{}{}", abi!("compile_with_the_lto_config_to_replace."), function.name())
+}
+
+pub(super) fn comdat_of_runtime(part: &str) -> String {
+    format!("{}{part}", abi!("runtime."))
 }
 
 /// Emits the stores of a setjmp, and returns the first.

@@ -32,13 +32,15 @@
 //!    that would have to pass through that function then finds no handler, and is stopped.
 //! 6. `export` hides them during a call from the embedder, and cleans up after an earlier trap.
 //!
-//! `link_time` has what differs when the module is lowered in the linker.
+//! `link_time` has what differs when the module is lowered in the linker, and `embedded_runtime`
+//! what differs under emcc.
 
 mod abi;
 mod active_handlers;
 mod attributes;
 mod barriers;
 mod check;
+mod embedded_runtime;
 mod export;
 mod landing_pad;
 mod link_time;
@@ -167,6 +169,11 @@ impl Mechanism for Portable {
         self.exports.drain(..).for_each(Export::separate);
         export::announce_traps(context.module);
         Requirements::default()
+    }
+
+    fn add_runtime(&self, module: Module, config: &Config) -> Result<(), Refusal> {
+        let directory = config.runtime_bitcode.as_deref();
+        directory.map_or(Ok(()), |directory| embedded_runtime::add(module, directory))
     }
 }
 

@@ -1,0 +1,62 @@
+//! Puts the runtime into each object that needs it, for Emscripten.
+//!
+//! emcc runs the linker itself, so the libraries that a config file names never reach it. Each part of
+//! the runtime is therefore bitcode, which is linked into the module as one COMDAT. The linker keeps
+//! one copy. It then has no reason to load Emscripten's own versions of those functions.
+
+use std::path::Path;
+
+use wasmlower_ir::{Module, Value};
+
+use super::abi;
+use crate::diagnostic::Refusal;
+
+/// The files of `runtime/emscripten/`. Each may need the last.
+const PARTS: [&str; 8] =
+    ["exceptions", "dirent", "ftw", "glob", "qsort_r", "search", "stdlib", "core"];
+
+/// Emscripten defines this beside `__dynamic_cast`, which programs need. So ours has another name.
+const GET_EXCEPTION_POINTER: &str = "__cxa_get_exception_ptr";
+
+pub(super) fn add(module: Module, directory: &Path) -> Result<(), Refusal> {
+    if let Some(declaration) = module.symbol(GET_EXCEPTION_POINTER).filter(|s| s.is_undefined()) {
+        declaration.set_name(abi::GET_EXCEPTION_POINTER);
+    }
+    for name in PARTS {
+        let path = directory.join(name).with_extension("bc");
+        let was_needed =
+            module.link_if(&path, |part| prepare(part, name, module)).map_err(|error| {
+                let cause = format!("cannot add the runtime in {}: {error}", path.display());
+                Refusal::new(cause, "use the portable.cfg that was built with this plugin")
+            })?;
+        if was_needed && module.address_int() != module.int(32) {
+            return Err(Refusal::new(
+                "under emcc, `portable` has a runtime only for wasm32",
+                "leave out -sMEMORY64, or use another mechanism",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Returns whether `module` needs `part`, and if so makes that ready to be linked into it.
+fn prepare(part: Module, name: &str, module: Module) -> bool {
+    let is_exported = |symbol: &Value| !symbol.is_undefined() && !symbol.has_local_linkage();
+    let exported: Vec<Value> = part.symbols().filter(is_exported).collect();
+    let is_missing = |own: Value| own.is_undefined() && own.is_used() && !own.may_be_absent();
+    if !exported.iter().any(|symbol| module.symbol(&symbol.name()).is_some_and(is_missing)) {
+        return false;
+    }
+    for function in part.definitions() {
+        // Even those that must have no checks, so that a second run leaves them alone.
+        abi::mark_lowered(function);
+        // The user's flags decide, as they do whether there are threads.
+        function.remove_text_attribute("target-cpu");
+        function.remove_text_attribute("target-features");
+    }
+    let group = abi::comdat_of_runtime(name);
+    for symbol in exported.into_iter().filter(|symbol| !symbol.has_comdat()) {
+        symbol.share_between_objects(&group);
+    }
+    true
+}
