@@ -67,6 +67,9 @@ endforeach()
 file(CREATE_LINK "${WASMLOWER_WASI_SYSROOT}/include" "${PROJECT_BINARY_DIR}/sysroot/other-headers" SYMBOLIC)
 
 install(TARGETS wasmlower-portable DESTINATION lib/wasmlower)
+# Builds for wasi-sdk ask for -lsetjmp, of which a lowered program needs nothing.
+file(WRITE "${PROJECT_BINARY_DIR}/libsetjmp.a" "!<arch>\n")
+install(FILES "${PROJECT_BINARY_DIR}/libsetjmp.a" DESTINATION lib/wasmlower)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/sysroot" DESTINATION lib/wasmlower)
 file(STRINGS "${WASMLOWER_WASI_SYSROOT}/include/${WASMLOWER_TARGET}/stdlib.h" qsort_r REGEX qsort_r)
 if(NOT qsort_r)

@@ -137,7 +137,7 @@ use_emscripten_6() {
   local tree=$cache/emscripten-6 tools=$cache/emscripten/bin program
   printf '%s = r"%s"\n' LLVM_ROOT "$tools" NODE_JS "$tools/node" BINARYEN_ROOT "$tree/usr" CACHE "$tree/cache" \
     >"$tree/usr/share/emscripten/.emscripten"
-  ln -sfn ../nodejs "$tree/usr/share/emscripten/node_modules"
+  ln -sfn nodejs "$tree/usr/share/node_modules"
   mkdir -p "$tree/bin"
   for program in emcc em++ emcmake; do
     printf '#!/usr/bin/env bash\nunset EM_BINARYEN_ROOT EM_CACHE\nexec %q "$@"\n' \

@@ -1,8 +1,7 @@
-//! A fiber that starts on one thread and resumes on another, on glibc's `ucontext`.
+//! A fiber that any thread may resume, on glibc's `ucontext`.
 
 use std::cell::Cell;
 use std::hint::black_box;
-use std::process::ExitCode;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 /// Larger than a `ucontext_t`, whose first fields are the same on every 64-bit Linux.
@@ -40,17 +39,8 @@ extern "C" fn fiber() {
     }
 }
 
-/// Tells whether the fiber saw this thread's number.
-fn resume_as(worker: u32) -> bool {
-    WORKER.set(worker);
-    // SAFETY: as above.
-    unsafe { swapcontext(&raw mut SCHEDULER, &raw const FIBER) };
-    let seen = SEEN.load(Ordering::Relaxed);
-    println!("on worker {worker}, the fiber saw {seen}");
-    seen == worker
-}
-
-fn main() -> ExitCode {
+/// Call this once, before [`resume_as`].
+pub fn create() {
     let stack: &mut [u8] = vec![0; 1 << 16].leak();
     // SAFETY: the fiber has not started, and its stack is never freed.
     unsafe {
@@ -58,6 +48,12 @@ fn main() -> ExitCode {
         (FIBER.stack, FIBER.stack_size) = (stack.as_mut_ptr(), stack.len());
         makecontext(&raw mut FIBER, fiber, 0);
     }
-    let is_right = resume_as(1) && std::thread::spawn(|| resume_as(2)).join().is_ok_and(|ok| ok);
-    if is_right { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Gives this thread a number and runs the fiber on it. Returns the number that the fiber saw.
+pub fn resume_as(worker: u32) -> u32 {
+    WORKER.set(worker);
+    // SAFETY: one thread at a time uses the contexts.
+    unsafe { swapcontext(&raw mut SCHEDULER, &raw const FIBER) };
+    SEEN.load(Ordering::Relaxed)
 }
