@@ -25,7 +25,7 @@ update_sid_index() {
 
 # install_sid NAME PACKAGES
 install_sid() {
-  local tree=$cache/$1 downloads=$cache/$1.download package packages alone=() closed=()
+  local tree=$cache/$1 downloads=$cache/$1.download package packages linker alone=() closed=()
   read -ra packages <<<"$2"
   for package in "${packages[@]}"; do
     if [[ $package == *+ ]]; then closed+=("${package%+}"); else alone+=("$package"); fi
@@ -40,6 +40,10 @@ install_sid() {
   printf '%s\0' "$downloads"/*.deb | xargs -0 -P "$(nproc)" -I {} dpkg-deb --extract {} "$tree"
   rm -r "$downloads"
   bind_to_own_libraries "$tree"
+  # Debian's clang runs its Wasm linker by a name with the version, which it expects on the PATH.
+  for linker in "$tree"/usr/bin/wasm-ld-*; do
+    [[ ! -e $linker ]] || ln -s wasm-ld "$(dirname "$(realpath "$linker")")/${linker##*/}"
+  done
   record_installed "$1" "$2"
 }
 

@@ -41,7 +41,8 @@ pub(crate) fn run(command: &[BString], settings: &Settings) -> Result<Option<Sta
         configured = configured_with(&[&settings.compile[..], &link].concat())?;
         answer = driver::ask(&configured, directory.path())?;
     }
-    if answer.outcome.status.is_success() && !answer.jobs.iter().any(Job::generates_code) {
+    // After an error of its own, the driver starts no job.
+    if !answer.outcome.status.is_success() || !answer.jobs.iter().any(Job::generates_code) {
         return process::run(&configured).map(Some);
     }
     run_jobs(&command[0], answer, major, settings).map(Some)
@@ -50,9 +51,6 @@ pub(crate) fn run(command: &[BString], settings: &Settings) -> Result<Option<Sta
 /// As in the driver, a failure stops only the jobs that need its output.
 fn run_jobs(compiler: &[u8], answer: Answer, major: u32, settings: &Settings) -> Result<Status> {
     let mut overall = answer.outcome.show()?;
-    if !overall.is_success() {
-        return Ok(overall);
-    }
     let mut missing: Vec<&BString> = Vec::new();
     for (index, job) in answer.jobs.iter().enumerate() {
         if missing.iter().any(|file| job.has(file)) {

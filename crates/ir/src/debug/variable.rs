@@ -31,6 +31,10 @@ impl Variable {
         Some(unsafe { ffi::variable_bits(self.description.cast()) }).filter(|&bits| bits != 0)
     }
 
+    pub fn is_boolean(self) -> bool {
+        unsafe { ffi::is_boolean(self.description.cast()) }
+    }
+
     pub fn is_inlined(self) -> bool {
         !self.inlined_at.is_null()
     }

@@ -39,6 +39,7 @@ pub(super) fn run(function: Function) {
     let mut fields = Fields::default();
     let mut frames: HashSet<Value> = HashSet::new();
     let mut statements: Vec<Statement> = Vec::new();
+    let mut incomplete: HashSet<(Variable, Instruction)> = HashSet::new();
     let mut frame_record: Option<Placed> = None;
     for placed in records {
         let (record, next) = (&placed.record, placed.position());
@@ -46,6 +47,9 @@ pub(super) fn run(function: Function) {
             let formula = resolver.resolve(&pending, next);
             fields.note(record, &formula, &pending, function.module());
             frames.insert(pending.frame);
+            if formula.is_nowhere() && !pending.crossing.is_empty() {
+                incomplete.insert((record.variable, next));
+            }
             (formula, Some(pending.frame))
         } else if has_entered && fields::is_frame(record.variable) {
             frame_record = Some(placed);
@@ -57,6 +61,12 @@ pub(super) fn run(function: Function) {
             continue;
         };
         statements.push(Statement { placed, formula, frame });
+    }
+    // lldb shows a missing part of a variable as 0. So if the splitter has lost one, we drop them all.
+    for Statement { placed, formula, .. } in &mut statements {
+        if incomplete.contains(&(placed.record.variable, placed.position())) {
+            *formula = Formula::default();
+        }
     }
     if resolver.is_resume && !markers::had_markers(function) {
         resolver.state_steady(&mut statements, function);

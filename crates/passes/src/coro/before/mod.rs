@@ -161,7 +161,7 @@ fn describe(statement: &Statement, crossing: &[Value], frame: Value) {
     // We can rewrite the operands only of a formula that we understand. Any other is kept as it is,
     // or dropped if one of its values crosses a suspend.
     let unchanged = || if crossing.is_empty() { formula.clone() } else { Formula::default() };
-    let expanded = widths::make_exact(formula, piece.record.bits, module)
+    let expanded = widths::make_exact(formula, &piece.record, module)
         .unwrap_or_else(unchanged)
         .substitute(|value| {
             if !crossing.contains(&value) {

@@ -7,11 +7,11 @@
 //!
 //! Where a program uses only the low bits of a variable, LLVM computes only those, and still
 //! describes the variable as their extension. We cannot tell that from a real conversion, so we
-//! drop any value that was narrowed and then widened.
+//! drop any value that was narrowed and then widened. A `bool` is exempt, as it has only one bit.
 
 use super::arithmetic::{Machine, apply, signed_remainder};
 use crate::coro::formula::{Formula, Term};
-use wasmlower_ir::debug::op;
+use wasmlower_ir::debug::{Record, op};
 use wasmlower_ir::{Module, Opcode};
 
 /// `DW_ATE_signed`
@@ -30,13 +30,9 @@ struct Entry {
     is_truncated: bool,
 }
 
-/// Rewrites `formula` so that each operation works at the right width. `variable_bits` is the size
-/// of the variable or fragment. Returns `None` for a formula that we do not understand.
-pub(super) fn make_exact(
-    formula: &Formula,
-    variable_bits: Option<u64>,
-    module: Module,
-) -> Option<Formula> {
+/// Rewrites `formula`, which describes the variable or fragment of `record`, so that each operation
+/// works at the right width. Returns `None` for a formula that we do not understand.
+pub(super) fn make_exact(formula: &Formula, record: &Record, module: Module) -> Option<Formula> {
     let machine = Machine::of(module);
     if formula
         .lone_value()
@@ -47,7 +43,8 @@ pub(super) fn make_exact(
     }
     let mut stack: Vec<Entry> = Vec::new();
     for term in &formula.0 {
-        let entry = step(&machine, term, &mut stack)?;
+        let mut entry = step(&machine, term, &mut stack)?;
+        entry.is_truncated &= !(entry.bits == Some(1) && record.variable.is_boolean());
         if entry.formula.is_nowhere() || entry.formula.0.len() > MOST_TERMS {
             return Some(Formula::default());
         }
@@ -55,7 +52,7 @@ pub(super) fn make_exact(
     }
     let is_too_narrow = |bits: u64| {
         let room = bits.next_power_of_two().max(8);
-        bits > 1 && !formula.reads_memory() && variable_bits.is_some_and(|needed| room < needed)
+        bits > 1 && !formula.reads_memory() && record.bits.is_some_and(|needed| room < needed)
     };
     Some(match stack.pop() {
         Some(Entry { bits: Some(bits), .. }) if is_too_narrow(bits) => Formula::default(),

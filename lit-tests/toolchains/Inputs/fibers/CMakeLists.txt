@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.21)
+project(Workers C)
+find_package(Threads REQUIRED)
+add_executable(app main.c work.c)
+target_precompile_headers(app PRIVATE <stdio.h>)
+target_link_libraries(app PRIVATE Threads::Threads)
