@@ -7,6 +7,7 @@ import chart
 import compile_time
 import coroutines
 import fibers
+import launcher
 import portable
 from builds import OUTPUT, Workload
 from programs import WASM_SETJMP, all_workloads
@@ -18,7 +19,7 @@ WITHOUT_WORKLOADS: dict[str, Callable[[], None]] = {
     "fibers": fibers.show,
     "coroutines": coroutines.show,
 }
-PARTS = ["emcc", "emcc-lto", "portable", "compile", *WITHOUT_WORKLOADS]
+PARTS = ["emcc", "emcc-lto", "portable", "compile", "launcher", *WITHOUT_WORKLOADS]
 
 
 def parse_arguments(workloads: list[str]) -> tuple[list[str], list[str]]:
@@ -70,6 +71,8 @@ def main() -> None:
         chart.draw(ratios, OUTPUT / "unwinding-cost.svg")
     if "compile" in parts:
         compile_time.compare_workloads(programs)
+    if "launcher" in parts:
+        launcher.show(programs)
 
 
 if __name__ == "__main__":

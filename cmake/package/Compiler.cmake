@@ -59,7 +59,7 @@ function(wasmlower_try_plugin tree out)
       OUTPUT_VARIABLE ir ERROR_VARIABLE output WORKING_DIRECTORY "${CMAKE_BINARY_DIR}/CMakeFiles")
     if(NOT ir MATCHES "!\"wasmlower.fibers\"")
       set(${out} "${CMAKE_${language}_COMPILER} does not run the passes of ${tree}/lib/libwasmlower.so. \
-Use a clang that loads plugins, or go through opt as docs/toolchains.md shows. It printed:\n${output}" PARENT_SCOPE)
+Use a clang that loads plugins, or wasmlower-cc as docs/toolchains.md shows. It printed:\n${output}" PARENT_SCOPE)
       return()
     endif()
   endforeach()

@@ -14,12 +14,12 @@ import checkout
 from toolchain import Failure, call
 
 BLOCK = re.compile(r"^```sh\n(.*?)^```\n(?:```text\n(.*?)^```)?", re.M | re.S)
-EMCC_LOADS_PLUGIN = re.compile(r"^em(cc|\+\+) .*\$WASMLOWER", re.M)
+EMCC_LOADS_PLUGIN = re.compile(r"^em(cc|\+\+) .*\$WASMLOWER.*\.cfg", re.M)
 
 
 def run(commands, expected, sources):
     major = 21 if EMCC_LOADS_PLUGIN.search(commands) else 22
-    setup = f'settings=$(scripts/env {major})\neval "$settings"\n'
+    setup = f'settings=$(scripts/env {major})\neval "$settings"\nPATH=$PATH:${{ZIG%/*}}\n'
     done = call(["bash", "-eu", "-c", setup + commands], cwd=sources)
     printed = done.stdout + done.stderr
     if missing := [line for line in expected.splitlines() if line not in printed]:

@@ -34,6 +34,10 @@ EMSCRIPTEN = [
 ]
 # LLVM's own pass would give the same output, so these look for a function that only ours makes.
 LOWERED_BY_US = ' && llvm-nm $(find . -name "protect*.o") | grep -q guarded'
+WITH_SPLIT = (
+    """--config 'target."cfg(unix)".rustflags="""
+    """["-Clink-arg=-Wl,-mllvm,-wasmlower-fiber-strategy=split"]'"""
+)
 
 # For each row, its project and the ways to build and run that.
 RECIPES = {
@@ -78,7 +82,7 @@ RECIPES = {
             'APP=app.wasm && "$WASMI" app.wasm'
         ],
     ),
-    "cargo, with fibers": ("cargo-fibers", ["cargo run --locked --release", "cargo run --locked"]),
+    "cargo, with fibers": ("cargo-fibers", ["cargo run --locked --release", "cargo run --locked", f"cargo run --release {WITH_SPLIT}"]),
     "cargo, for WASI": (
         "cargo-wasi",
         [
