@@ -55,7 +55,7 @@ RECIPES = {
         ],
     ),
     "zig and Make": ("fibers", ["{line} make && ./app"]),
-    "zig and Meson": ("fibers", ["{line} meson setup build && meson compile -C build && build/app"]),
+    "zig and a current Meson": ("fibers", ["{line} meson setup build && meson compile -C build && build/app"]),
     "zig and CMake": ("fibers", ['CC="zig cc" ' + CMAKE.format("{line}") + " && ./app"]),
     "zig, for WASI": (
         "unwinding",
@@ -114,7 +114,9 @@ def output_of(recipe, project, line, directory):
         lines = (ROOT / "docs" / link[1]).read_text()
         (directory / ".cargo/config.toml").write_text(lines.replace("WASMLOWER", str(TREE)))
     command = recipe.format(line="\n".join(re.findall(r"`([^`]*)`", line)))
-    tools = [TREE / "bin", Path(os.environ["ZIG"]).parent, os.environ["PATH"], Path(os.environ["EMCC"]).parent]
+    zig, emcc = (Path(os.environ[name]).parent for name in ["ZIG", "EMCC"])
+    # Meson is beside Python. Debian's is too old to know zig's linker.
+    tools = [TREE / "bin", zig, Path(sys.executable).parent, os.environ["PATH"], emcc]
     settings = {"WASMLOWER": str(TREE), "PATH": os.pathsep.join(map(str, tools))}
     return call(["bash", "-c", command], cwd=directory, env=os.environ | settings).stdout
 

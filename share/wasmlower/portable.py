@@ -17,6 +17,7 @@ TREE = Path(__file__).resolve().parents[2]
 LAUNCHER = TREE / "bin/wasmlower-cc"
 # Without an option of ours, the launcher leaves a library for the cache as it is.
 LOWERED = [f"--compiler-wrapper={LAUNCHER}", "-mllvm", "-wasmlower-unwind=portable"]
+WITHOUT_EXCEPTIONS = {"-fno-exceptions", "-D_LIBCXXABI_NO_EXCEPTIONS"}
 # The parts of libc++abi that throw. The rest is either the runtime's, or Emscripten's as it is.
 ABI_SOURCES = {"cxa_aux_runtime.cpp", "stdlib_new_delete.cpp"}
 
@@ -36,7 +37,7 @@ def lowered(library: Any) -> Any:
 
     library.force_object_files = True
     library.get_base_name = lambda: name.replace("noexcept", f"wasmlower-{build}")
-    library.get_cflags = lambda: [flag for flag in flags() if flag != "-fno-exceptions"] + LOWERED
+    library.get_cflags = lambda: [flag for flag in flags() if flag not in WITHOUT_EXCEPTIONS] + LOWERED
     library.get_files = lambda: files
     return library
 
