@@ -33,6 +33,12 @@ class Build:
     def is_shared(self):
         return "-fPIC" in self.flags
 
+    @property
+    def suits_zig(self):
+        """Its linker has an older LLVM, and its code is always position-independent."""
+        flags = self.flags
+        return self.runtime == "ucontext.c" and "-flto" not in flags and "-fno-pic" not in flags
+
 
 BUILDS = [
     Build("-O2"),
@@ -67,7 +73,8 @@ def build_and_run(build, flags, options):
     objects = [directory / f"{source.stem}.o" for source in options.sources]
     compiler, linker = ["clang"], ["clang++", "-fuse-ld=lld"]
     if options.route == "zig":
-        compiler, linker = routes.zig("cc", "plugin" if flags else None), routes.zig("c++", None)
+        tool = "c++" if options.sources[0].suffix == ".cpp" else "cc"
+        compiler, linker = routes.zig(tool, "plugin" if flags else None), routes.zig("c++", None)
     for source, output in zip(options.sources, objects, strict=True):
         call([*compiler, "-w", *target, *flags, *INCLUDES, "-c", source, "-o", output])
 
@@ -108,13 +115,17 @@ def main():
     add("--stock-is-right", action="store_true", help="it guards what we must not change")
     add("--only-lto", action="store_true", help="no check of a single file can find its fault")
     add("--our-flags", type=shlex.split, default=[], help="for compiles with the plugin")
-    add("--route", default=os.environ.get("ROUTE"), help="zig, to compile with it through the launcher")
+    add(
+        "--route",
+        default=os.environ.get("ROUTE"),
+        help="zig, to compile with it through the launcher",
+    )
     options = parser.parse_args()
     options.directory.mkdir(parents=True, exist_ok=True)
 
     builds = [build for build in BUILDS if options.bare or not build.is_bare]
     if options.route == "zig":
-        builds = [b for b in builds if b.runtime == "ucontext.c" and "-flto" not in b.flags]
+        builds = [build for build in builds if build.suits_zig]
     ours = [f"-f{kind}={os.environ['PLUGIN']}" for kind in ("plugin", "pass-plugin")]
     ours += VERIFY
     ours += [*options.our_flags, *["-mllvm", "-wasmlower-fiber=all"] * options.all]

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from toolchain import PortableBuild, WasmBuild, call, compile_all, with_llvm_under_test
 
+# clang's default processor has reference types, and zig's does not.
+ZIG_TARGET = ["-target", "wasm32-wasi", "-mcpu=generic"]
+
 
 def in_tree(path):
     return Path(os.environ["PLUGIN"]).parents[1] / path
@@ -18,7 +21,7 @@ def zig(tool, use):
 
 class ZigBuild(PortableBuild):
     def clang(self):
-        return [*zig("cc", "portable"), "-target", "wasm32-wasi", *self.flags, *self.our_flags]
+        return [*zig("cc", "portable"), *ZIG_TARGET, *self.flags, *self.our_flags]
 
     def linker(self, sources):
         return self.clang()
@@ -33,7 +36,10 @@ class LaunchedBuild(WasmBuild):
     """With Emscripten's own clang, which is never given the plugin."""
 
     def call_with_plugin(self, command, place):
-        launcher = {"EM_COMPILER_WRAPPER": in_tree("bin/wasmlower-cc"), "WASMLOWER_USE": "emscripten"}
+        launcher = {
+            "EM_COMPILER_WRAPPER": in_tree("bin/wasmlower-cc"),
+            "WASMLOWER_USE": "emscripten",
+        }
         return call(command, env=os.environ | launcher, cwd=place)
 
 

@@ -25,11 +25,12 @@ RIGHT = {
 }
 
 CMAKE = "cmake -B build -DCMAKE_BUILD_TYPE=Release {} && cmake --build build && cp build/app* ."
-WITH_CXX = 'export {line}; export CXX=${{CC/zig cc/zig c++}}; '
+WITH_CXX = "export {line}; export CXX=${{CC/zig cc/zig c++}}; "
 FOR_WASI = "-DCMAKE_SYSTEM_NAME=Generic"
 ON_WASMI, ON_NODE = ' && "$WASMI" app', ' && "$NODE" app.js'
 EMSCRIPTEN = [
-    "export {line}; make CC=emcc CXX=em++ APP=app.js CXXFLAGS=-fexceptions LDFLAGS=-fexceptions" + ON_NODE,
+    "export {line}; make CC=emcc CXX=em++ APP=app.js CXXFLAGS=-fexceptions LDFLAGS=-fexceptions"
+    + ON_NODE,
     "export {line}; emcmake " + CMAKE.format("-DCMAKE_CXX_FLAGS=-fexceptions") + ON_NODE,
 ]
 # LLVM's own pass would give the same output, so these look for a function that only ours makes.
@@ -55,7 +56,10 @@ RECIPES = {
         ],
     ),
     "zig and Make": ("fibers", ["{line} make && ./app"]),
-    "zig and a current Meson": ("fibers", ["{line} meson setup build && meson compile -C build && build/app"]),
+    "zig and a current Meson": (
+        "fibers",
+        ["{line} meson setup build && meson compile -C build && build/app"],
+    ),
     "zig and CMake": ("fibers", ['CC="zig cc" ' + CMAKE.format("{line}") + " && ./app"]),
     "zig, for WASI": (
         "unwinding",
@@ -82,7 +86,10 @@ RECIPES = {
             'APP=app.wasm && "$WASMI" app.wasm'
         ],
     ),
-    "cargo, with fibers": ("cargo-fibers", ["cargo run --locked --release", "cargo run --locked", f"cargo run --release {WITH_SPLIT}"]),
+    "cargo, with fibers": (
+        "cargo-fibers",
+        ["cargo run --locked --release", "cargo run --locked", f"cargo run --release {WITH_SPLIT}"],
+    ),
     "cargo, for WASI": (
         "cargo-wasi",
         [

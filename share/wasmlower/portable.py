@@ -37,7 +37,9 @@ def lowered(library: Any) -> Any:
 
     library.force_object_files = True
     library.get_base_name = lambda: name.replace("noexcept", f"wasmlower-{build}")
-    library.get_cflags = lambda: [flag for flag in flags() if flag not in WITHOUT_EXCEPTIONS] + LOWERED
+    library.get_cflags = (
+        lambda: [flag for flag in flags() if flag not in WITHOUT_EXCEPTIONS] + LOWERED
+    )
     library.get_files = lambda: files
     return library
 
@@ -54,7 +56,9 @@ def linker_setup(ports: Any, settings: Any) -> None:
 
 def get(ports: Any, settings: Any, shared: Any) -> list[str]:
     """emcc calls this when it compiles too."""
-    return [library.build() for library in libraries()] if is_linking and settings.LINK_AS_CXX else []
+    return (
+        [library.build() for library in libraries()] if is_linking and settings.LINK_AS_CXX else []
+    )
 
 
 def clear(ports: Any, settings: Any, shared: Any) -> None:

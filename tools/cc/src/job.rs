@@ -59,14 +59,18 @@ impl Job {
         command
     }
 
-    /// Has `clang` do the rest of the job with the plugin, on bitcode from standard input.
+    /// Has the user's compiler write to `text` the bitcode on its standard input.
+    pub(crate) fn disassembler(&self, text: &Path) -> Vec<BString> {
+        let mut command = self.with_output(text).without_input();
+        command.retain(|word| !GENERATING.contains(&word.as_slice()));
+        command.extend(["-emit-llvm", "-disable-llvm-passes", "-x", "ir", "-"].map(BString::from));
+        command
+    }
+
+    /// Has `clang` do the rest of the job with the plugin, on IR from standard input.
     pub(crate) fn back_end(&self, clang: &Path, settings: &Settings) -> Vec<BString> {
-        // The front end has written the first, and the others are plugins of the user's compiler.
-        let mut command =
-            self.without_values_of(&[b"-serialize-diagnostic-file", b"-load", b"-add-plugin"]);
+        let mut command = self.without_input();
         command[0] = words::from_path(clang);
-        // A job ends in `-x LANGUAGE INPUT`.
-        command.truncate(command.len() - 3);
         command.extend(["-load".into(), words::from_path(&settings.plugin)]);
         command.push(words::joined("-fpass-plugin=", &settings.plugin));
         command.extend(settings.plugin_options.iter().flat_map(|o| ["-mllvm".into(), o.clone()]));
@@ -81,6 +85,16 @@ impl Job {
         let side_files: [&[u8]; 3] =
             [b"-split-dwarf-output", b"-opt-record-file", b"-stack-usage-file"];
         self.with_output(Path::new("/dev/null")).without_values_of(&side_files)
+    }
+
+    /// Also leaves out the options that are only for a run on the source.
+    fn without_input(&self) -> Vec<BString> {
+        // The front end has written the first, and the others are plugins of the user's compiler.
+        let mut command =
+            self.without_values_of(&[b"-serialize-diagnostic-file", b"-load", b"-add-plugin"]);
+        // A job ends in `-x LANGUAGE INPUT`.
+        command.truncate(command.len() - 3);
+        command
     }
 
     fn without_values_of(&self, options: &[&[u8]]) -> Vec<BString> {

@@ -7,7 +7,8 @@
 //! The launcher asks the compiler's `driver` which *jobs* it would run. Each `job` that generates
 //! code is then `split` in two. The user's compiler parses the source and writes unoptimised IR. The
 //! clang that the plugin was built for optimises that and generates code, with the plugin loaded and
-//! the job's own flags. Every other job runs as it is.
+//! the job's own flags. Between the two, `upgrade` mends what LLVM cannot read of an older
+//! version's IR. Every other job runs as it is.
 //!
 //! `settings` reads the config files that `--use` names. `clang`, `zig` and `emcc` each have what is
 //! particular to one kind of driver.
@@ -19,6 +20,7 @@ mod job;
 mod process;
 mod settings;
 mod split;
+mod upgrade;
 mod words;
 mod zig;
 

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use crate::job::Job;
 use crate::process::{self, Outcome, Process, Status};
 use crate::settings::Settings;
-use crate::words;
+use crate::{upgrade, words};
 
 /// The build sets both. Cargo alone makes a launcher that has no tree to work in.
 pub(crate) const LLVM_MAJOR: &str = match option_env!("WASMLOWER_LLVM_MAJOR") {
@@ -30,7 +30,7 @@ const OUR_NAMES: [&str; 4] =
 /// `their_major` is the version of the LLVM in the user's compiler.
 pub(crate) fn run(job: &Job, their_major: u32, settings: &Settings) -> Result<Status> {
     check_versions(job, their_major)?;
-    let status = compile(job, settings)?.show()?;
+    let status = compile(job, their_major, settings)?.show()?;
     // As the driver does, so that an object from an earlier build is not taken for this one's.
     let output = job.output().map(|output| words::as_path(output));
     if let Some(stale) = output.filter(|path| !status.is_success() && path.is_file()) {
@@ -54,7 +54,7 @@ fn check_versions(job: &Job, theirs: u32) -> Result<()> {
     Ok(())
 }
 
-fn compile(job: &Job, settings: &Settings) -> Result<Outcome> {
+fn compile(job: &Job, their_major: u32, settings: &Settings) -> Result<Outcome> {
     // Started first, so that it loads its libraries while the front end works.
     let back_end = Process::start(&job.back_end(&our_clang(), settings), |process| {
         process.stdin(Stdio::piped()).stderr(Stdio::piped())
@@ -62,7 +62,8 @@ fn compile(job: &Job, settings: &Settings) -> Result<Outcome> {
     .with_context(|| format!("install clang {LLVM_MAJOR}, or name it in WASMLOWER_CLANG"))?;
     let (front, bitcode) = run_front_end(job)?;
     let Some(bitcode) = bitcode else { return Ok(front) };
-    let mut back = back_end.finish(&bitcode)?;
+    let ir = upgrade::coroutines(bitcode, job, their_major, LLVM_MAJOR.parse()?)?;
+    let mut back = back_end.finish(&ir)?;
     back.diagnostics = without_noise(&back.diagnostics);
 
     // Our clang does not have the source, so only the user's compiler can show the line of a fault in
