@@ -9,13 +9,14 @@ foreach(name Audit Compiler Relocate Targets)
   configure_file(cmake/package/${name}.cmake "${WASMLOWER_TREE}/cmake/${name}.cmake" COPYONLY)
 endforeach()
 include("${WASMLOWER_TREE}/cmake/Relocate.cmake")
+configure_file(cmake/package/wasmlower-fibers-clang.in "${WASMLOWER_TREE}/bin/wasmlower-fibers-clang" @ONLY)
 
 # Like Debian's lib/llvm-22, so that trees for several LLVMs share no file.
 set(destination lib/wasmlower-${llvm_major})
 set(executable OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 foreach(part bin cmake include lib share)
   install(DIRECTORY "${WASMLOWER_TREE}/${part}" DESTINATION ${destination} MESSAGE_NEVER
-          REGEX "/bin/wasmlower-[a-z]+$" PERMISSIONS ${executable})
+          REGEX "/bin/wasmlower-[a-z-]+$" PERMISSIONS ${executable})
 endforeach()
 install(FILES README.md DESTINATION share/doc/wasmlower-${llvm_major})
 install(DIRECTORY docs examples DESTINATION share/doc/wasmlower-${llvm_major} MESSAGE_NEVER)

@@ -24,6 +24,11 @@ bool wasmlower::isFlagAttribute(uint32_t Kind) {
 
 bool wasmlower::isScalable(Type *T) { return T->isScalableTy(); }
 
+void wasmlower::makePreemptible(Value *Global) {
+  cast<GlobalValue>(Global)->setVisibility(GlobalValue::DefaultVisibility);
+  cast<GlobalValue>(Global)->setDSOLocal(false);
+}
+
 bool wasmlower::namesItsComdat(Value *Global) {
   const Comdat *Group = cast<GlobalValue>(Global)->getComdat();
   return Group && Group->getName() == Global->getName();

@@ -50,6 +50,7 @@ rust::Vec<rust::String> opcodeMnemonics();
 bool isFlagAttribute(uint32_t Kind);
 bool isScalable(llvm::Type *T);
 bool namesItsComdat(llvm::Value *Global);
+void makePreemptible(llvm::Value *Global);
 bool isPreemptible(llvm::Function *F);
 bool hasExactDefinition(llvm::Function *F);
 bool writesOnlyThroughArguments(llvm::Value *CallOrFunction);

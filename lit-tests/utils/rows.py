@@ -88,7 +88,13 @@ RECIPES = {
     ),
     "cargo, with fibers": (
         "cargo-fibers",
-        ["cargo run --locked --release", "cargo run --locked", f"cargo run --release {WITH_SPLIT}"],
+        [
+            "cargo run --locked --release",
+            "cargo run --locked",
+            f"cargo run --release {WITH_SPLIT}",
+            "cargo test --workspace && cargo run",
+            "! RUSTFLAGS=-Dwarnings cargo build && cargo run",
+        ],
     ),
     "cargo, for WASI": (
         "cargo-wasi",

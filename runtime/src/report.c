@@ -36,6 +36,12 @@ static void write_text(const char *text) {
 }
 
 void ABI(report)(const char *const *parts) {
+#ifdef FOR_EMSCRIPTEN
+  // Each module of a dynamic link would have a runtime of its own, and miss the
+  // others' unwinds. Such a link rejects this absolute address, by its name.
+  __asm__ volatile("i32.const wasmlower_portable_needs_a_static_link\n"
+                   "drop");
+#endif
   open_export();
   write_text("wasmlower: ");
   while (*parts)

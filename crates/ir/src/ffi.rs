@@ -140,6 +140,8 @@ mod bridge {
         unsafe fn is_scalable(ty: *mut Type) -> bool;
         #[cxx_name = "namesItsComdat"]
         unsafe fn names_its_comdat(global: *mut Value) -> bool;
+        #[cxx_name = "makePreemptible"]
+        unsafe fn make_preemptible(global: *mut Value);
         #[cxx_name = "isPreemptible"]
         unsafe fn is_preemptible(function: *mut Function) -> bool;
         #[cxx_name = "hasExactDefinition"]

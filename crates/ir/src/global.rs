@@ -54,6 +54,8 @@ impl Value {
         let object = object.filter(|_| !self.is_undefined()).expect("it is a definition");
         unsafe {
             if api::LLVMGetPointerAddressSpace(self.ty().raw()) == WASM_GLOBALS {
+                // Under -fPIC, the backend would look for a hidden or local one in linear memory.
+                ffi::make_preemptible(object.cast());
                 return api::LLVMSetLinkage(object, LLVMLinkage::LLVMWeakAnyLinkage);
             }
             let module = api::LLVMGetGlobalParent(object);

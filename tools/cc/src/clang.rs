@@ -1,7 +1,7 @@
 //! clang's own driver, which lists every job of a command, the link included.
 
 use anyhow::Result;
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 
 use crate::driver::{self, Answer};
 use crate::job::Job;
@@ -22,8 +22,8 @@ pub(crate) fn run(command: &[BString], settings: &Settings) -> Result<Option<Sta
     }
     let Some(major) = answer.llvm_major else {
         // An answer to `--version` or a like question has no banner.
-        let is_question =
-            answer.outcome.status.is_success() && answer.outcome.diagnostics.is_empty();
+        let only_warns = answer.outcome.diagnostics.lines().all(|l| l.contains_str("warning: "));
+        let is_question = answer.outcome.status.is_success() && only_warns;
         return is_question.then(|| process::run(command)).transpose();
     };
     if answer.jobs.is_empty() && answer.outcome.status.is_success() {
@@ -42,8 +42,13 @@ pub(crate) fn run(command: &[BString], settings: &Settings) -> Result<Option<Sta
         answer = driver::ask(&configured, directory.path())?;
     }
     // After an error of its own, the driver starts no job.
-    if !answer.outcome.status.is_success() || !answer.jobs.iter().any(Job::generates_code) {
+    let is_ours = |job: &Job| job.generates_code() || job.precompiles();
+    if !answer.outcome.status.is_success() || !answer.jobs.iter().any(is_ours) {
         return process::run(&configured).map(Some);
+    }
+    // The driver itself writes the entries of a compilation database, but not under -###.
+    if command.iter().any(|word| word.starts_with(b"-MJ") || word == "-gen-cdb-fragment-path") {
+        process::capture(&driver::with_options(command, &["-fdriver-only".into()]))?;
     }
     run_jobs(&command[0], answer, major, settings).map(Some)
 }
@@ -59,6 +64,8 @@ fn run_jobs(compiler: &[u8], answer: Answer, major: u32, settings: &Settings) ->
         }
         let status = if job.generates_code() {
             split::run(job, major, settings)
+        } else if job.precompiles() {
+            split::precompile(job, settings)
         } else {
             process::run(&job.0)
         }?;

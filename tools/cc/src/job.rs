@@ -27,6 +27,12 @@ impl Job {
             && !self.has("-disable-llvm-passes")
     }
 
+    /// Whether it parses a header or a module, for a later job to generate code from.
+    pub(crate) fn precompiles(&self) -> bool {
+        let actions = ["-emit-pch", "-emit-module-interface", "-emit-header-unit"];
+        self.is_clangs() && actions.into_iter().any(|action| self.has(action))
+    }
+
     pub(crate) fn is_for_lto(&self) -> bool {
         self.0.iter().any(|word| word == "-flto" || word.starts_with(b"-flto="))
     }
@@ -49,13 +55,13 @@ impl Job {
         Self(command)
     }
 
-    /// Writes the IR to `bitcode` before any pass has run. `flags` come before the job's own.
-    pub(crate) fn front_end(&self, bitcode: &Path, flags: &[&str]) -> Vec<BString> {
+    /// Writes the IR to `bitcode` before any pass has run.
+    pub(crate) fn front_end(&self, bitcode: &Path) -> Vec<BString> {
         let mut command = self.with_output(bitcode).0;
         command.retain(|word| !GENERATING.contains(&word.as_slice()));
         // The order of each value's uses affects the generated code, so it must be kept too.
         let ours = ["-emit-llvm-bc", "-emit-llvm-uselists", "-disable-llvm-passes"];
-        command.splice(2..2, ours.iter().chain(flags).map(|&flag| flag.into()));
+        command.splice(2..2, ours.map(BString::from));
         command
     }
 

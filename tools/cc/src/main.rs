@@ -11,8 +11,9 @@
 //! version's IR. Every other job runs as it is.
 //!
 //! `settings` reads the config files that `--use` names. `clang`, `zig` and `emcc` each have what is
-//! particular to one kind of driver.
+//! particular to one kind of driver. `ccache` keeps that from caching what it cannot tell apart.
 
+mod ccache;
 mod clang;
 mod driver;
 mod emcc;
@@ -81,6 +82,7 @@ fn launch() -> Result<Status> {
 
     let tree = Tree::of_this_program()?;
     let mut settings = Settings::read(&tree, &names)?;
+    ccache::check(&settings.files)?;
     if emcc::is_named_by(&command) {
         return emcc::run(command, &tree, &names);
     }

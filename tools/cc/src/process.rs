@@ -83,13 +83,19 @@ impl Process {
         Ok(Self { child, _response_file: response_file })
     }
 
-    /// Gives the program `input` if its standard input is a pipe, and waits for it. The program must
-    /// read all of that before it writes much.
-    pub(crate) fn finish(mut self, input: &[u8]) -> Result<Outcome> {
-        if let Some(mut pipe) = self.child.stdin.take() {
+    /// Gives the program `input` if its standard input is a pipe. The program must read all of that
+    /// before it writes much.
+    pub(crate) fn write(&mut self, input: &[u8]) {
+        if let Some(pipe) = &mut self.child.stdin {
             // If it has ended without reading, its diagnostics say why.
             _ = pipe.write_all(input);
         }
+    }
+
+    /// Gives the program the last of its input, and waits for it.
+    pub(crate) fn finish(mut self, input: &[u8]) -> Result<Outcome> {
+        self.write(input);
+        drop(self.child.stdin.take());
         let mut diagnostics: Vec<u8> = Vec::new();
         if let Some(mut pipe) = self.child.stderr.take() {
             std::io::copy(&mut pipe, &mut diagnostics)?;

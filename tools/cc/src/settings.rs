@@ -26,8 +26,11 @@ impl Tree {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Settings {
     pub(crate) plugin: PathBuf,
+    /// The plugin, and the config files that were named.
+    pub(crate) files: Vec<PathBuf>,
     /// The plugin's `-wasmlower-` options. The user's compiler would reject them.
     pub(crate) plugin_options: Vec<BString>,
     /// For each run of the user's compiler.
@@ -39,6 +42,8 @@ pub(crate) struct Settings {
 impl Settings {
     pub(crate) fn read(tree: &Tree, names: &[&str]) -> Result<Self> {
         let (directory, mut flags) = (tree.share(), Vec::new());
+        let plugin = tree.0.join("lib/libwasmlower.so");
+        let mut files = vec![plugin.clone()];
         for name in if names.is_empty() { &["plugin"] } else { names } {
             let file = format!("{name}.cfg");
             ensure!(
@@ -52,11 +57,10 @@ impl Settings {
                  clang that can load it"
             );
             read_config(&directory, Path::new(&file), &mut flags)?;
+            files.push(directory.join(file));
         }
 
-        let plugin = tree.0.join("lib/libwasmlower.so");
-        let mut settings =
-            Self { plugin, plugin_options: Vec::new(), compile: Vec::new(), link: Vec::new() };
+        let mut settings = Self { plugin, files, ..Self::default() };
         settings.take_plugin_options(&mut flags);
         for flag in flags {
             // `$` is clang's mark for a flag that applies only to a link.
@@ -98,8 +102,16 @@ impl Settings {
     }
 
     pub(crate) fn is_portable(&self) -> bool {
-        let last = self.plugin_options.iter().rfind(|o| o.starts_with(b"-wasmlower-unwind="));
-        last.is_some_and(|option| option.ends_with(b"=portable"))
+        self.value_of("-wasmlower-unwind=") == Some(b"portable")
+    }
+
+    /// Whether the fiber pass treats only the files that refer to a suspend point.
+    pub(crate) fn needs_suspend_points(&self) -> bool {
+        matches!(self.value_of("-wasmlower-fiber="), None | Some(b"marked"))
+    }
+
+    fn value_of(&self, option: &str) -> Option<&[u8]> {
+        self.plugin_options.iter().rev().find_map(|word| word.strip_prefix(option.as_bytes()))
     }
 
     /// Leaves out the flags that name our wasi-libc and our libc++, for a compiler that has its own.

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 
 use crate::job::Job;
 use crate::process::{self, Outcome, Process, Status};
@@ -23,6 +23,8 @@ const CLANG: Option<&str> = option_env!("WASMLOWER_CLANG");
 const ATTRIBUTE: &str = "user_fiber_suspendpoint";
 const ATTRIBUTE_MACRO: &str = r#"-Duser_fiber_suspendpoint=annotate("user_fiber_suspendpoint")"#;
 
+const BITCODE_START: &[u8] = b"BC";
+
 /// Each of the plugin's diagnostics has one of these in it.
 const OUR_NAMES: [&str; 4] =
     ["wasmlower", "wasm-lower-em-ehsjlj", "coro-frame-entry-fixup", "fiber-suspend-split"];
@@ -37,6 +39,10 @@ pub(crate) fn run(job: &Job, their_major: u32, settings: &Settings) -> Result<St
         fs::remove_file(stale)?;
     }
     Ok(status)
+}
+
+pub(crate) fn precompile(job: &Job, settings: &Settings) -> Result<Status> {
+    parse(&job.0, job, settings)?.show()
 }
 
 fn check_versions(job: &Job, theirs: u32) -> Result<()> {
@@ -55,15 +61,23 @@ fn check_versions(job: &Job, theirs: u32) -> Result<()> {
 }
 
 fn compile(job: &Job, their_major: u32, settings: &Settings) -> Result<Outcome> {
-    // Started first, so that it loads its libraries while the front end works.
-    let back_end = Process::start(&job.back_end(&our_clang(), settings), |process| {
-        process.stdin(Stdio::piped()).stderr(Stdio::piped())
-    })
-    .with_context(|| format!("install clang {LLVM_MAJOR}, or name it in WASMLOWER_CLANG"))?;
-    let (front, bitcode) = run_front_end(job)?;
+    let start_back_end = || {
+        Process::start(&job.back_end(&our_clang(), settings), |process| {
+            process.stdin(Stdio::piped()).stderr(Stdio::piped())
+        })
+        .with_context(|| format!("install clang {LLVM_MAJOR}, or name it in WASMLOWER_CLANG"))
+    };
+    // Started first, so that it loads its libraries while the front end works. If we are killed, it
+    // must not take an empty input for a module and write an object, so it gets a beginning at once.
+    let mut early = start_back_end()?;
+    early.write(BITCODE_START);
+    let (front, bitcode) = run_front_end(job, settings)?;
     let Some(bitcode) = bitcode else { return Ok(front) };
     let ir = upgrade::coroutines(bitcode, job, their_major, LLVM_MAJOR.parse()?)?;
-    let mut back = back_end.finish(&ir)?;
+    let mut back = match ir.strip_prefix(BITCODE_START) {
+        Some(rest) => early.finish(rest),
+        None => start_back_end()?.finish(&ir),
+    }?;
     back.diagnostics = without_noise(&back.diagnostics);
 
     // Our clang does not have the source, so only the user's compiler can show the line of a fault in
@@ -82,19 +96,34 @@ fn compile(job: &Job, their_major: u32, settings: &Settings) -> Result<Outcome> 
 }
 
 /// Returns the bitcode too, if the compiler wrote any.
-fn run_front_end(job: &Job) -> Result<(Outcome, Option<Vec<u8>>)> {
+fn run_front_end(job: &Job, settings: &Settings) -> Result<(Outcome, Option<Vec<u8>>)> {
     let directory = tempfile::tempdir()?;
     let bitcode = directory.path().join("ir.bc");
-    let mut outcome = process::capture(&job.front_end(&bitcode, &[ATTRIBUTE_MACRO]))?;
-    // The macro breaks `__has_attribute` of that name. A file that asks can do without the attribute.
-    if !outcome.status.is_success()
-        && outcome.diagnostics.contains_str(ATTRIBUTE)
-        && !job.reads_standard_input()
-    {
-        outcome = process::capture(&job.front_end(&bitcode, &[]))?;
-    }
+    let outcome = parse(&job.front_end(&bitcode), job, settings)?;
     let has_output = outcome.status.is_success() && bitcode.exists();
     Ok((outcome, has_output.then(|| fs::read(bitcode)).transpose()?))
+}
+
+/// Runs `command`, a form of `job` that reads its source, with the attribute defined.
+fn parse(command: &[BString], job: &Job, settings: &Settings) -> Result<Outcome> {
+    let outcome =
+        process::capture(&[&command[..2], &[ATTRIBUTE_MACRO.into()], &command[2..]].concat())?;
+    if outcome.status.is_success()
+        || !outcome.diagnostics.contains_str(ATTRIBUTE)
+        || job.reads_standard_input()
+    {
+        return Ok(outcome);
+    }
+    // The macro breaks `__has_attribute` of that name. A file that asks compiles without it.
+    let outcome = process::capture(command)?;
+    if outcome.status.is_success() && settings.needs_suspend_points() {
+        eprintln!(
+            "wasmlower-cc: warning: {}: __has_attribute({ATTRIBUTE}) is false here, so suspend points \
+             may go unmarked; mark them with WASMLOWER_SUSPENDPOINT, or use --use=fibers",
+            job.source()
+        );
+    }
+    Ok(outcome)
 }
 
 fn our_clang() -> PathBuf {

@@ -15,9 +15,9 @@ use crate::process::{self, Status};
 use crate::settings::{self, Settings};
 use crate::{driver, split, words};
 
-const SOURCE_SUFFIXES: [&str; 15] =
-    ["c", "C", "cc", "cpp", "cxx", "c++", "cppm", "stub", "m", "mm", "cu", "i", "ii", "ll", "bc"];
-const OTHER_INPUT_SUFFIXES: [&str; 7] = ["o", "obj", "lo", "a", "so", "s", "S"];
+const SOURCE_SUFFIXES: &str =
+    "c C cc CC cp cpp CPP cxx CXX c++ C++ cppm stub m M mm cu i ii mi mii ll bc";
+const OTHER_INPUT_SUFFIXES: &str = "o obj lo a so s S";
 
 /// The options whose value is the next word, which must not be taken for an input.
 const WITH_VALUE: &str = "-o -x -D -U -I -L -l -T -u -z -e -MF -MT -MQ -MJ -Xclang -Xlinker \
@@ -111,9 +111,9 @@ fn classify(command: &[BString]) -> Vec<Argument> {
     while let Some(word) = words.next() {
         let takes_value = WITH_VALUE.split_whitespace().any(|option| word == option);
         let value = if takes_value { words.next() } else { None };
-        let has_suffix = |suffixes: &[&str]| {
+        let has_suffix = |suffixes: &str| {
             word.rsplit_once_str(".")
-                .is_some_and(|(_, own)| suffixes.iter().any(|s| own == s.as_bytes()))
+                .is_some_and(|(_, own)| suffixes.split(' ').any(|s| own == s.as_bytes()))
         };
         if let Some(joined) = word.strip_prefix(b"-x") {
             language = Some(value.unwrap_or_else(|| joined.into())).filter(|name| name != "none");
@@ -121,9 +121,9 @@ fn classify(command: &[BString]) -> Vec<Argument> {
             arguments.push(Argument::Output(value.unwrap_or_else(|| joined.into())));
         } else if word.starts_with(b"-") && word != "-" {
             arguments.extend([word].into_iter().chain(value).map(Argument::Plain));
-        } else if language.is_some() || has_suffix(&SOURCE_SUFFIXES) {
+        } else if language.is_some() || has_suffix(SOURCE_SUFFIXES) {
             arguments.push(Argument::Source(word, language.clone()));
-        } else if has_suffix(&OTHER_INPUT_SUFFIXES) || word.contains_str(".so.") {
+        } else if has_suffix(OTHER_INPUT_SUFFIXES) || word.contains_str(".so.") {
             arguments.push(Argument::OtherInput(word));
         } else {
             arguments.push(Argument::Plain(word));
@@ -241,6 +241,10 @@ fn compile(command: &[BString], settings: &Settings) -> Result<Status> {
                 None => job,
             };
             split::run(job, major, settings)
+        }
+        ([job], _) if job.precompiles() => {
+            answer.outcome.show()?;
+            split::precompile(job, settings)
         }
         (jobs, _) => {
             ensure!(

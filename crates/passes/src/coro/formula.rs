@@ -1,7 +1,7 @@
 //! Formulas: how to compute a variable's value, in one form for all kinds of debug record.
 
 use wasmlower_ir::debug::{Expression, Kind, Record, op, operations};
-use wasmlower_ir::{Instruction, Module, Type, TypeKind, Value};
+use wasmlower_ir::{Instruction, Module, Opcode, Type, TypeKind, Value};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Term {
@@ -181,6 +181,11 @@ impl Formula {
     ) {
         let module = next.function().module();
         let is_in_memory = self.is_in_memory(record);
+        if self.0.len() > 1 && self.values().any(|value| truncated_to_bit(value).is_some()) {
+            // The backend folds such a truncation into its user, and loses a list that names it.
+            let wide = |value: Value| Self::of(truncated_to_bit(value).unwrap_or(value));
+            return self.substitute(wide).state_with(record, next, is_at_hand);
+        }
         let mut steps = Self(self.0[..self.0.len() - usize::from(is_in_memory)].to_vec());
         if !steps.suits_backend(module) {
             return Self::default().state(record, next);
@@ -251,6 +256,14 @@ pub(super) fn narrow_bits(value: Value) -> Option<u64> {
         TypeKind::Integer { bits: bits @ ..64 } => Some(bits.into()),
         _ => None,
     }
+}
+
+/// The value whose lowest bit `value` is, if no suspend can lie between the two.
+fn truncated_to_bit(value: Value) -> Option<Value> {
+    let cast = value.as_instruction().filter(|i| i.opcode() == Opcode::Trunc)?;
+    let (module, source) = (cast.function().module(), cast.operand(0).as_instruction()?);
+    let fits = module.size_of(source.value().ty()) <= module.size_of(module.pointer());
+    (value.ty() == module.int(1) && fits && source.block() == cast.block()).then(|| source.value())
 }
 
 /// Whether the backend and the debug format support a `DIArgList` location.

@@ -51,6 +51,11 @@ pub fn create() {
 }
 
 /// Gives this thread a number and runs the fiber on it. Returns the number that the fiber saw.
+///
+/// ```
+/// fiber::create();
+/// assert_eq!(fiber::resume_as(7), 7);
+/// ```
 pub fn resume_as(worker: u32) -> u32 {
     WORKER.set(worker);
     // SAFETY: one thread at a time uses the contexts.

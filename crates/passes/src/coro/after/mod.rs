@@ -47,7 +47,7 @@ pub(super) fn run(function: Function) {
             let formula = resolver.resolve(&pending, next);
             fields.note(record, &formula, &pending, function.module());
             frames.insert(pending.frame);
-            if formula.is_nowhere() && !pending.crossing.is_empty() {
+            if formula.is_nowhere() && pending.crossing.iter().any(|value| value.ty().is_float()) {
                 incomplete.insert((record.variable, next));
             }
             (formula, Some(pending.frame))
@@ -62,7 +62,8 @@ pub(super) fn run(function: Function) {
         };
         statements.push(Statement { placed, formula, frame });
     }
-    // lldb shows a missing part of a variable as 0. So if the splitter has lost one, we drop them all.
+    // We lose a floating-point value that the splitter recomputes, though the program still uses it.
+    // lldb would show that part of a variable as 0, so we drop the other parts too.
     for Statement { placed, formula, .. } in &mut statements {
         if incomplete.contains(&(placed.record.variable, placed.position())) {
             *formula = Formula::default();

@@ -10,6 +10,7 @@ use wasmlower_ir::{Module, Value};
 
 use super::abi;
 use crate::diagnostic::Refusal;
+use crate::unwind::config::Config;
 
 /// The files of `runtime/emscripten/`. Each may need the last.
 const PARTS: [&str; 8] =
@@ -18,7 +19,7 @@ const PARTS: [&str; 8] =
 /// Emscripten defines this beside `__dynamic_cast`, which programs need. So ours has another name.
 const GET_EXCEPTION_POINTER: &str = "__cxa_get_exception_ptr";
 
-pub(super) fn add(module: Module, directory: &Path) -> Result<(), Refusal> {
+pub(super) fn add(module: Module, directory: &Path, config: &Config) -> Result<(), Refusal> {
     if let Some(declaration) = module.symbol(GET_EXCEPTION_POINTER).filter(|s| s.is_undefined()) {
         declaration.set_name(abi::GET_EXCEPTION_POINTER);
     }
@@ -29,12 +30,26 @@ pub(super) fn add(module: Module, directory: &Path) -> Result<(), Refusal> {
                 let cause = format!("cannot add the runtime in {}: {error}", path.display());
                 Refusal::new(cause, "use the portable.cfg that was built with this plugin")
             })?;
-        if was_needed && module.address_int() != module.int(32) {
-            return Err(Refusal::new(
-                "under emcc, `portable` has a runtime only for wasm32",
-                "leave out -sMEMORY64, or use another mechanism",
-            ));
+        if was_needed {
+            check_can_carry(module, config)?;
         }
+    }
+    Ok(())
+}
+
+fn check_can_carry(module: Module, config: &Config) -> Result<(), Refusal> {
+    if module.address_int() != module.int(32) {
+        return Err(Refusal::new(
+            "under emcc, `portable` has a runtime only for wasm32",
+            "leave out -sMEMORY64, or use another mechanism",
+        ));
+    }
+    // The linker takes a Wasm global that bitcode defines for data.
+    if config.precedes_lto(module) {
+        return Err(Refusal::new(
+            "under emcc, `portable` cannot be combined with link-time optimisation",
+            "leave out -flto, or use another mechanism",
+        ));
     }
     Ok(())
 }

@@ -173,7 +173,7 @@ impl Mechanism for Portable {
 
     fn add_runtime(&self, module: Module, config: &Config) -> Result<(), Refusal> {
         let directory = config.runtime_bitcode.as_deref();
-        directory.map_or(Ok(()), |directory| embedded_runtime::add(module, directory))
+        directory.map_or(Ok(()), |directory| embedded_runtime::add(module, directory, config))
     }
 }
 
