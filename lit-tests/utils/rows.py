@@ -21,7 +21,8 @@ RIGHT = {
     "unwinding": "42\nstopped by longjmp\ncaught: stoi\nwork was cleaned up 3 times",
     "cargo-fibers": "on worker 1, the fiber saw 1\non worker 2, the fiber saw 2",
     "cargo-wasi": "42\nRust caught: runtime error: raised in Lua\n"
-    "Rust caught: runtime error: `many` is no number\nLua caught: runtime error: `few` is no number",
+    "Rust caught: runtime error: `many` is no number\n"
+    "Lua caught: runtime error: `few` is no number",
 }
 
 CMAKE = "cmake -B build -DCMAKE_BUILD_TYPE=Release {} && cmake --build build && cp build/app* ."
@@ -73,17 +74,16 @@ RECIPES = {
     "Emscripten on a distribution's clang": (
         "unwinding",
         [
-            'EM_LLVM_ROOT=$LLVM_BIN EMCC_SKIP_SANITY_CHECK=1 make objects CC=emcc CXX=em++ CFLAGS="{line}" '
-            'CXXFLAGS="-fexceptions {line}" && make CXX=em++ APP=app.js LDFLAGS=-fexceptions'
-            + ON_NODE
-            + LOWERED_BY_US
+            "EM_LLVM_ROOT=$LLVM_BIN EMCC_SKIP_SANITY_CHECK=1 make objects CC=emcc CXX=em++ "
+            'CFLAGS="{line}" CXXFLAGS="-fexceptions {line}" '
+            "&& make CXX=em++ APP=app.js LDFLAGS=-fexceptions" + ON_NODE + LOWERED_BY_US
         ],
     ),
     "Emscripten, for JSPI or `STANDALONE_WASM`": (
         "unwinding",
         [
-            'make CC=emcc CXX=em++ CFLAGS="{line}" CXXFLAGS="{line}" LDFLAGS="{line} -sSTANDALONE_WASM" '
-            'APP=app.wasm && "$WASMI" app.wasm'
+            'make CC=emcc CXX=em++ CFLAGS="{line}" CXXFLAGS="{line}" '
+            'LDFLAGS="{line} -sSTANDALONE_WASM" APP=app.wasm && "$WASMI" app.wasm'
         ],
     ),
     "cargo, with fibers": (

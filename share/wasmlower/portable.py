@@ -1,9 +1,9 @@
-"""An Emscripten port that builds a program with the `portable` mechanism, and with a libc++ that throws.
+"""An Emscripten port that builds a program with `portable`, and with a libc++ that throws.
 
     em++ --use-port=portable.py -O2 app.cpp
 
-Each compile goes through wasmlower-cc, so emcc's clang need not load the plugin. The first link builds
-Emscripten's own sources of libc++ in that way too, into Emscripten's cache.
+Each compile goes through wasmlower-cc, so emcc's clang need not load the plugin. The first link
+builds Emscripten's own sources of libc++ in that way too, into Emscripten's cache.
 """
 
 import hashlib
@@ -11,7 +11,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from tools import config, system_libs
+from tools import config, system_libs  # type: ignore[import-not-found]
 
 TREE = Path(__file__).resolve().parents[2]
 LAUNCHER = TREE / "bin/wasmlower-cc"
