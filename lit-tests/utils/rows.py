@@ -36,6 +36,8 @@ EMSCRIPTEN = [
 ]
 # LLVM's own pass would give the same output, so these look for a function that only ours makes.
 LOWERED_BY_US = ' && llvm-nm $(find . -name "protect*.o") | grep -q guarded'
+# Each Emscripten would empty the other's cache.
+WITH_EMSCRIPTEN_6 = "unset EM_CACHE EM_BINARYEN_ROOT; PATH=${{EMCC_6%/*}}:$PATH; "
 WITH_SPLIT = (
     """--config 'target."cfg(unix)".rustflags="""
     """["-Clink-arg=-Wl,-mllvm,-wasmlower-fiber-strategy=split"]'"""
@@ -69,7 +71,7 @@ RECIPES = {
     "Emscripten 4": ("unwinding", [recipe + LOWERED_BY_US for recipe in EMSCRIPTEN]),
     "Emscripten 6": (
         "unwinding",
-        ["PATH=${{EMCC_6%/*}}:$PATH; " + recipe + LOWERED_BY_US for recipe in EMSCRIPTEN],
+        [WITH_EMSCRIPTEN_6 + recipe + LOWERED_BY_US for recipe in EMSCRIPTEN],
     ),
     "Emscripten on a distribution's clang": (
         "unwinding",

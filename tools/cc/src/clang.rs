@@ -65,7 +65,7 @@ fn run_jobs(compiler: &[u8], answer: Answer, major: u32, settings: &Settings) ->
         let status = if job.generates_code() {
             split::run(job, major, settings)
         } else if job.precompiles() {
-            split::precompile(job, settings)
+            split::precompile(job, major, settings)
         } else {
             process::run(&job.0)
         }?;

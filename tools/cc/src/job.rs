@@ -37,6 +37,15 @@ impl Job {
         self.0.iter().any(|word| word == "-flto" || word.starts_with(b"-flto="))
     }
 
+    pub(crate) fn is_for_wasm(&self) -> bool {
+        self.0.windows(2).any(|pair| pair[0] == "-triple" && pair[1].starts_with(b"wasm"))
+    }
+
+    /// With `flags` before its own.
+    pub(crate) fn with_flags(&self, flags: &[BString]) -> Self {
+        Self([&self.0[..2], flags, &self.0[2..]].concat())
+    }
+
     pub(crate) fn reads_standard_input(&self) -> bool {
         self.0.last().is_some_and(|input| input == "-")
     }

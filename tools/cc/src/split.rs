@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 
 use crate::job::Job;
 use crate::process::{self, Outcome, Process, Status};
@@ -32,6 +32,7 @@ const OUR_NAMES: [&str; 4] =
 /// `their_major` is the version of the LLVM in the user's compiler.
 pub(crate) fn run(job: &Job, their_major: u32, settings: &Settings) -> Result<Status> {
     check_versions(job, their_major)?;
+    let job = &guarded(job, their_major)?;
     let status = compile(job, their_major, settings)?.show()?;
     // As the driver does, so that an object from an earlier build is not taken for this one's.
     let output = job.output().map(|output| words::as_path(output));
@@ -41,8 +42,12 @@ pub(crate) fn run(job: &Job, their_major: u32, settings: &Settings) -> Result<St
     Ok(status)
 }
 
-pub(crate) fn precompile(job: &Job, settings: &Settings) -> Result<Status> {
-    parse(&job.0, job, settings)?.show()
+pub(crate) fn precompile(job: &Job, their_major: u32, settings: &Settings) -> Result<Status> {
+    parse(&guarded(job, their_major)?, settings)?.show()
+}
+
+fn guarded(job: &Job, their_major: u32) -> Result<Job> {
+    Ok(job.with_flags(&upgrade::guards(job, their_major, LLVM_MAJOR.parse()?)))
 }
 
 fn check_versions(job: &Job, theirs: u32) -> Result<()> {
@@ -99,15 +104,14 @@ fn compile(job: &Job, their_major: u32, settings: &Settings) -> Result<Outcome> 
 fn run_front_end(job: &Job, settings: &Settings) -> Result<(Outcome, Option<Vec<u8>>)> {
     let directory = tempfile::tempdir()?;
     let bitcode = directory.path().join("ir.bc");
-    let outcome = parse(&job.front_end(&bitcode), job, settings)?;
+    let outcome = parse(&Job(job.front_end(&bitcode)), settings)?;
     let has_output = outcome.status.is_success() && bitcode.exists();
     Ok((outcome, has_output.then(|| fs::read(bitcode)).transpose()?))
 }
 
-/// Runs `command`, a form of `job` that reads its source, with the attribute defined.
-fn parse(command: &[BString], job: &Job, settings: &Settings) -> Result<Outcome> {
-    let outcome =
-        process::capture(&[&command[..2], &[ATTRIBUTE_MACRO.into()], &command[2..]].concat())?;
+/// Runs a job that reads a source, with the attribute defined.
+fn parse(job: &Job, settings: &Settings) -> Result<Outcome> {
+    let outcome = process::capture(&job.with_flags(&[ATTRIBUTE_MACRO.into()]).0)?;
     if outcome.status.is_success()
         || !outcome.diagnostics.contains_str(ATTRIBUTE)
         || job.reads_standard_input()
@@ -115,7 +119,7 @@ fn parse(command: &[BString], job: &Job, settings: &Settings) -> Result<Outcome>
         return Ok(outcome);
     }
     // The macro breaks `__has_attribute` of that name. A file that asks compiles without it.
-    let outcome = process::capture(command)?;
+    let outcome = process::capture(&job.0)?;
     if outcome.status.is_success() && settings.needs_suspend_points() {
         eprintln!(
             "wasmlower-cc: warning: {}: __has_attribute({ATTRIBUTE}) is false here, so suspend points \

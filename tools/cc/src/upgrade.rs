@@ -1,13 +1,13 @@
-//! Brings an older compiler's coroutines up to date.
+//! Mends or refuses what LLVM does not upgrade when it reads an older compiler's IR.
 //!
-//! LLVM upgrades old IR as it reads it, but promises nothing for the intrinsics of coroutines. clang
-//! rejects such IR before a plugin could mend it, so this works on its text.
+//! Those are the intrinsics of coroutines, and Wasm's reference types. clang rejects old coroutines
+//! before a plugin could mend them, so we work on their text.
 
 use std::fs;
 use std::process::Stdio;
 
 use anyhow::{Result, ensure};
-use bstr::{ByteSlice, concat};
+use bstr::{BString, ByteSlice, concat};
 
 use crate::job::Job;
 use crate::process::Process;
@@ -17,6 +17,22 @@ use crate::process::Process;
 const FIRST_WITH_AWAIT_SUSPEND: u32 = 19;
 /// Before this version, `llvm.coro.end` returned whether it was in a resume function.
 const FIRST_WITH_IS_IN_RAMP: u32 = 22;
+/// Before this version, a Wasm reference was a pointer, which a later backend takes for an `i32`.
+const FIRST_WITH_REFERENCE_TYPES: u32 = 23;
+
+/// The flags that make it an error for a source to use what we cannot upgrade.
+pub(crate) fn guards(job: &Job, theirs: u32, ours: u32) -> Vec<BString> {
+    if !job.is_for_wasm() || !(theirs + 1..=ours).contains(&FIRST_WITH_REFERENCE_TYPES) {
+        return Vec::new();
+    }
+    let message = format!(
+        "wasmlower-cc: LLVM {ours} cannot compile the Wasm references of LLVM {theirs}; use the build \
+         of wasmlower for LLVM {}",
+        FIRST_WITH_REFERENCE_TYPES - 1
+    );
+    let guard = |word: &str| format!(r#"-D{word}=_Pragma("GCC error \"{message}\"") {word}"#);
+    ["__externref_t", "__funcref"].map(|word| guard(word).into()).into()
+}
 
 /// Takes the bitcode that `job` has from LLVM `theirs`, and returns IR for LLVM `ours`.
 pub(crate) fn coroutines(bitcode: Vec<u8>, job: &Job, theirs: u32, ours: u32) -> Result<Vec<u8>> {
@@ -32,7 +48,7 @@ pub(crate) fn coroutines(bitcode: Vec<u8>, job: &Job, theirs: u32, ours: u32) ->
         job.source()
     );
     if crosses(FIRST_WITH_IS_IN_RAMP) {
-        return Ok(with_void_coro_end(&disassemble(&bitcode, job)?));
+        return Ok(rewrite(&disassemble(&bitcode, job)?));
     }
     Ok(bitcode)
 }
@@ -49,30 +65,40 @@ fn disassemble(bitcode: &[u8], job: &Job) -> Result<Vec<u8>> {
     Ok(fs::read(text)?)
 }
 
-fn with_void_coro_end(text: &[u8]) -> Vec<u8> {
-    let upgrade = |(number, line): (usize, &[u8])| {
-        if let Some(rest) = line.strip_prefix(b"declare i1 @llvm.coro.end(") {
-            return concat([
-                b"declare i1 @llvm.coro.is_in_ramp()\ndeclare void @llvm.coro.end(",
-                rest,
-            ]);
-        }
-        match line.split_once_str(" = call i1 @llvm.coro.end(") {
-            // The user's own text, which is always in quotes, may have those words too.
-            Some((result, rest)) if result.starts_with(b"  %") && !result.contains(&b'"') => {
-                let in_ramp = format!("%coro.in_ramp.{number}");
-                let ask = format!("  {in_ramp} = call i1 @llvm.coro.is_in_ramp()\n");
-                let negate = format!(" = xor i1 {in_ramp}, true\n");
-                concat([
-                    b"  call void @llvm.coro.end(",
-                    rest,
-                    ask.as_bytes(),
-                    result,
-                    negate.as_bytes(),
-                ])
-            }
-            _ => line.to_vec(),
-        }
-    };
-    text.lines_with_terminator().enumerate().flat_map(upgrade).collect()
+fn rewrite(text: &[u8]) -> Vec<u8> {
+    let (mut output, mut previous): (Vec<u8>, &[u8]) = Default::default();
+    for (number, line) in text.lines_with_terminator().enumerate() {
+        let changed = void_end(line, number).or_else(|| promise_without_cast(line, previous));
+        output.extend(changed.as_deref().unwrap_or(line));
+        previous = line;
+    }
+    output
+}
+
+/// What `llvm.coro.end` returned is the opposite of `llvm.coro.is_in_ramp`.
+fn void_end(line: &[u8], number: usize) -> Option<Vec<u8>> {
+    if let Some(rest) = line.strip_prefix(b"declare i1 @llvm.coro.end(") {
+        let start = b"declare i1 @llvm.coro.is_in_ramp()\ndeclare void @llvm.coro.end(";
+        return Some(concat([start, rest]));
+    }
+    let (result, rest) = instruction(line, "call i1 @llvm.coro.end(")?;
+    let after = format!(
+        "  %in_ramp.{number} = call i1 @llvm.coro.is_in_ramp()\n  \
+           {result} = xor i1 %in_ramp.{number}, true\n"
+    );
+    Some(concat([b"  call void @llvm.coro.end(", rest, after.as_bytes()]))
+}
+
+/// clang put a cast that does nothing before `llvm.coro.id`, and LLVM 23 needs the promise itself.
+fn promise_without_cast(line: &[u8], previous: &[u8]) -> Option<Vec<u8>> {
+    instruction(line, "call token @llvm.coro.id(")?;
+    let (cast, rest) = instruction(previous, "bitcast ptr ")?;
+    let (promise, _) = rest.split_once_str(" to ptr")?;
+    Some(line.replacen(format!("ptr {cast},"), concat([b"ptr ", promise, b","]), 1))
+}
+
+/// If `line` is an instruction that begins with `start`, returns its result and the rest of the line.
+fn instruction<'a>(line: &'a [u8], start: &str) -> Option<(&'a str, &'a [u8])> {
+    let (result, rest) = line.strip_prefix(b"  ")?.split_once_str(" = ")?;
+    Some((result.to_str().ok()?, rest.strip_prefix(start.as_bytes())?))
 }

@@ -242,9 +242,9 @@ fn compile(command: &[BString], settings: &Settings) -> Result<Status> {
             };
             split::run(job, major, settings)
         }
-        ([job], _) if job.precompiles() => {
+        ([job], Some(major)) if job.precompiles() => {
             answer.outcome.show()?;
-            split::precompile(job, settings)
+            split::precompile(job, major, settings)
         }
         (jobs, _) => {
             ensure!(

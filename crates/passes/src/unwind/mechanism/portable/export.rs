@@ -125,6 +125,10 @@ fn needs_frame(call: Call) -> bool {
 
 /// Replaces `llvm.trap` by the runtime's `abort`, which records that the trap was deliberate.
 pub(super) fn announce_traps(module: Module) {
+    // An earlier run has added the runtime, whose own traps must stay.
+    if module.symbol(&abi::ABORT.name).is_some_and(|abort| !abort.is_undefined()) {
+        return;
+    }
     let trap = module.symbol("llvm.trap").and_then(Value::as_function);
     for call in Vec::from_iter(trap.into_iter().flat_map(Function::call_sites)) {
         call.set_callee(abi::ABORT.get(module).value());

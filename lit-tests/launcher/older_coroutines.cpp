@@ -1,7 +1,7 @@
-// zig's LLVM is older than the tree's, and spells the end of a coroutine in
+// An older clang spells the promise and the end of a coroutine in
 // another way. That decides whether an exception runs the ramp's cleanups.
 
-// DEFINE: %{through} = %launcher --use=coroutines %zig c++ -std=c++20 %s -o %t
+// DEFINE: %{through} = %launcher --use=coroutines %older-clang --driver-mode=g++ --sysroot=/ -std=c++20 %s -o %t
 // RUN: clang++ -std=c++20 %s -o %t && %t > %t.expected
 // RUN: %{through} -O0 && %t | diff %t.expected -
 // RUN: %{through} -O2 && %t | diff %t.expected -
