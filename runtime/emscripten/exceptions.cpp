@@ -9,7 +9,9 @@
 // Lowered code calls neither of the functions below. Emscripten's own would
 // throw in JavaScript, past every lowered handler and destructor.
 
-extern "C" [[noreturn]] void __cxa_throw(void *, void *type, void (*)(void *)) {
+// Weak, because STANDALONE_WASM always links one of its own, which aborts.
+extern "C" [[noreturn, gnu::weak]] void __cxa_throw(void *, void *type,
+                                                    void (*)(void *)) {
   const char *const message[] = {
       "code that was not lowered threw an exception of type ",
       static_cast<std::type_info *>(type)->name(),

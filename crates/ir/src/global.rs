@@ -47,13 +47,19 @@ impl Value {
         self.as_global().is_some_and(|global| unsafe { api::LLVMIsDeclaration(global) } != 0)
     }
 
+    /// Whether this is a variable that lives outside linear memory.
+    pub fn is_wasm_global(self) -> bool {
+        self.as_global().is_some()
+            && unsafe { api::LLVMGetPointerAddressSpace(self.ty().raw()) } == WASM_GLOBALS
+    }
+
     /// Lets any number of objects define this function or variable, of which the linker keeps one. It
     /// joins the comdat called `group`, unless it is a Wasm global, which cannot and so becomes weak.
     pub fn share_between_objects(self, group: &str) {
         let object = non_null(unsafe { api::LLVMIsAGlobalObject(self.raw_mut()) });
         let object = object.filter(|_| !self.is_undefined()).expect("it is a definition");
         unsafe {
-            if api::LLVMGetPointerAddressSpace(self.ty().raw()) == WASM_GLOBALS {
+            if self.is_wasm_global() {
                 // Under -fPIC, the backend would look for a hidden or local one in linear memory.
                 ffi::make_preemptible(object.cast());
                 return api::LLVMSetLinkage(object, LLVMLinkage::LLVMWeakAnyLinkage);

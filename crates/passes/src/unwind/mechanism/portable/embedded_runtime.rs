@@ -73,5 +73,10 @@ fn prepare(part: Module, name: &str, module: Module) -> bool {
     for symbol in exported.into_iter().filter(|symbol| !symbol.has_comdat()) {
         symbol.share_between_objects(&group);
     }
+    // The backend cannot compile a local Wasm global under -fPIC.
+    for global in part.symbols().filter(|s| s.is_wasm_global() && s.has_local_linkage()) {
+        global.set_name(&format!("{group}.{}", global.name()));
+        global.share_between_objects(&group);
+    }
     true
 }
