@@ -8,10 +8,12 @@ from pathlib import Path
 
 TESTS = Path(__file__).parents[1]
 UNWINDING = "ehsjlj/run/(eh|sj|mix)_"
+# zig has libc++. These need libstdc++, for the system's Boost and for a declaration in cxxabi.h.
+FIBERS = "fiber/run/(?!boost_inline_switch|eh_globals)"
 
 # The route, the variable that names its emcc, and its tests.
 TOOLCHAINS = {
-    "zig": ("zig", "EMCC", f"{UNWINDING}|fiber/run/"),
+    "zig": ("zig", "EMCC", f"{UNWINDING}|{FIBERS}"),
     "emscripten-4": ("emcc-launcher", "EMCC", UNWINDING),
     "emscripten-6": ("emcc-launcher", "EMCC_6", UNWINDING),
     "emcc-config": ("emcc-config", "EMCC", UNWINDING),

@@ -8,3 +8,27 @@
 const char emscripten_longjmp = 0, __wasm_longjmp = 0, __wasm_setjmp = 0;
 
 const char wasmlower_portable_needs_a_static_link = 0;
+
+// Lowered code calls neither of the functions below. Emscripten's own would
+// throw in JavaScript, past every lowered handler and destructor. They cannot
+// be in exceptions.cpp, whose own throws would then call them.
+
+struct TypeInfo {
+  const void *table;
+  const char *name;
+};
+
+// Weak, because STANDALONE_WASM always links one of its own, which aborts.
+__attribute__((weak)) void __cxa_throw(void *, const struct TypeInfo *type,
+                                       void *) {
+  ABI(report)((const char *const[]){
+      "code that was not lowered threw an exception of type ", type->name,
+      "; if that is libc++, build with --use-port=portable.py", 0});
+  ABI(abort)();
+}
+
+void __cxa_rethrow(void) {
+  ABI(report)((const char *const[]){
+      "code that was not lowered rethrew an exception", 0});
+  ABI(abort)();
+}

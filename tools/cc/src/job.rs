@@ -37,6 +37,10 @@ impl Job {
         self.0.iter().any(|word| word == "-flto" || word.starts_with(b"-flto="))
     }
 
+    pub(crate) fn is_cxx(&self) -> bool {
+        self.0.iter().nth_back(1).is_some_and(|language| language.contains_str("c++"))
+    }
+
     pub(crate) fn is_for_wasm(&self) -> bool {
         self.0.windows(2).any(|pair| pair[0] == "-triple" && pair[1].starts_with(b"wasm"))
     }
@@ -71,6 +75,14 @@ impl Job {
         // The order of each value's uses affects the generated code, so it must be kept too.
         let ours = ["-emit-llvm-bc", "-emit-llvm-uselists", "-disable-llvm-passes"];
         command.splice(2..2, ours.map(BString::from));
+        command
+    }
+
+    /// Writes the preprocessed source to `text`.
+    pub(crate) fn preprocessor(&self, text: &Path) -> Vec<BString> {
+        let mut command = self.with_output(text).0;
+        command.retain(|word| !GENERATING.contains(&word.as_slice()));
+        command.splice(2..2, ["-E".into(), "-P".into()]);
         command
     }
 

@@ -13,6 +13,7 @@
 //! `settings` reads the config files that `--use` names. `clang`, `zig` and `emcc` each have what is
 //! particular to one kind of driver. `ccache` keeps that from caching what it cannot tell apart.
 
+mod attribute;
 mod ccache;
 mod clang;
 mod driver;

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use crate::job::Job;
 use crate::process::{self, Outcome, Process, Status};
 use crate::settings::Settings;
-use crate::{upgrade, words};
+use crate::{attribute, upgrade, words};
 
 /// The build sets both. Cargo alone makes a launcher that has no tree to work in.
 pub(crate) const LLVM_MAJOR: &str = match option_env!("WASMLOWER_LLVM_MAJOR") {
@@ -18,10 +18,6 @@ pub(crate) const LLVM_MAJOR: &str = match option_env!("WASMLOWER_LLVM_MAJOR") {
     None => "0",
 };
 const CLANG: Option<&str> = option_env!("WASMLOWER_CLANG");
-
-/// Only the plugin can teach clang this attribute. The macro gives the annotation that it stands for.
-const ATTRIBUTE: &str = "user_fiber_suspendpoint";
-const ATTRIBUTE_MACRO: &str = r#"-Duser_fiber_suspendpoint=annotate("user_fiber_suspendpoint")"#;
 
 const BITCODE_START: &[u8] = b"BC";
 
@@ -43,7 +39,7 @@ pub(crate) fn run(job: &Job, their_major: u32, settings: &Settings) -> Result<St
 }
 
 pub(crate) fn precompile(job: &Job, their_major: u32, settings: &Settings) -> Result<Status> {
-    parse(&guarded(job, their_major)?, settings)?.show()
+    attribute::parse(&guarded(job, their_major)?, settings)?.show()
 }
 
 fn guarded(job: &Job, their_major: u32) -> Result<Job> {
@@ -66,11 +62,13 @@ fn check_versions(job: &Job, theirs: u32) -> Result<()> {
 }
 
 fn compile(job: &Job, their_major: u32, settings: &Settings) -> Result<Outcome> {
+    let mut command = job.back_end(&our_clang(), settings);
+    if attribute::may_be_hidden(job, settings)? {
+        command.extend(["-mllvm".into(), "-wasmlower-fiber=all".into()]);
+    }
     let start_back_end = || {
-        Process::start(&job.back_end(&our_clang(), settings), |process| {
-            process.stdin(Stdio::piped()).stderr(Stdio::piped())
-        })
-        .with_context(|| format!("install clang {LLVM_MAJOR}, or name it in WASMLOWER_CLANG"))
+        Process::start(&command, |process| process.stdin(Stdio::piped()).stderr(Stdio::piped()))
+            .with_context(|| format!("install clang {LLVM_MAJOR}, or name it in WASMLOWER_CLANG"))
     };
     // Started first, so that it loads its libraries while the front end works. If we are killed, it
     // must not take an empty input for a module and write an object, so it gets a beginning at once.
@@ -104,30 +102,9 @@ fn compile(job: &Job, their_major: u32, settings: &Settings) -> Result<Outcome> 
 fn run_front_end(job: &Job, settings: &Settings) -> Result<(Outcome, Option<Vec<u8>>)> {
     let directory = tempfile::tempdir()?;
     let bitcode = directory.path().join("ir.bc");
-    let outcome = parse(&Job(job.front_end(&bitcode)), settings)?;
+    let outcome = attribute::parse(&Job(job.front_end(&bitcode)), settings)?;
     let has_output = outcome.status.is_success() && bitcode.exists();
     Ok((outcome, has_output.then(|| fs::read(bitcode)).transpose()?))
-}
-
-/// Runs a job that reads a source, with the attribute defined.
-fn parse(job: &Job, settings: &Settings) -> Result<Outcome> {
-    let outcome = process::capture(&job.with_flags(&[ATTRIBUTE_MACRO.into()]).0)?;
-    if outcome.status.is_success()
-        || !outcome.diagnostics.contains_str(ATTRIBUTE)
-        || job.reads_standard_input()
-    {
-        return Ok(outcome);
-    }
-    // The macro breaks `__has_attribute` of that name. A file that asks compiles without it.
-    let outcome = process::capture(&job.0)?;
-    if outcome.status.is_success() && settings.needs_suspend_points() {
-        eprintln!(
-            "wasmlower-cc: warning: {}: __has_attribute({ATTRIBUTE}) is false here, so suspend points \
-             may go unmarked; mark them with WASMLOWER_SUSPENDPOINT, or use --use=fibers",
-            job.source()
-        );
-    }
-    Ok(outcome)
 }
 
 fn our_clang() -> PathBuf {
