@@ -12,6 +12,7 @@ from builds import FLOOR_HEADERS, OUTPUT, Word, Workload, call
 from table import Table
 
 ROUNDS = 3
+LEVELS = ["-O2", "-O0"]
 DIRECTORY = OUTPUT / "launcher"
 # Many small files of C, and one large file of C++.
 MEASURED = {"lua", "json"}
@@ -24,10 +25,10 @@ class Compiler:
     launched: list[Word]
 
 
-def compilers() -> list[Compiler]:
+def compilers(is_cxx: bool) -> list[Compiler]:
     launcher = Path(os.environ["NATIVE_PLUGIN"]).parents[1] / "bin/wasmlower-cc"
     # zig would otherwise add a sanitizer at -O0.
-    zig: list[Word] = [os.environ["ZIG"], "cc", "-fno-sanitize=undefined"]
+    zig: list[Word] = [os.environ["ZIG"], "c++" if is_cxx else "cc", "-fno-sanitize=undefined"]
     for_wasi: list[Word] = [*zig, "-target", "wasm32-wasi"]
     clang, emcc = os.environ["NATIVE_CLANG"], os.environ["EMCC"]
     wrapped = ["env", f"EM_COMPILER_WRAPPER={launcher}", "WASMLOWER_USE=emscripten", emcc]
@@ -67,10 +68,10 @@ def ratio(compiler: Compiler, level: str, workload: Workload) -> str:
 
 
 def show(workloads: list[Workload]) -> None:
-    cases = [(w, level) for w in workloads if w.name in MEASURED for level in ["-O2", "-O0"]]
-    columns = ["compiler", *(f"{workload.name} {level}" for workload, level in cases)]
-    table = Table("Time through wasmlower-cc, over the compiler's alone", columns)
-    for compiler in compilers():
-        print(f"Compiling with {compiler.name}", file=sys.stderr)
-        table.add(compiler.name, *(ratio(compiler, level, workload) for workload, level in cases))
-    table.show()
+    for workload in (workload for workload in workloads if workload.name in MEASURED):
+        title = f"Compiling {workload.name} through wasmlower-cc, over the compiler's time alone"
+        table = Table(title, ["compiler", *LEVELS])
+        for compiler in compilers(workload.is_cxx):
+            print(f"Compiling {workload.name} with {compiler.name}", file=sys.stderr)
+            table.add(compiler.name, *(ratio(compiler, level, workload) for level in LEVELS))
+        table.show()
