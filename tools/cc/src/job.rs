@@ -70,27 +70,21 @@ impl Job {
 
     /// Writes the IR to `bitcode` before any pass has run.
     pub(crate) fn front_end(&self, bitcode: &Path) -> Vec<BString> {
-        let mut command = self.with_output(bitcode).0;
-        command.retain(|word| !GENERATING.contains(&word.as_slice()));
         // The order of each value's uses affects the generated code, so it must be kept too.
         let ours = ["-emit-llvm-bc", "-emit-llvm-uselists", "-disable-llvm-passes"];
-        command.splice(2..2, ours.map(BString::from));
-        command
+        self.with_action(&ours, bitcode).0
     }
 
     /// Writes the preprocessed source to `text`.
     pub(crate) fn preprocessor(&self, text: &Path) -> Vec<BString> {
-        let mut command = self.with_output(text).0;
-        command.retain(|word| !GENERATING.contains(&word.as_slice()));
-        command.splice(2..2, ["-E".into(), "-P".into()]);
-        command
+        self.with_action(&["-E", "-P"], text).0
     }
 
     /// Has the user's compiler write to `text` the bitcode on its standard input.
     pub(crate) fn disassembler(&self, text: &Path) -> Vec<BString> {
-        let mut command = self.with_output(text).without_input();
-        command.retain(|word| !GENERATING.contains(&word.as_slice()));
-        command.extend(["-emit-llvm", "-disable-llvm-passes", "-x", "ir", "-"].map(BString::from));
+        let mut command =
+            self.with_action(&["-emit-llvm", "-disable-llvm-passes"], text).without_input();
+        command.extend(["-x", "ir", "-"].map(BString::from));
         command
     }
 
@@ -112,6 +106,13 @@ impl Job {
         let side_files: [&[u8]; 3] =
             [b"-split-dwarf-output", b"-opt-record-file", b"-stack-usage-file"];
         self.with_output(Path::new("/dev/null")).without_values_of(&side_files)
+    }
+
+    /// Does `action` in place of generating code.
+    fn with_action(&self, action: &[&str], output: &Path) -> Self {
+        let mut job = self.with_output(output);
+        job.0.retain(|word| !GENERATING.contains(&word.as_slice()));
+        job.with_flags(&Vec::from_iter(action.iter().map(|&flag| flag.into())))
     }
 
     /// Also leaves out the options that are only for a run on the source.

@@ -20,9 +20,14 @@ const FIRST_WITH_IS_IN_RAMP: u32 = 22;
 /// Before this version, a Wasm reference was a pointer, which a later backend takes for an `i32`.
 const FIRST_WITH_REFERENCE_TYPES: u32 = 23;
 
+/// Whether our LLVM has a change that `version` made, and theirs does not.
+fn crosses(version: u32, theirs: u32, ours: u32) -> bool {
+    theirs < version && version <= ours
+}
+
 /// The flags that make it an error for a source to use what we cannot upgrade.
 pub(crate) fn guards(job: &Job, theirs: u32, ours: u32) -> Vec<BString> {
-    if !job.is_for_wasm() || !(theirs + 1..=ours).contains(&FIRST_WITH_REFERENCE_TYPES) {
+    if !job.is_for_wasm() || !crosses(FIRST_WITH_REFERENCE_TYPES, theirs, ours) {
         return Vec::new();
     }
     let message = format!(
@@ -36,18 +41,17 @@ pub(crate) fn guards(job: &Job, theirs: u32, ours: u32) -> Vec<BString> {
 
 /// Takes the bitcode that `job` has from LLVM `theirs`, and returns IR for LLVM `ours`.
 pub(crate) fn coroutines(bitcode: Vec<u8>, job: &Job, theirs: u32, ours: u32) -> Result<Vec<u8>> {
-    let crosses = |version: u32| theirs < version && version <= ours;
     // Bitcode keeps the names of its functions as plain bytes.
     if theirs == ours || !bitcode.contains_str("llvm.coro.begin") {
         return Ok(bitcode);
     }
     ensure!(
-        !crosses(FIRST_WITH_AWAIT_SUSPEND),
+        !crosses(FIRST_WITH_AWAIT_SUSPEND, theirs, ours),
         "{}: LLVM {ours} cannot compile the coroutines of LLVM {theirs}; use the build of wasmlower \
          for LLVM {theirs}, or a later compiler",
         job.source()
     );
-    if crosses(FIRST_WITH_IS_IN_RAMP) {
+    if crosses(FIRST_WITH_IS_IN_RAMP, theirs, ours) {
         return Ok(rewrite(&disassemble(&bitcode, job)?));
     }
     Ok(bitcode)
