@@ -28,13 +28,15 @@ add_custom_target(wasmlower ALL
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   USES_TERMINAL VERBATIM)
 
+# Under another project, a program is built only if a target needs it.
 if(PROJECT_IS_TOP_LEVEL)
-  foreach(program IN LISTS programs)
-    add_custom_target(${program} ALL
-      COMMAND ${cargo_build} --profile ${profile} --package ${program}
-      COMMAND "${CMAKE_COMMAND}" -E copy_if_different
-              "${WASMLOWER_CARGO_DIR}/${profile_directory}/${program}" "${WASMLOWER_TREE}/bin"
-      WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
-      USES_TERMINAL VERBATIM)
-  endforeach()
+  set(by_default ALL)
 endif()
+foreach(program IN LISTS programs)
+  add_custom_target(${program} ${by_default}
+    COMMAND ${cargo_build} --profile ${profile} --package ${program}
+    COMMAND "${CMAKE_COMMAND}" -E copy_if_different
+            "${WASMLOWER_CARGO_DIR}/${profile_directory}/${program}" "${WASMLOWER_TREE}/bin"
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+    USES_TERMINAL VERBATIM)
+endforeach()

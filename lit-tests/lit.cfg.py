@@ -52,6 +52,8 @@ portable = tree / "share/wasmlower/portable.cfg"
 if portable.exists() and "WASMI" in os.environ:
     config.available_features.add("portable")
     config.environment |= {"PORTABLE_CONFIG": str(portable), "WASMI": os.environ["WASMI"]}
+if (tree / "lib/wasmlower/threads").exists():
+    config.available_features.add("every-wasi")
 # Other people's toolchains, and the one through which `%agree` and `%migrate` are to build.
 for name in ["ZIG", "EMCC_6", "WASI_RUSTC", "ROUTE", "ZIG_GLOBAL_CACHE_DIR"]:
     if name in os.environ:
@@ -104,6 +106,7 @@ config.substitutions += [
     ("%portable-config", command(portable)),
     ("%portable", command(*clang, "--target=wasm32-wasip1", f"--config={portable}")),
     ("%runtime-cmake", command("cmake", "-S", here.parent / "runtime", *runtime_options)),
+    ("%engine", utility("engine.py")),
     ("%wasi", utility("wasi.py")),
     ("%native", command(*clang, f"-fplugin={plugin}", f"-fpass-plugin={plugin}", f"-I{include}")),
     ("%include", command(include)),
@@ -114,8 +117,10 @@ config.substitutions += [
     ("%json", command(os.environ.get("JSON_DIR", ""))),
     ("%emscripten-lto-config", command(tree / "share/wasmlower/emscripten-lto.cfg")),
     ("%examples", command(here.parent / "examples")),
+    ("%llvm-bin", command(llvm / "bin")),
     ("%llvm-include", command(llvm / "include")),
     ("%rows", utility("rows.py") + ' --directory "%t"'),
+    ("%linker", command(tree / "bin/wasmlower-ld")),
     ("%launcher", command(tree / "bin/wasmlower-cc")),
     ("%zig", command(os.environ.get("ZIG", "zig"))),
     ("%cost", command(tree / "bin/wasmlower-cost")),

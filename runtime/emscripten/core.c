@@ -1,4 +1,6 @@
 // The part of the runtime that C programs need too.
+#include "../src/trap.c"
+
 #include "../src/entry.c"
 #include "../src/report.c"
 #include "../src/unwind.c"

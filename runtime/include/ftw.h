@@ -1,4 +1,7 @@
-/* Redirects libc's functions to wrappers that let an unwind pass. The plugin
-   cannot do so, because without this header a name may be the program's own. */
+/* A libc that was not lowered gets wrappers that let an unwind pass. The plugin
+   cannot redirect these names, because without this header they may be the
+   program's own. */
+#if !__has_include(<wasmlower/lowered.h>)
 #pragma redefine_extname nftw __wasmlower_portable_v1_nftw
+#endif
 #include_next <ftw.h>

@@ -1,4 +1,11 @@
-/* Installed only for a libc that has qsort_r. With any other, that name is the
-   program's own, and may take its arguments in another order. */
-#pragma redefine_extname qsort_r __wasmlower_portable_v1_qsort_r
+/* A libc that was not lowered gets wrappers that let an unwind pass. The plugin
+   cannot redirect these names, because without this header they may be the
+   program's own. */
+#if !__has_include(<wasmlower/lowered.h>)
+#pragma redefine_extname bsearch __wasmlower_portable_v1_bsearch
+#pragma redefine_extname qsort __wasmlower_portable_v1_qsort
+#if __has_include(<wasmlower/qsort_r.h>)
+#include <wasmlower/qsort_r.h>
+#endif
+#endif
 #include_next <stdlib.h>

@@ -13,6 +13,12 @@
 extern "C" {
 #endif
 
+// The runtime's C files are not lowered, but are written so that an unwind may
+// pass through them. This tells wasmlower-ld to leave them alone.
+#if !defined(__cplusplus) && !defined(FOR_EMSCRIPTEN)
+__attribute__((weak, visibility("hidden"))) const char ABI(lowered) = 0;
+#endif
+
 // These globals are volatile because the optimiser would otherwise narrow an
 // access to one, which the backend cannot compile.
 
@@ -102,6 +108,13 @@ enum {
 
 // Clears IS_CLOSED. Call this before running code that may reach the host.
 static inline void open_export(void) { ABI(entry) &= ~(uintptr_t)IS_CLOSED; }
+
+static inline void forget_unwinds(void) {
+  ABI(unwinding) = 0;
+  ABI(takers) = 0;
+  // That may have removed the barrier of an import that is still running.
+  open_export();
+}
 
 // The C++ runtime's state for one thread, as the Itanium ABI lays it out.
 struct ExceptionGlobals {

@@ -32,12 +32,7 @@ static int has_ended_by_trap(uintptr_t entry) {
   return has_evidence && !ABI(barrier)();
 }
 
-void wasmlower_reset(void) {
-  ABI(unwinding) = 0;
-  ABI(takers) = 0;
-  // That may have removed the barrier of an import that is still running.
-  open_export();
-}
+void wasmlower_reset(void) { forget_unwinds(); }
 
 static void recover(uintptr_t entry) {
   __stack_pointer = entry & ~(uintptr_t)ENTRY_FLAGS;
@@ -68,12 +63,10 @@ void wasmlower_recover(void) {
   recover((is_main ? (uintptr_t)__stack_high : stack) | HAD_NO_EXCEPTION);
 }
 
-void ABI(abort)(void) {
+void ABI(note_trap)(void) {
   // Under a barrier, the host may catch this trap inside an import, and the
   // export would then continue.
   if (ABI(entry) && !ABI(barrier)())
     ABI(entry) |= HAS_TRAPPED;
-  wasmlower_reset();
   stack_at_trap = __stack_pointer;
-  __builtin_trap();
 }

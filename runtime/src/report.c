@@ -20,12 +20,19 @@ __attribute__((weak))
 uint16_t __wasi_fd_write(int descriptor, const struct Bytes *, size_t,
                          size_t *written);
 
+// Our libc for wasip2 has this in place of the function above.
+__attribute__((weak)) void ABI(write_error)(const char *text, size_t size);
+
 // A freestanding program may define this to see the messages.
 __attribute__((weak)) void wasmlower_write_error(const char *text,
                                                  size_t size) {
   size_t written;
   if (&__wasi_fd_write)
     __wasi_fd_write(STANDARD_ERROR, &(struct Bytes){text, size}, 1, &written);
+#ifndef FOR_EMSCRIPTEN
+  else if (&ABI(write_error))
+    ABI(write_error)(text, size);
+#endif
 }
 
 static void write_text(const char *text) {

@@ -39,9 +39,11 @@ const char *ABI(barrier)(void) {
   return is_name ? name : NULL;
 }
 
-__attribute__((noinline, cold)) static void stop(void) {
+// Ends the program for an unwind that has no handler, or that has reached the
+// function named `barrier`. wasmlower-ld adds calls of this, and takes a
+// program that lacks it for one that never unwinds.
+__attribute__((noinline, cold)) void ABI(stop)(const char *barrier) {
   const uintptr_t unwinding = ABI(unwinding);
-  const char *barrier = ABI(barrier)();
   const int is_longjmp = unwinding & LONGJMP_TAG;
   ABI(unwinding) = 0;
   if (barrier)
@@ -74,7 +76,7 @@ stop_unless_handled(uintptr_t unwinding, uintptr_t active) {
           : active & CATCHES_ALL ||
                 has_handler((struct Flight *)unwinding, active);
   if (!is_handled)
-    stop();
+    ABI(stop)(ABI(barrier)());
 }
 
 void ABI(unwind)(uintptr_t unwinding) {

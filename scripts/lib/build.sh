@@ -29,7 +29,7 @@ build() {
   shift
   directory=$(cmake_directory "$major")
   say "Building $* for LLVM $major"
-  mapfile -t options < <(runtime_options)
+  mapfile -t options < <(runtime_options "$major")
   [[ " $* " != *" wasmlower-runtime "* ]] || lend_builtins "$major"
   cmake -S "$root" -B "$directory" --log-level=WARNING "${options[@]}" \
     "-DLLVM_CONFIG=$(llvm_prefix "$major")/bin/llvm-config" "-DCARGO=$(command -v cargo)" \

@@ -4,23 +4,66 @@
 # shellcheck source=scripts/lib/toolchain.sh
 source "$(dirname "${BASH_SOURCE[0]}")/toolchain.sh"
 
-can_have_wasi() { [[ -n ${WASMLOWER_WASI_SYSROOT:-} ]] || have apt-get; }
+every_target='wasm32-wasip1 wasm32-wasip2 wasm32-wasip1-threads'
+llvm_22_archive=(l/llvm-toolchain-22/llvm-toolchain-22_22.1.8.orig.tar.xz
+  b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe)
 
-# Unless the user has named a tree of libc++, or an empty name for none.
-fetches_libcxx() { [[ ! -v WASMLOWER_LIBCXX_SOURCE ]] && has_conda; }
+can_have_wasi() { [[ -n ${WASMLOWER_WASI_SYSROOT:-}${WASMLOWER_LIBC_SOURCE:-} ]] || have apt-get; }
+
+# libcxx_origin MAJOR: one of named, debian, conda and none. An empty WASMLOWER_LIBCXX_SOURCE asks for
+# none. libc++ 22 needs clang 20, and the older clangs get the 19 of Emscripten's package.
+libcxx_origin() {
+  if [[ -v WASMLOWER_LIBCXX_SOURCE ]]; then
+    if [[ -n $WASMLOWER_LIBCXX_SOURCE ]]; then echo named; else echo none; fi
+  elif (($1 >= 20)) && have apt-get; then
+    echo debian
+  elif has_conda; then
+    echo conda
+  else
+    echo none
+  fi
+}
+
+# libc_origin MAJOR: one of named, debian and compiled.
+libc_origin() {
+  if [[ -n ${WASMLOWER_LIBC_SOURCE:-} ]]; then
+    echo named
+  elif [[ -n ${WASMLOWER_WASI_SYSROOT:-}${WASMLOWER_TARGET:-} || $(libcxx_origin "$1") == none ]]; then
+    echo compiled
+  else
+    echo debian
+  fi
+}
+
+has_component_linker() {
+  have wasm-component-ld || [[ -x $(rustc --print target-libdir 2>/dev/null)/../bin/wasm-component-ld ]]
+}
 
 # want_runtime MAJOR: enough to build the runtime, and programs with it.
 want_runtime() {
-  [[ -n ${WASMLOWER_WASI_SYSROOT:-} ]] || want_debian wasi-libc
   if is_packaged_by_debian "$1"; then
     want_debian "clang-$1" "lld-$1" "libclang-rt-$1-dev-wasm32"
   elif have apt-get; then
     want_debian libclang-rt-22-dev-wasm32
   fi
-  if fetches_libcxx; then
-    want_conda libcxx --no-deps "$emscripten_package"
-  elif [[ -z ${WASMLOWER_LIBCXX_SOURCE:-} ]]; then
-    want_stock_libcxx "$1"
+  case $(libc_origin "$1") in
+  compiled) [[ -n ${WASMLOWER_WASI_SYSROOT:-} ]] || want_debian wasi-libc ;;
+  debian)
+    want_source wasi-libc w/wasi-libc/wasi-libc_0.0~git20260423.161b319.orig.tar.xz \
+      0a82fa240595c60d2a270d940a9c97d08cb47372850494d825e8b5876db2cf60
+    ;;
+  esac
+  case $(libcxx_origin "$1") in
+  debian)
+    want_source libcxx-22 "${llvm_22_archive[@]}" '*/libcxx/'{include,src,vendor,LICENSE.TXT} \
+      '*/libcxxabi/'{include,src} '*/libc/'{hdr,include,shared,src/__support}
+    ;;
+  conda) want_conda libcxx --no-deps "$emscripten_package" ;;
+  none) want_stock_libcxx "$1" ;;
+  esac
+  if [[ $(libc_origin "$1") != compiled && ${WASMLOWER_TARGETS:-$every_target} == *wasip2* ]]; then
+    has_component_linker || want_cargo component-ld wasm-component-ld@0.5.21
+    PATH=$PATH:$cache/component-ld/bin
   fi
 }
 
@@ -29,18 +72,21 @@ want_stock_libcxx() {
   ! is_packaged_by_debian "$1" || want_debian "libc++-$1-dev-wasm32" "libc++abi-$1-dev-wasm32"
 }
 
-libcxx_source() {
-  if fetches_libcxx; then
-    echo "$cache"/libcxx/lib/emscripten-*/system/lib
-  elif [[ -n ${WASMLOWER_LIBCXX_SOURCE:-} ]]; then
-    realpath --canonicalize-missing "$WASMLOWER_LIBCXX_SOURCE"
-  fi
-}
-
-# The CMake options that say what the runtime is built from, one on each line.
+# runtime_options MAJOR: the CMake options that say what the runtime is built from, one on each line.
 runtime_options() {
-  printf '%s\n' "-DWASMLOWER_TARGET=${WASMLOWER_TARGET:-wasm32-wasi}" \
-    "-DWASMLOWER_WASI_SYSROOT=${WASMLOWER_WASI_SYSROOT:-/usr}" "-DWASMLOWER_LIBCXX_SOURCE=$(libcxx_source)"
+  local libc='' libcxx='' targets=${WASMLOWER_TARGETS:-$every_target}
+  case $(libc_origin "$1") in
+  named) libc=$(realpath --canonicalize-missing "$WASMLOWER_LIBC_SOURCE") ;;
+  debian) libc=$cache/wasi-libc ;;
+  esac
+  case $(libcxx_origin "$1") in
+  named) libcxx=$(realpath --canonicalize-missing "$WASMLOWER_LIBCXX_SOURCE") ;;
+  debian) libcxx=$cache/libcxx-22 ;;
+  conda) libcxx=$(echo "$cache"/libcxx/lib/emscripten-*/system/lib) ;;
+  esac
+  printf '%s\n' "-DWASMLOWER_LIBC_SOURCE=$libc" "-DWASMLOWER_LIBCXX_SOURCE=$libcxx" \
+    "-DWASMLOWER_TARGETS=${targets// /;}" "-DWASMLOWER_TARGET=${WASMLOWER_TARGET:-wasm32-wasi}" \
+    "-DWASMLOWER_WASI_SYSROOT=${WASMLOWER_WASI_SYSROOT:-/usr}"
 }
 
 # lend_builtins MAJOR: conda-forge's clang has no builtins for Wasm, and Debian's serve any version.

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Other projects' tests, which scripts/soak runs. They come from Debian's source packages.
 
-# shellcheck source=scripts/lib/toolchain.sh
-source "$(dirname "${BASH_SOURCE[0]}")/toolchain.sh"
+# shellcheck source=scripts/lib/portable.sh
+source "$(dirname "${BASH_SOURCE[0]}")/portable.sh"
 
 want_gcc_tests() { want_debian gcc-12-source xz-utils; }
 
@@ -18,9 +18,7 @@ use_gcc_tests() {
 want_llvm_source() {
   export LLVM_SOURCE=${LLVM_SOURCE:-$cache/llvm-source}
   [[ $LLVM_SOURCE != "$cache/llvm-source" ]] ||
-    want_source llvm-source l/llvm-toolchain-22/llvm-toolchain-22_22.1.8.orig.tar.xz \
-      b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe \
-      '*/libcxxabi' '*/libcxx/src' '*/libcxx/test/support' \
+    want_source llvm-source "${llvm_22_archive[@]}" '*/libcxxabi' '*/libcxx/src' '*/libcxx/test' \
       '*/llvm/test/Transforms/Coroutines' '*/llvm/test/CodeGen/WebAssembly'
 }
 
@@ -31,4 +29,19 @@ want_coroutine_libraries() {
   want_source qcoro q/qcoro/qcoro_0.12.0.orig.tar.gz \
     809afafab61593f994c005ca6e242300e1e3e7f4db8b5d41f8c642aab9450fbc '*/qcoro' '*/tests'
   export ASIO_SOURCE=$cache/asio QCORO_SOURCE=$cache/qcoro
+}
+
+want_sdk_projects() {
+  want_debian ninja-build
+  want_source cppunit c/cppunit/cppunit_1.15.1.orig.tar.gz \
+    89c5c6665337f56fd2db36bc3805a5619709d51fb136e51937072f63fcc717a7
+  want_source cpputest c/cpputest/cpputest_4.0.orig.tar.gz \
+    21c692105db15299b5529af81a11a7ad80397f92c122bd7bf1e4a4b0e85654f7
+  want_source jsoncpp libj/libjsoncpp/libjsoncpp_1.9.6.orig.tar.gz \
+    f93b6dd7ce796b13d02c108bc9f79812245a82e577581c4c9aabe57075c90ea2
+  want_source libjpeg-turbo libj/libjpeg-turbo/libjpeg-turbo_2.1.5.orig.tar.gz \
+    254f3642b04e309fee775123133c6464181addc150499561020312ec61c1bf7c
+  want_source muparser m/muparser/muparser_2.3.4.orig.tar.gz \
+    b9aca98eabeb34458d272ff8f2dd3df7fbd61b4b612c49eb6dcc9468109aac88
+  export PROJECT_SOURCES=$cache WASI_SDK_PATH=$root/target/sdk
 }

@@ -3,7 +3,14 @@
 use crate::bindings::sys::LLVMInlineAsmDialect;
 use crate::bindings::{api, read_text};
 use crate::builder::Builder;
-use crate::handle::{Call, Type, Value};
+use crate::handle::{Call, Module, Type, Value};
+
+impl Module {
+    /// The assembly outside any function.
+    pub fn assembly(self) -> String {
+        unsafe { read_text(|length| api::LLVMGetModuleInlineAsm(self.raw(), length)) }
+    }
+}
 
 impl Value {
     pub fn is_inline_asm(self) -> bool {

@@ -39,9 +39,8 @@ impl Module {
         })
     }
 
-    /// Defines a weak byte called `name`. If `function` has a comdat, the byte joins it, so the
-    /// linker drops the byte when it takes `function` from another file.
-    pub fn add_marker(self, name: &str, function: Value) {
+    /// Defines a weak, hidden byte called `name`.
+    pub fn add_weak_byte(self, name: &str) -> Value {
         let marker = self.optional_symbol(name);
         assert!(marker.is_variable_of(self.int(8)), "`{name}` is something else");
         unsafe {
@@ -49,7 +48,16 @@ impl Module {
             api::LLVMSetGlobalConstant(marker.raw(), 1);
             api::LLVMSetLinkage(marker.raw(), LLVMLinkage::LLVMWeakAnyLinkage);
             api::LLVMSetVisibility(marker.raw(), LLVMVisibility::LLVMHiddenVisibility);
-            if function.has_comdat() {
+        }
+        marker
+    }
+
+    /// Defines a weak byte called `name`. If `function` has a comdat, the byte joins it, so the
+    /// linker drops the byte when it takes `function` from another file.
+    pub fn add_marker(self, name: &str, function: Value) {
+        let marker = self.add_weak_byte(name);
+        if function.has_comdat() {
+            unsafe {
                 comdat::LLVMSetComdat(marker.raw(), comdat::LLVMGetComdat(function.raw()));
                 // A discardable linkage, so that the byte does not keep the function alive.
                 api::LLVMSetLinkage(marker.raw(), LLVMLinkage::LLVMLinkOnceAnyLinkage);

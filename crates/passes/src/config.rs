@@ -76,7 +76,7 @@ pub(crate) static FIBER_SETTINGS: [Setting; 5] = [
     },
 ];
 
-pub(crate) static UNWIND_SETTINGS: [Setting; 5] = [
+pub(crate) static UNWIND_SETTINGS: [Setting; 6] = [
     Setting {
         name: "wasmlower-unwind",
         help: unwind::Selection::HELP,
@@ -94,6 +94,11 @@ pub(crate) static UNWIND_SETTINGS: [Setting; 5] = [
         name: "wasmlower-unwind-check",
         help: "Stop an unwind at a frame that was not lowered and would run on",
         setter: Setter::Switch(|config, is_on| config.unwind.checks_frames = Some(is_on)),
+    },
+    Setting {
+        name: "wasmlower-unwind-checked-at-link",
+        help: "The link goes through wasmlower-ld, so even -O0 needs no frame check",
+        setter: Setter::Switch(|config, is_on| config.unwind.is_checked_at_link = is_on),
     },
     Setting {
         name: "wasmlower-unwind-at-link",

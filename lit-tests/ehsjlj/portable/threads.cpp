@@ -1,6 +1,6 @@
-// A thread is an instance that shares the memory. Debian's libc has no threads,
-// so two instances take turns: one throws while the other is within a handler,
-// and then within a cleanup.
+// A thread is an instance that shares the memory. With a libc that has no
+// threads, two instances take turns: one throws while the other is within a
+// handler, and then within a cleanup.
 // RUN: rm -rf %t && mkdir -p %t/lib && cp %plugin %t/lib/
 // RUN: %runtime-cmake -B %t/build -DCMAKE_INSTALL_PREFIX=%t -DCMAKE_CXX_FLAGS='-matomics -mbulk-memory'
 // RUN: cmake --build %t/build --target install
@@ -15,7 +15,7 @@
 // CHECK-NEXT: second: trapped
 //
 // A runtime that was built for one thread does not link into such a program.
-// RUN: not %portable --driver-mode=g++ %{flags} -Wl,--error-limit=0 2>&1 | FileCheck %s --check-prefix=REFUSED
+// RUN: not %portable --driver-mode=g++ %{flags} -fuse-ld=%llvm-bin/wasm-ld -Wl,--error-limit=0 2>&1 | FileCheck %s --check-prefix=REFUSED
 // REFUSED: --shared-memory is disallowed
 #include <exception>
 

@@ -7,8 +7,11 @@
 // DEFINE:   not %wasi %t.wasm pointer %{check}=JUMP && \
 // DEFINE:   not %wasi %t.wasm unknown-pointer %{check}=AGAIN && \
 // DEFINE:   %wasi %t.wasm within | FileCheck %s --check-prefix=WITHIN
-// RUN: %{build} && %{all}
-// RUN: %{build} -O2 -mllvm -wasmlower-unwind-check && %{all}
+//
+// The frame check does this for a link that does not go through wasmlower-ld.
+// DEFINE: %{unguarded} = -fuse-ld=%llvm-bin/wasm-ld -mllvm -wasmlower-unwind-check
+// RUN: %{build} %{unguarded} && %{all}
+// RUN: %{build} -O2 %{unguarded} && %{all}
 //
 // THROW: wasmlower: an exception cannot pass through `apply`, which was not lowered
 // JUMP: wasmlower: a longjmp cannot pass through `apply`, which was not lowered
@@ -17,7 +20,7 @@
 // WITHIN: ran on
 //
 // This is what the check is for.
-// RUN: %{build} -mllvm -wasmlower-unwind-check=false
+// RUN: %{build} %{unguarded}=false
 // RUN: %wasi %t.wasm jump | FileCheck %s --check-prefix=UNCHECKED
 // UNCHECKED: ran on
 // UNCHECKED: jumped
@@ -25,10 +28,10 @@
 // A frame that was lowered passes, whatever its own file checks and whatever
 // the linker calls it.
 // RUN: %portable -O2 -c %S/Inputs/apply.c -o %t.o
-// RUN: %{build} && %wasi %t.wasm pointer %{check}=PASSES
-// RUN: %{build} -DWRAP -Wl,--wrap=apply && %wasi %t.wasm jump %{check}=PASSES
+// RUN: %{build} %{unguarded} && %wasi %t.wasm pointer %{check}=PASSES
+// RUN: %{build} %{unguarded} -DWRAP -Wl,--wrap=apply && %wasi %t.wasm jump %{check}=PASSES
 // RUN: %portable -O2 -flto -c %S/Inputs/apply.c -o %t.o
-// RUN: %{build} && %wasi %t.wasm jump %{check}=PASSES
+// RUN: %{build} %{unguarded} && %wasi %t.wasm jump %{check}=PASSES
 // PASSES: jumped
 #include <csetjmp>
 #include <cstdio>

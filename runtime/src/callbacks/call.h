@@ -1,10 +1,12 @@
-// Lets an unwind pass through the functions of libc that call a callback.
+// Lets an unwind pass through the functions of a libc that was not lowered:
+// Emscripten's, zig's or the user's. The first release's objects call these
+// wrappers with any libc.
 //
-// libc is not lowered, so it would keep running after a callback unwinds. Each
-// such function therefore has a wrapper, which gives libc a stand-in for the
-// user's callback. If the user's callback unwinds, the stand-in saves and
-// clears the unwind. From then on it returns the value that makes libc finish
-// soonest and change least. The wrapper resumes the unwind when libc returns.
+// Such a libc would keep running after a callback unwinds. So the wrapper gives
+// it a stand-in for the user's callback. If the user's callback unwinds, the
+// stand-in saves and clears the unwind. From then on it returns the value that
+// makes libc finish soonest and change least. The wrapper resumes the unwind
+// when libc returns.
 //
 // These files are not lowered either. There is one for each libc header,
 // because a program may use the names from another header for its own

@@ -2,13 +2,14 @@
 
 #include <stdlib.h>
 
-void ABI(qsort)(void *items, size_t count, size_t size, Compare *users) {
+WRAPPER void ABI(qsort)(void *items, size_t count, size_t size,
+                        Compare *users) {
   ENTER(0, users);
   qsort(items, count, size, compare);
 }
 
-void *ABI(bsearch)(const void *key, const void *items, size_t count,
-                   size_t size, Compare *users) {
+WRAPPER void *ABI(bsearch)(const void *key, const void *items, size_t count,
+                           size_t size, Compare *users) {
   ENTER(0, users);
   return bsearch(key, items, count, size, compare);
 }

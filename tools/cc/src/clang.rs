@@ -7,7 +7,7 @@ use crate::driver::{self, Answer};
 use crate::job::Job;
 use crate::process::{self, Status};
 use crate::settings::{self, Settings};
-use crate::{split, words, zig};
+use crate::{split, zig};
 
 /// Returns `None` if the compiler turns out to have another driver.
 pub(crate) fn run(command: &[BString], settings: &Settings) -> Result<Option<Status>> {

@@ -8,7 +8,6 @@ use bstr::{BString, ByteSlice};
 
 use crate::job::Job;
 use crate::process::{Outcome, Process};
-use crate::words;
 
 /// How the lines begin that `-###` and `-v` add, beside the version and the jobs.
 const BANNER: [&str; 8] = [

@@ -7,7 +7,6 @@ use bstr::{BString, ByteSlice};
 
 use crate::process::{Process, Status};
 use crate::settings::{Settings, Tree, USE_VARIABLE};
-use crate::words;
 
 pub(crate) fn is_named_by(command: &[BString]) -> bool {
     let name = words::file_name(&command[0]);

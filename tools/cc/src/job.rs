@@ -5,7 +5,6 @@ use std::path::Path;
 use bstr::{BString, ByteSlice};
 
 use crate::settings::Settings;
-use crate::words;
 
 /// The actions of `clang -cc1` that run LLVM's passes.
 const GENERATING: [&[u8]; 4] = [b"-emit-obj", b"-S", b"-emit-llvm", b"-emit-llvm-bc"];

@@ -23,7 +23,6 @@ mod process;
 mod settings;
 mod split;
 mod upgrade;
-mod words;
 mod zig;
 
 use std::env;

@@ -8,8 +8,6 @@ use anyhow::{Context, Result};
 use bstr::BString;
 use tempfile::NamedTempFile;
 
-use crate::words;
-
 /// A longer command line goes into a response file. Linux allows at least 128 KiB, with the
 /// environment.
 const LONGEST_COMMAND_BYTES: usize = 100_000;

@@ -7,8 +7,6 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use bstr::{BString, ByteSlice};
 
-use crate::words;
-
 pub(crate) const USE_VARIABLE: &str = "WASMLOWER_USE";
 
 /// The directory that has this program in its `bin`.
@@ -114,12 +112,21 @@ impl Settings {
         self.plugin_options.iter().rev().find_map(|word| word.strip_prefix(option.as_bytes()))
     }
 
-    /// Leaves out the flags that name our wasi-libc and our libc++, for a compiler that has its own.
-    /// Returns the directory of that libc++'s headers.
+    /// Turns the frame check on, for a compiler that will not run `wasmlower-ld`.
+    pub(crate) fn check_frames_without_linker(&mut self) {
+        for option in &mut self.plugin_options {
+            if option == "-wasmlower-unwind-checked-at-link" {
+                *option = "-wasmlower-unwind-check".into();
+            }
+        }
+    }
+
+    /// Leaves out the flags that name our wasi-libc, our libc++ and our linker, for a compiler that
+    /// has its own. Returns the directory of that libc++'s headers.
     pub(crate) fn take_system_headers(&mut self) -> Option<BString> {
         let taken = words::extract(&mut self.compile, |words| match *words {
             [b"-idirafter" | b"-stdlib++-isystem", _, ..] => 2,
-            [flag, ..] if flag.starts_with(b"--sysroot=") => 1,
+            [flag, ..] if flag.starts_with(b"--sysroot=") || flag.starts_with(b"-B") => 1,
             _ => 0,
         });
         taken.into_iter().find(|run| run[0] == "-stdlib++-isystem")?.pop()

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use crate::job::Job;
 use crate::process::{self, Outcome, Process, Status};
 use crate::settings::Settings;
-use crate::{attribute, upgrade, words};
+use crate::{attribute, upgrade};
 
 /// The build sets both. Cargo alone makes a launcher that has no tree to work in.
 pub(crate) const LLVM_MAJOR: &str = match option_env!("WASMLOWER_LLVM_MAJOR") {

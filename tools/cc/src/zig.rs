@@ -13,7 +13,7 @@ use bstr::{BString, ByteSlice};
 use crate::job::{self, Job};
 use crate::process::{self, Status};
 use crate::settings::{self, Settings};
-use crate::{driver, split, words};
+use crate::{driver, split};
 
 const SOURCE_SUFFIXES: &str =
     "c C cc CC cp cpp CPP cxx CXX c++ C++ cppm stub m M mm cu i ii mi mii ll bc";
@@ -88,6 +88,7 @@ pub(crate) fn run(command: &[BString], mut settings: Settings) -> Result<Status>
 /// Returns the flags for every command, and those that a link needs too.
 fn our_flags(settings: &mut Settings, directory: &Path) -> Result<(Vec<BString>, Vec<BString>)> {
     let (mut compile, mut link): (Vec<BString>, Vec<BString>) = Default::default();
+    settings.check_frames_without_linker();
     // zig has its own libc. It has a libc++ too, but that cannot throw.
     if let Some(libcxx) = settings.take_system_headers() {
         settings.compile.extend(["-isystem".into(), libcxx]);

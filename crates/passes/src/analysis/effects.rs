@@ -60,6 +60,9 @@ impl Unwinds {
 /// How a function of some runtime library unwinds, given its name. `None` for any other function.
 pub(crate) type RuntimeEffects = fn(&str) -> Option<Unwinds>;
 
+/// The name under which a [`RuntimeEffects`] is asked about inline assembly that makes a call.
+pub(crate) const CALL_IN_ASSEMBLY: &str = "<call in assembly>";
+
 /// The target of a call. `None` is an unknown target, behind a pointer or in inline assembly.
 pub(crate) type Callee = Option<Function>;
 
@@ -136,7 +139,10 @@ fn declared(call: Call, runtime: RuntimeEffects) -> Unwinds {
         Some(function) if function.is_declaration() => {
             by_name(&function.name(), runtime).unwrap_or(Unwinds::ANYHOW)
         }
-        None if callee.is_inline_asm() && !callee.is_asm_that_unwinds() => Unwinds::NEVER,
+        None if callee.is_inline_asm() && !callee.is_asm_that_unwinds() => {
+            let calls = callee.asm_text().is_some_and(|text| text.contains("call"));
+            runtime(CALL_IN_ASSEMBLY).filter(|_| calls).unwrap_or(Unwinds::NEVER)
+        }
         _ => Unwinds::ANYHOW,
     };
     let allowed = by_attributes(|flag| call.has_flag(flag), call.writes_only_through_arguments());

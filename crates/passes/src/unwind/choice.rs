@@ -54,8 +54,10 @@ pub struct Options {
     /// Whether to guard each call by itself, with no optimisation.
     pub plain: bool,
     /// Whether to stop the program when an unwind would cross a frame that was not lowered. `None`
-    /// means to do so only at `-O0`.
+    /// means to do so under emcc, and at `-O0` unless the linker will.
     pub checks_frames: Option<bool>,
+    /// Whether `wasmlower-ld` will look for those frames.
+    pub is_checked_at_link: bool,
     /// Whether to leave a module that is compiled for link-time optimisation to the linker.
     pub at_link: bool,
     /// The directory of the runtime's bitcode, for a target whose link cannot be given a library.
@@ -246,7 +248,8 @@ pub(super) fn resolve(
     let plain = parameters.plain || options.plain;
     let runtime_bitcode = options.runtime_bitcode.clone().filter(|_| input.is_for_emscripten);
     // Under emcc, a call of any function without a body may be a call of JavaScript.
-    let checks_by_default = !request.is_optimizing() || runtime_bitcode.is_some();
+    let checks_by_default =
+        runtime_bitcode.is_some() || !(request.is_optimizing() || options.is_checked_at_link);
     let config = Config {
         exceptions,
         allowed: allowed.filter(|_| mechanism == MechanismKind::Js).collect(),

@@ -1,9 +1,10 @@
 /* The tests build this without the plugin. */
-int puts(const char *);
+long write(int, const void *, unsigned long);
 
 void apply(void (*callback)(void)) {
   callback();
-  puts("ran on");
+  /* A lowered `puts` would notice the unwind, and print nothing. */
+  write(1, "ran on\n", 7);
 }
 
 void apply_twice(void (*callback)(void)) {

@@ -1,6 +1,6 @@
 //! Version 1 of the runtime's interface, which docs/portable-abi.md specifies.
 
-use crate::analysis::effects::Unwinds;
+use crate::analysis::effects::{CALL_IN_ASSEMBLY, Unwinds};
 use crate::diagnostic::Refusal;
 use crate::unwind::runtime::CType::{self, Address, Int, Pointer, Void};
 use crate::unwind::runtime::{self, Routine};
@@ -83,12 +83,18 @@ pub(super) const RAISE_BARRIER: Routine =
 pub(super) const CHECK_ENTRY: Routine =
     Routine::new(abi!("check_entry"), Void, &[Pointer], "nounwind");
 
+/// These symbols tell `wasmlower-ld` whether all of an object's functions were lowered.
+pub(super) const WHOLLY_LOWERED: &str = abi!("lowered");
+pub(super) const PARTLY_LOWERED: &str = abi!("partly_lowered");
+/// Tells `wasmlower-ld` that the program may have the libc that needs more than Wasm's first version.
+pub(super) const BEYOND_MVP: &str = abi!("beyond_mvp");
+
 /// The name of `__cxa_get_exception_ptr` under emcc.
 pub(super) const GET_EXCEPTION_POINTER: &str = abi!("get_exception_ptr");
 
 /// Library functions, each with its replacement in the runtime. The library's own versions may not
-/// have been lowered, so an unwind could not start in them or pass through them.
-const REPLACED: [(&str, Routine); 6] = [
+/// have been lowered, so an unwind could not start in them.
+const REPLACED: [(&str, Routine); 4] = [
     ("__cxa_throw", stand_in(abi!("throw"), Void, &[Pointer, Pointer, Pointer])),
     ("__cxa_rethrow", stand_in(abi!("rethrow"), Void, &[])),
     (
@@ -99,8 +105,6 @@ const REPLACED: [(&str, Routine); 6] = [
         "_ZNKSt16nested_exception14rethrow_nestedEv",
         stand_in(abi!("rethrow_nested"), Void, &[Pointer]),
     ),
-    ("qsort", stand_in(abi!("qsort"), Void, &[Pointer, Address, Address, Pointer])),
-    ("bsearch", stand_in(abi!("bsearch"), Pointer, &[Pointer, Pointer, Address, Address, Pointer])),
 ];
 
 const fn stand_in(name: &'static str, result: CType, parameters: &'static [CType]) -> Routine {
@@ -151,6 +155,7 @@ pub(super) fn redirect(module: Module) {
 pub(super) fn effects(name: &str) -> Option<Unwinds> {
     match name {
         abi!("setjmp") | abi!("abort") => Some(Unwinds::NEVER),
+        CALL_IN_ASSEMBLY => Some(Unwinds::ANYHOW),
         // Each may run the terminate handler, which can itself throw or longjmp.
         abi!("longjmp") | abi!("throw") | abi!("rethrow") => Some(Unwinds::ANYHOW),
         _ => None,

@@ -7,7 +7,7 @@
 //! returns. An unwind that starts during the call then sees no handler beyond the barrier, so the
 //! runtime stops the program and prints that name.
 //!
-//! Direct calls of imports and of `exit` always get this code. Other calls get it only under
+//! Direct calls of imports other than WASI's, and of `exit` always get this code. Other calls get it only under
 //! `Config::checks_frames`.
 
 use std::collections::{HashMap, HashSet};
@@ -127,6 +127,13 @@ impl Barriers {
             self.module.add_text(&format!("{OUR_PREFIX}name"), &name, abi::NAME_ALIGNMENT)
         })
     }
+}
+
+/// Whether `function` is an import of WASI's, from which no host calls the program.
+pub(super) fn is_wasi(function: Function) -> bool {
+    let module =
+        function.text_attribute("wasm-import-module").filter(|_| function.is_declaration());
+    module.is_some_and(|name| name == "wasi_snapshot_preview1" || name.starts_with("wasi:"))
 }
 
 /// Whether the body that runs is another file's, and not the runtime's.

@@ -9,6 +9,7 @@
 //! unlowered-frame barrier.
 
 use super::abi::{self, ACTIVE_HANDLERS, ENTRY};
+use super::barriers::is_wasi;
 use crate::analysis::effects::{Unwinds, by_name, declared_by};
 use crate::analysis::host::HostCalls;
 use wasmlower_ir::{Builder, Call, Function, Module, TypeKind, Value};
@@ -53,7 +54,7 @@ pub(super) fn find(module: Module, functions: impl Iterator<Item = Function>) ->
 /// host is running during that call.
 fn keeps_closed(callee: Function) -> bool {
     let (name, has_no_effect) = (callee.name(), declared_by(callee) == Unwinds::NEVER);
-    if callee.is_wasm_import() {
+    if callee.is_wasm_import() && !is_wasi(callee) {
         // Only a direct call that has a check gets a barrier.
         let is_checked = |call: Call| !call.is_must_tail() && !call.has_flag("willreturn");
         return !callee.has_address_taken() && callee.call_sites().all(is_checked);

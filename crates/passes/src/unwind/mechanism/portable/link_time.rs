@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::abi;
+use super::{abi, object};
 use crate::diagnostic::{Refusal, Reporter};
 use crate::unwind::config::Config;
 use crate::unwind::libc::Libc;
@@ -28,6 +28,7 @@ const TRUSTED: [&str; 8] = [
 pub(super) fn prepare(module: Module, reporter: &Reporter) -> Result<(), Refusal> {
     abi::check(module)?;
     abi::redirect(module);
+    object::mark_features(module);
     // The linker warns if bitcode files spell the triple differently, and our libc++ has only one
     // spelling.
     if let Some(start) = module.triple().strip_suffix("-wasi") {

@@ -18,8 +18,8 @@
 //! The check is this mechanism's guard. But no engine carries the unwind past the other calls, so
 //! those need a check too, even in a function that has no handler. A caller without checks would
 //! keep running as if the call had returned normally. Steps 4 to 6 stop the program instead if that
-//! caller is the *embedder*, the program that runs the module. They do so for other code that was
-//! not lowered, such as libc, only at `-O0` or under `-wasmlower-unwind-check`.
+//! caller is the *embedder*, the program that runs the module. Other code that was not lowered
+//! is found by `wasmlower-ld`, for which `object` marks this file, or else by step 5.
 //!
 //! 1. `abi` declares the interface of the library in `runtime/`, and redirects `__cxa_throw` and
 //!    similar functions to it. `throw_site` records each throw's type and place for error messages.
@@ -44,6 +44,7 @@ mod embedded_runtime;
 mod export;
 mod landing_pad;
 mod link_time;
+mod object;
 mod setjmp;
 mod shared_check;
 mod tail;
@@ -128,7 +129,7 @@ impl Mechanism for Portable {
     }
 
     fn trusts(&self, declaration: Function) -> bool {
-        self.trusted.contains(&declaration)
+        self.trusted.contains(&declaration) || barriers::is_wasi(declaration)
     }
 
     fn needs_plan(&self, context: Context, function: Function, effects: &Effects) -> bool {
@@ -168,6 +169,7 @@ impl Mechanism for Portable {
         self.attributes.drop_from_functions();
         self.exports.drain(..).for_each(Export::separate);
         export::announce_traps(context.module);
+        object::mark(context.module, context.config);
         Requirements::default()
     }
 

@@ -11,25 +11,25 @@ use bstr::{BStr, BString, ByteSlice, ByteVec};
 /// Far more than any build nests, so that only a cycle reaches it.
 const MOST_NESTED_FILES: usize = 64;
 
-pub(crate) fn as_path(word: &[u8]) -> &Path {
+pub fn as_path(word: &[u8]) -> &Path {
     word.to_path().expect("on Unix, any bytes are a path")
 }
 
-pub(crate) fn from_path(path: &Path) -> BString {
+pub fn from_path(path: &Path) -> BString {
     path.as_os_str().as_encoded_bytes().into()
 }
 
-pub(crate) fn joined(option: &str, path: &Path) -> BString {
+pub fn joined(option: &str, path: &Path) -> BString {
     [option.as_bytes(), &from_path(path)].concat().into()
 }
 
-pub(crate) fn file_name(word: &[u8]) -> &BStr {
+pub fn file_name(word: &[u8]) -> &BStr {
     word.rsplit_once_str("/").map_or(word, |(_, name)| name).as_bstr()
 }
 
 /// Reads one word from the start of `text` as clang does, and returns it with the rest. Unlike in a
 /// shell, a backslash escapes any character, even between quotes.
-pub(crate) fn first_word(text: &[u8]) -> (BString, &[u8]) {
+pub fn first_word(text: &[u8]) -> (BString, &[u8]) {
     let (mut word, mut quote) = (BString::default(), None);
     let mut bytes = text.iter();
     loop {
@@ -45,7 +45,7 @@ pub(crate) fn first_word(text: &[u8]) -> (BString, &[u8]) {
     }
 }
 
-pub(crate) fn split(mut text: &[u8]) -> Vec<BString> {
+pub fn split(mut text: &[u8]) -> Vec<BString> {
     let mut words: Vec<BString> = Vec::new();
     while !text.trim_ascii_start().is_empty() {
         let (word, rest) = first_word(text.trim_ascii_start());
@@ -56,13 +56,13 @@ pub(crate) fn split(mut text: &[u8]) -> Vec<BString> {
 }
 
 /// The text that [`split`] turns into `words`.
-pub(crate) fn quote(words: &[BString]) -> Vec<u8> {
+pub fn quote(words: &[BString]) -> Vec<u8> {
     let escape = |word: &BString| word.replace("\\", "\\\\").replace("\"", "\\\"");
     words.iter().flat_map(|word| [b"\"", &escape(word)[..], b"\"\n"].concat()).collect()
 }
 
 /// Replaces each `@FILE` by the words of that file. As for clang, it stays if there is no such file.
-pub(crate) fn expand_response_files(words: &[BString]) -> Result<Vec<BString>> {
+pub fn expand_response_files(words: &[BString]) -> Result<Vec<BString>> {
     let mut pending: Vec<(BString, usize)> = words.iter().rev().map(|w| (w.clone(), 0)).collect();
     let mut expanded: Vec<BString> = Vec::new();
     while let Some((word, depth)) = pending.pop() {
@@ -80,7 +80,7 @@ pub(crate) fn expand_response_files(words: &[BString]) -> Result<Vec<BString>> {
 
 /// Removes the runs of words for which `length_at` gives a length other than 0, and returns them.
 /// That function sees the words from some place to the end.
-pub(crate) fn extract(
+pub fn extract(
     words: &mut Vec<BString>,
     length_at: impl Fn(&[&[u8]]) -> usize,
 ) -> Vec<Vec<BString>> {

@@ -1,0 +1,1 @@
+/* This file says that the libc beside it was lowered. */

@@ -1,0 +1,27 @@
+//! The symbols of docs/portable-abi.md that the linker looks for.
+
+macro_rules! abi {
+    ($name:literal) => {
+        concat!("__wasmlower_portable_v1_", $name)
+    };
+}
+
+pub(crate) const PREFIX: &str = abi!("");
+
+/// The global that is not 0 during an unwind, and is odd for a longjmp.
+pub(crate) const UNWINDING: &str = abi!("unwinding");
+pub(crate) const LONGJMP_TAG: i32 = 1;
+
+/// Ends the program, given the name of the function that an unwind has reached. Whatever starts an
+/// unwind may call it.
+pub(crate) const STOP: &str = abi!("stop");
+
+/// Begins the name of the marker of a lowered object, and of that of each lowered function.
+pub(crate) const LOWERED: &str = abi!("lowered");
+/// Begins the name of a symbol that overrides those markers.
+pub(crate) const PARTLY_LOWERED: &str = abi!("partly_lowered");
+
+/// An object with this symbol uses every Wasm feature that the default libc does.
+pub(crate) const BEYOND_MVP: &str = abi!("beyond_mvp");
+
+pub(crate) const RUNTIME_LIBRARY: &str = "libwasmlower-portable.a";

@@ -1,0 +1,76 @@
+//! Removes the checks that cannot fire.
+//!
+//! The compiler has to check after each call of another file's function. Now that all of them are
+//! known, most turn out never to unwind, and in a program with no `throw` and no `longjmp` none does.
+//! `checks` finds the reads of `unwinding` that always give 0, and `tidy` writes the function again
+//! without them and without the code that only they led to.
+
+mod checks;
+mod tidy;
+
+use anyhow::Result;
+use wasmparser::Operator;
+
+use crate::map::{Map, Symbols};
+use crate::module::{Code, Instruction, Module};
+use crate::unwinds::Unwinds;
+
+pub(crate) fn remove_needless_checks(
+    module: &mut Module,
+    map: &Map,
+    symbols: &Symbols,
+    unwinds: &Unwinds,
+) -> Result<()> {
+    for (body, function) in module.bodies.iter_mut().zip(&map.functions) {
+        let code = Code::decode(body)?;
+        if !code.instructions.iter().all(has_plain_control)
+            || (function.is_runtime() && symbols.stop.is_some())
+        {
+            continue;
+        }
+        let is_zero = checks::find_needless(&code.instructions, symbols.unwinding, unwinds)?;
+        if is_zero.contains(&true) {
+            *body = tidy::rewrite(&code, &is_zero)?.into();
+        }
+    }
+    Ok(())
+}
+
+/// LLVM's backend uses these for exceptions and for assembly only.
+fn has_plain_control(instruction: &Instruction) -> bool {
+    use Operator::*;
+    !matches!(
+        instruction.operator,
+        If { .. }
+            | Try { .. }
+            | TryTable { .. }
+            | BrOnNull { .. }
+            | BrOnNonNull { .. }
+            | BrOnCast { .. }
+            | BrOnCastFail { .. }
+    )
+}
+
+/// A test of `unwinding` and the branch on it.
+#[derive(Clone, Copy)]
+struct Check {
+    depth: u32,
+    /// Whether the branch is taken when nothing is unwinding.
+    is_inverted: bool,
+}
+
+impl Check {
+    /// `rest` follows a read of the global.
+    fn at(rest: &[Instruction]) -> Option<Self> {
+        let is_inverted = rest.first()?.operator == Operator::I32Eqz;
+        let Operator::BrIf { relative_depth } = rest.get(usize::from(is_inverted))?.operator else {
+            return None;
+        };
+        Some(Self { depth: relative_depth, is_inverted })
+    }
+
+    /// How many instructions follow the read.
+    fn length(self) -> usize {
+        1 + usize::from(self.is_inverted)
+    }
+}

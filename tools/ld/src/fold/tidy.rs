@@ -1,0 +1,164 @@
+//! Writes a function again, given the reads of `unwinding` that always give 0.
+
+use anyhow::Result;
+use wasm_encoder::InstructionSink;
+use wasmparser::Operator;
+
+use super::Check;
+use crate::module::{Code, Instruction};
+
+/// A block or a loop, by its place in [`Tidy::labels`]. The function's own is 0.
+type LabelId = usize;
+
+enum Item<'a> {
+    Kept(&'a Instruction<'a>),
+    Open(LabelId, &'a [u8]),
+    End,
+    Br(LabelId),
+    BrIf(LabelId),
+    /// The default comes last.
+    BrTable(Vec<LabelId>),
+    Zero,
+    Tee(u32),
+}
+
+#[derive(Default)]
+struct Label {
+    is_loop: bool,
+    branches: usize,
+    /// Whether it was left out, because nothing branches to it.
+    is_dropped: bool,
+}
+
+struct Tidy<'a> {
+    items: Vec<Item<'a>>,
+    labels: Vec<Label>,
+    open: Vec<LabelId>,
+    is_reachable: bool,
+}
+
+pub(super) fn rewrite(code: &Code, is_zero: &[bool]) -> Result<Vec<u8>> {
+    let mut tidy = Tidy {
+        items: Vec::new(),
+        labels: vec![Label::default()],
+        open: vec![0],
+        is_reachable: true,
+    };
+    let mut at = 0;
+    while let Some(instruction) = code.instructions.get(at) {
+        at += 1;
+        if !is_zero[at - 1] || !tidy.is_reachable {
+            tidy.add(instruction)?;
+        } else if let Some(check) = Check::at(&code.instructions[at..]) {
+            if check.is_inverted {
+                tidy.jump(check.depth);
+            }
+            at += check.length();
+        } else {
+            tidy.items.push(Item::Zero);
+        }
+    }
+    Ok(tidy.encode(code.locals))
+}
+
+impl<'a> Tidy<'a> {
+    fn add(&mut self, instruction: &'a Instruction<'a>) -> Result<()> {
+        match instruction.operator {
+            Operator::Block { .. } | Operator::Loop { .. } => {
+                let is_loop = matches!(instruction.operator, Operator::Loop { .. });
+                self.open.push(self.labels.len());
+                if self.is_reachable {
+                    self.items.push(Item::Open(self.labels.len(), instruction.bytes));
+                }
+                self.labels.push(Label { is_loop, ..Label::default() });
+            }
+            Operator::End => self.close(),
+            _ if !self.is_reachable => {}
+            Operator::Br { relative_depth } => self.jump(relative_depth),
+            Operator::BrIf { relative_depth } => {
+                let label = self.target(relative_depth);
+                self.items.push(Item::BrIf(label));
+            }
+            Operator::BrTable { ref targets } => {
+                let depths = targets.targets().chain([Ok(targets.default())]);
+                let labels = depths.map(|depth| Ok(self.target(depth?))).collect::<Result<_>>()?;
+                self.items.push(Item::BrTable(labels));
+                self.is_reachable = false;
+            }
+            Operator::Return | Operator::Unreachable => {
+                self.items.push(Item::Kept(instruction));
+                self.is_reachable = false;
+            }
+            Operator::LocalGet { local_index } if self.has_just_set(local_index) => {
+                self.items.pop();
+                self.items.push(Item::Tee(local_index));
+            }
+            _ => self.items.push(Item::Kept(instruction)),
+        }
+        Ok(())
+    }
+
+    fn has_just_set(&self, local_index: u32) -> bool {
+        matches!(self.items.last(), Some(Item::Kept(last)) if last.operator == Operator::LocalSet { local_index })
+    }
+
+    fn target(&mut self, depth: u32) -> LabelId {
+        let label = self.open[self.open.len() - 1 - depth as usize];
+        self.labels[label].branches += 1;
+        label
+    }
+
+    fn jump(&mut self, depth: u32) {
+        let label = self.target(depth);
+        self.items.push(Item::Br(label));
+        self.is_reachable = false;
+    }
+
+    fn close(&mut self) {
+        let id = self.open.pop().expect("the reader has matched each end");
+        let label = &mut self.labels[id];
+        // The backend leaves nothing on the stack at a branch, so one to the next instruction can go.
+        if !label.is_loop && matches!(self.items.last(), Some(&Item::Br(target)) if target == id) {
+            self.items.pop();
+            label.branches -= 1;
+            self.is_reachable = true;
+        }
+        label.is_dropped = label.branches == 0 && id != 0;
+        if !label.is_dropped {
+            self.items.push(Item::End);
+            self.is_reachable = true;
+        }
+    }
+
+    fn encode(&self, locals: &[u8]) -> Vec<u8> {
+        let mut bytes: Vec<u8> = locals.into();
+        // How many blocks are open, and how many were when each label was opened.
+        let (mut open, mut levels): (u32, Vec<u32>) = (0, vec![0; self.labels.len()]);
+        for item in &self.items {
+            let (depth, mut sink) =
+                (|label: LabelId| open - levels[label], InstructionSink::new(&mut bytes));
+            match *item {
+                Item::Kept(instruction) => bytes.extend(instruction.bytes),
+                Item::Open(label, _) if self.labels[label].is_dropped => {}
+                Item::Open(label, opening) => {
+                    bytes.extend(opening);
+                    open += 1;
+                    levels[label] = open;
+                }
+                Item::End => {
+                    sink.end();
+                    open = open.saturating_sub(1);
+                }
+                Item::Br(label) => _ = sink.br(depth(label)),
+                Item::BrIf(label) => _ = sink.br_if(depth(label)),
+                Item::BrTable(ref labels) => {
+                    let (&default, others) = labels.split_last().expect("it has a default");
+                    sink.br_table(others.iter().map(|&label| depth(label)), depth(default));
+                }
+                Item::Zero => _ = sink.i32_const(0),
+                Item::Tee(local) => _ = sink.local_tee(local),
+            }
+        }
+        bytes
+    }
+}

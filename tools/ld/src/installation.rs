@@ -1,0 +1,139 @@
+//! The files beside this program, and the arguments that a config file cannot choose because they
+//! depend on the target.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+use bstr::{BString, ByteSlice};
+
+use crate::abi;
+use crate::arguments::Arguments;
+
+const LLVM_MAJOR: &str = match option_env!("WASMLOWER_LLVM_MAJOR") {
+    Some(major) => major,
+    None => "22",
+};
+/// From this version, a plugin can lower bitcode inside wasm-ld.
+const LOWERS_AT_LINK: &str = "21";
+
+/// Without a maximum, a shared memory cannot grow, and so has no room for a thread's stack.
+const THREADS_MEMORY: &str = "--max-memory=1073741824";
+
+pub(crate) struct Installation(PathBuf);
+
+impl Installation {
+    pub(crate) fn find() -> Result<Self> {
+        let program = env::current_exe()?;
+        let tree = program.ancestors().nth(2).context("this program must be in PREFIX/bin")?;
+        Ok(Self(tree.to_owned()))
+    }
+
+    pub(crate) fn file(&self, path: &str) -> PathBuf {
+        self.0.join(path)
+    }
+
+    /// The wasm-ld beside the clang that loads the plugin.
+    pub(crate) fn linker(&self) -> PathBuf {
+        let named = env::var_os("WASMLOWER_CLANG").map(PathBuf::from);
+        let clangs = named.into_iter().chain(option_env!("WASMLOWER_CLANG").map(PathBuf::from));
+        let beside = |clang: PathBuf| Some(clang.canonicalize().ok()?.with_file_name("wasm-ld"));
+        let on_path = env::var_os("PATH").unwrap_or_default();
+        let versioned = format!("wasm-ld-{LLVM_MAJOR}");
+        let on_path = [&versioned, "wasm-ld"]
+            .into_iter()
+            .flat_map(|name| env::split_paths(&on_path).map(move |directory| directory.join(name)));
+        // The SDK has this program under those names.
+        let is_other =
+            |path: &PathBuf| path.canonicalize().is_ok_and(|real| !real.ends_with("wasmlower-ld"));
+        clangs
+            .filter_map(beside)
+            .chain(on_path)
+            .find(is_other)
+            .unwrap_or_else(|| self.file(&versioned))
+    }
+
+    pub(crate) fn complete(&self, arguments: &mut Arguments) {
+        self.replace_builtins(arguments);
+        choose_libc(arguments);
+        if arguments.has(&["shared-memory"]) {
+            self.complete_for_threads(arguments);
+        }
+        // Bitcode that missed the config is then lowered here.
+        if LLVM_MAJOR >= LOWERS_AT_LINK {
+            let load = words::joined("-load=", &self.file("lib/libwasmlower.so"));
+            let options = [load, "-wasmlower-unwind=portable".into()];
+            let missing = if arguments.loads_plugin() { &[] } else { &options[..] };
+            arguments
+                .words
+                .extend(missing.iter().flat_map(|option| ["-mllvm".into(), option.clone()]));
+        }
+    }
+
+    /// Unless the user has brought others, with `-resource-dir`.
+    fn replace_builtins(&self, arguments: &mut Arguments) {
+        let (ours, linker) = (self.file("lib/wasmlower/builtins.a"), self.linker());
+        let is_replaced = |word: &&mut BString| {
+            let path = words::as_path(word);
+            let is_llvms = linker.ancestors().nth(2).is_some_and(|llvm| path.starts_with(llvm));
+            words::file_name(word).starts_with(b"libclang_rt.builtins")
+                && (is_llvms || !path.exists())
+                && ours.exists()
+        };
+        arguments
+            .words
+            .iter_mut()
+            .filter(is_replaced)
+            .for_each(|word| *word = words::from_path(&ours));
+    }
+
+    fn complete_for_threads(&self, arguments: &mut Arguments) {
+        let ours = self.file("lib/wasmlower");
+        let for_threads = |word: &BString| {
+            let directory = words::as_path(word.strip_prefix(b"-L")?).join("threads");
+            is_within(&directory, &ours).then(|| words::joined("-L", &directory))
+        };
+        let directories: Vec<BString> = arguments.words.iter().filter_map(for_threads).collect();
+        arguments.words.splice(..0, directories);
+
+        // Each thread of WASI's is an instance, so all of them must get the memory from the host.
+        let is_for_wasi = |word: &BString| word.starts_with(b"-L") && word.ends_with(b"-threads");
+        if arguments.words.iter().any(is_for_wasi) && !arguments.is_relocatable() {
+            if !arguments.has(&["import-memory"]) {
+                arguments.words.extend(["--import-memory".into(), "--export-memory".into()]);
+            }
+            if !arguments.has(&["max-memory", "initial-memory", "no-growable-memory"]) {
+                arguments.words.push(THREADS_MEMORY.into());
+            }
+        }
+    }
+}
+
+/// Our sysroot has a second libc, for a program that has been kept to Wasm's first version.
+fn choose_libc(arguments: &mut Arguments) {
+    // The name of a symbol is plain text in objects, archives and bitcode alike.
+    let has_marker =
+        |path: &Path| fs::read(path).is_ok_and(|file| file.contains_str(abi::BEYOND_MVP));
+    let mut inputs =
+        arguments.words.iter().map(|word| words::as_path(word)).filter(|path| path.is_file());
+    if inputs.any(has_marker) {
+        return;
+    }
+    let with_mvp = |word: &BString| {
+        let directory =
+            word.strip_prefix(b"-L").map(|path| words::as_path(path).join("wasmlower-mvp"));
+        let mvp = directory.filter(|directory| directory.is_dir());
+        mvp.map(|directory| words::joined("-L", &directory)).into_iter().chain([word.clone()])
+    };
+    arguments.words = arguments.words.iter().flat_map(with_mvp).collect();
+}
+
+fn is_within(path: &Path, directory: &Path) -> bool {
+    path.canonicalize().is_ok_and(|path| path.starts_with(directory))
+}
+
+pub(crate) fn missing_linker() -> String {
+    format!(
+        "install the wasm-ld of LLVM {LLVM_MAJOR}, or name the clang beside it in WASMLOWER_CLANG"
+    )
+}
