@@ -18,6 +18,7 @@ WITHOUT_WORKLOADS: dict[str, Callable[[], None]] = {
     "growth": compile_time.show_growth,
     "fibers": fibers.show,
     "coroutines": coroutines.show,
+    "plain-c": portable.show_plain_c,
 }
 PARTS = ["emcc", "emcc-lto", "portable", "compile", "launcher", *WITHOUT_WORKLOADS]
 

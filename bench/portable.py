@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import on_wasmtime
-from builds import FLOOR_HEADERS, OUTPUT, Word, Workload, clang, compile_each, emcc
+from builds import DRIVERS, FLOOR_HEADERS, OUTPUT, Word, Workload, clang, compile_each, emcc
 from run_time import ROUNDS, Times, median_ratio, on_node
 from table import Table
 
@@ -26,7 +26,7 @@ ENGINES: dict[str, Callable[[int, int, list[Path]], Times]] = {
 Rows = dict[str, list[float]]
 
 
-def build_for_wasi(workload: Workload, variant: str, flags: list[str]) -> Path:
+def build_for_wasi(workload: Workload, variant: str, flags: list[str], *extra: Word) -> Path:
     module = OUTPUT / workload.name / variant / "module.wasm"
     objects = compile_each(workload, module.parent, partial(clang, "-w", *workload.flags, *flags))
     link: list[Word] = [
@@ -34,6 +34,7 @@ def build_for_wasi(workload: Workload, variant: str, flags: list[str]) -> Path:
         *flags,
         f"--driver-mode={'g++' if workload.is_cxx else 'gcc'}",
         *objects,
+        *extra,
     ]
     clang(*link, "-mexec-model=reactor", "-Wl,--export=bench", "-o", module)
     for name, option in SIZES.items():
@@ -43,15 +44,22 @@ def build_for_wasi(workload: Workload, variant: str, flags: list[str]) -> Path:
 
 def build_floor(workload: Workload, is_lto: bool) -> Path:
     prefix = os.environ["FLOOR_PREFIX"]
-    flags = ["--target=wasm32-wasi", "-fignore-exceptions"]
+    flags = [
+        "--target=wasm32-wasip1",
+        f"--sysroot={prefix}/lib/wasmlower/sysroot",
+        "-fignore-exceptions",
+    ]
     flags += ["-flto", f"-L{prefix}/lib/wasmlower/lto"] if is_lto else [f"-L{prefix}/lib/wasmlower"]
     flags += [f"-I{FLOOR_HEADERS}", f"-stdlib++-isystem{prefix}/include/wasmlower/c++"]
-    return build_for_wasi(workload, "wasi-floor" + "-lto" * is_lto, flags)
+    # Not bitcode, or else the linker would delete the code that makes each exception.
+    throw = OUTPUT / "floor_throw.o"
+    clang("-w", *flags, "-fno-lto", "-c", DRIVERS / "floor_throw.cpp", "-o", throw)
+    return build_for_wasi(workload, "wasi-floor" + "-lto" * is_lto, flags, throw)
 
 
 def build_ours(workload: Workload, name: str) -> Path:
     config = Path(os.environ["PORTABLE_CONFIG"]).with_stem(name)
-    return build_for_wasi(workload, name, ["--target=wasm32-wasi", f"--config={config}"])
+    return build_for_wasi(workload, name, ["--target=wasm32-wasip1", f"--config={config}"])
 
 
 def build_native_exceptions(workload: Workload) -> Path:
@@ -118,6 +126,18 @@ def show_memory(builds: Builds) -> None:
     mode = builds.workload.failing_case
     table.add(*(f"{on_wasmtime.memory_after(builds.ours[0], mode, n):,}" for n in (1, THROWS)))
     table.show()
+
+
+def show_plain_c() -> None:
+    """A program that never unwinds, beside the same libc without the plugin."""
+    cases = {0: "printf and strtod", 1: "malloc and qsort"}
+    workload = Workload("libc", [DRIVERS / "libc.c"], cases, -1, [])
+    floors = [build_floor(workload, is_lto) for is_lto in (False, True)]
+    ours = [build_ours(workload, name) for name in ("portable", "portable-lto")]
+    builds = Builds(workload, floors, ours, native=Path())
+    costs = {name: builds.costs(mode) for mode, name in cases.items()}
+    show_ratios("plain C: time over the floor's", list(ENGINES), ["LTO", "noise"], costs)
+    show_ratios("plain C: size over the floor's", list(SIZES), ["LTO"], {"libc": builds.sizes()})
 
 
 def show(workloads: list[Workload]) -> dict[str, float]:

@@ -16,7 +16,7 @@ set(destination lib/wasmlower-${llvm_major})
 set(executable OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 foreach(part bin cmake include lib share)
   install(DIRECTORY "${WASMLOWER_TREE}/${part}" DESTINATION ${destination} MESSAGE_NEVER
-          REGEX "/bin/wasmlower-[a-z-]+$" PERMISSIONS ${executable})
+          REGEX "/(bin/wasmlower-[a-z-]+|wasm-component-ld)$" PERMISSIONS ${executable})
 endforeach()
 install(FILES README.md DESTINATION share/doc/wasmlower-${llvm_major})
 install(DIRECTORY docs examples DESTINATION share/doc/wasmlower-${llvm_major} MESSAGE_NEVER)
@@ -47,7 +47,10 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS "${llvm_libdir}")
 # The host may be Emscripten's clang, which is no Debian package.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "clang-${llvm_major}, lld-${llvm_major}, libclang-rt-${llvm_major}-dev-wasm32, wasi-libc")
+    "clang-${llvm_major}, lld-${llvm_major}, libclang-rt-${llvm_major}-dev-wasm32")
+if(NOT WASMLOWER_LIBC_SOURCE)
+  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", wasi-libc")
+endif()
 if(has_runtime AND NOT WASMLOWER_LIBCXX_SOURCE)
   string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS
          ", libc++-${llvm_major}-dev-wasm32, libc++abi-${llvm_major}-dev-wasm32")

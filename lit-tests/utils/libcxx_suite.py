@@ -4,7 +4,8 @@ import os
 import re
 import shutil
 import sys
-from functools import partial
+import threading
+from functools import cache, partial
 from pathlib import Path
 
 import suite
@@ -18,7 +19,11 @@ SUBJECTS += ["input.output", "thread/futures"]
 STANDARDS = ["17", "20", "23", "26", "14", "11"]
 FEATURES = {"stdlib=libc++", "clang", "clang-22", "target=wasm32-unknown-wasip1", "no-tzdb"}
 FEATURES |= {"libcpp-hardening-mode=none", "gcc-style-warnings", "has-fconstexpr-steps"}
+FEATURES |= {"can-create-symlinks"}
 MEMORY = ["-Wl,-z,stack-size=4194304"]
+COMMON_HEADERS = ["algorithm", "deque", "functional", "iostream", "list", "map", "memory", "set"]
+COMMON_HEADERS += ["sstream", "string", "unordered_map", "unordered_set", "vector"]
+PRECOMPILING = threading.Lock()
 
 
 def directives(name, text):
@@ -47,14 +52,29 @@ def clang(has_threads):
     return [*command, f"--config={os.environ['PORTABLE_CONFIG']}", *["-pthread"] * has_threads]
 
 
+@cache
+def precompiled(command, directory):
+    """Parsing these headers would take half of the suite's time."""
+    header = directory / f"{abs(hash(command))}.h"
+    header.write_text("".join(f"#include <{name}>\n" for name in COMMON_HEADERS))
+    call([*command, "-c", "-xc++-header", header, "-o", header.with_suffix(".pch")])
+    return ["-include-pch", header.with_suffix(".pch")]
+
+
 def run(path, text, standard, support, posix, directory):
     has_threads = "no-threads" in text
-    command = [*clang(has_threads), f"-std=c++{standard}", f"-I{support}", *MEMORY]
+    command = [*clang(has_threads), f"-std=c++{standard}", f"-I{support}"]
     command += ["-O2" if re.search(r"\btry\b|TEST_THROW", text) else "-O0"]
-    command += ["-include", HERE / "libcxx/posix.h", "-D_LIBCPP_DISABLE_DEPRECATION_WARNINGS"]
-    for condition, flags in directives("ADDITIONAL_COMPILE_FLAGS", text):
-        if BooleanExpression.evaluate(condition, features_of(standard)):
-            command += flags.split()
+    additional = [
+        flag
+        for condition, flags in directives("ADDITIONAL_COMPILE_FLAGS", text)
+        if BooleanExpression.evaluate(condition, features_of(standard))
+        for flag in flags.split()
+    ]
+    if not additional and not re.search(r"# *(define|undef) _", text):
+        with PRECOMPILING:
+            additional = precompiled(tuple(command), posix[0].parent)
+    command += [*additional, "-include", HERE / "libcxx/posix.h", *MEMORY]
     program = directory / "program.wasm"
     call([*command, path, posix[has_threads], "-o", program], timeout=600)
 

@@ -1,4 +1,4 @@
-"""Builds other people's projects with the SDK, unpatched, and runs their own tests on Wasmtime."""
+"""Builds other people's projects with the SDK, unpatched, and runs their own tests without exception handling."""
 
 import os
 import shlex
@@ -16,7 +16,7 @@ JOBS = f"-j{os.cpu_count()}"
 
 def emulator(directory):
     engine = Path(__file__).with_name("engine.py")
-    return [sys.executable, str(engine), "--dir", ".", "--dir", str(directory)]
+    return [sys.executable, str(engine), "--dir=.", "--dir=..", f"--dir={directory}"]
 
 
 def with_autoconf(source, build, *options):
@@ -45,14 +45,28 @@ def with_meson(source, build, *options):
     files = [f"--cross-file={file}" for file in (SDK / "share/meson/wasm32-wasip1.ini", runner)]
     call([*meson, "setup", *files, *options, build, source])
     call([*meson, "compile", "-C", build])
-    return call([*meson, "test", "-C", build, "--print-errorlogs"])
+    # Meson's wrapper does not reach a program that one of the project's scripts starts.
+    for program in build.glob("*testrunner"):
+        module = program.rename(program.with_suffix(".wasm"))
+        command = [os.environ["WASMI"], "run", f"--dir={build.parent}", str(module)]
+        program.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+        program.chmod(0o755)
+    return call([*meson, "test", "-C", build, "--no-rebuild", "--print-errorlogs", "-t", "10"])
 
 
+# wasi-libc's <signal.h> is an error without its emulation. The extensions need floating-point
+# flags, which Wasm lacks.
+FOR_CPPUTEST = [
+    "-DCMAKE_CXX_FLAGS=-D_WASI_EMULATED_SIGNAL",
+    "-DEXTENSIONS=OFF",
+    "-DTESTS_BUILD_DISCOVER=OFF",
+    "-DCMAKE_EXE_LINKER_FLAGS=-lwasi-emulated-signal",
+]
 PROJECTS = {
     # A test framework that reports each failure by an exception.
     "cppunit": [with_autoconf, "--disable-shared", "--disable-doxygen"],
     # One that leaves a test by an exception in C++, and by longjmp in C.
-    "cpputest": [with_cmake],
+    "cpputest": [with_cmake, *FOR_CPPUTEST],
     "jsoncpp": [with_meson],
     # It reports errors by longjmp.
     "libjpeg-turbo": [with_cmake, "-DENABLE_SHARED=OFF", "-DWITH_SIMD=OFF"],

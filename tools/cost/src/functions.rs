@@ -5,7 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use wasmparser::{KnownCustom, Linking, Parser, Payload, SymbolInfo, TypeRef};
+use wasmparser::{KnownCustom, Linking, Parser, Payload, SymbolFlags, SymbolInfo, TypeRef};
 
 /// Bytes of code, by the name that the user would know a function by.
 pub(crate) type Sizes = BTreeMap<String, u64>;
@@ -51,9 +51,9 @@ fn sizes_in(object: &[u8]) -> Result<Sizes> {
             }
             Payload::CodeSectionEntry(body) => bodies.push(Some(body.range().len() as u64)),
             Payload::CustomSection(section) => {
-                for (index, symbol) in function_symbols(section.as_known())? {
+                for Symbol { index, name, .. } in function_symbols(section.as_known())? {
                     if let Some(size) = bodies.get_mut(index).and_then(Option::take) {
-                        *sizes.entry(source_name(symbol)).or_default() += size;
+                        *sizes.entry(source_name(name)).or_default() += size;
                     }
                 }
             }
@@ -63,14 +63,20 @@ fn sizes_in(object: &[u8]) -> Result<Sizes> {
     Ok(sizes)
 }
 
-fn function_symbols(section: KnownCustom<'_>) -> Result<Vec<(usize, &str)>> {
+pub(crate) struct Symbol<'a> {
+    index: usize,
+    pub(crate) name: &'a str,
+    pub(crate) flags: SymbolFlags,
+}
+
+pub(crate) fn function_symbols(section: KnownCustom<'_>) -> Result<Vec<Symbol<'_>>> {
     let KnownCustom::Linking(subsections) = section else { return Ok(Vec::new()) };
     let mut symbols = Vec::new();
     for subsection in subsections {
         let Linking::SymbolTable(table) = subsection? else { continue };
         for symbol in table {
-            if let SymbolInfo::Func { index, name: Some(name), .. } = symbol? {
-                symbols.push((index as usize, name));
+            if let SymbolInfo::Func { index, name: Some(name), flags } = symbol? {
+                symbols.push(Symbol { index: index as usize, name, flags });
             }
         }
     }

@@ -4,6 +4,7 @@ mod functions;
 mod measure;
 mod options;
 mod report;
+mod shape;
 mod variant;
 
 use std::io::{Write, stdout};

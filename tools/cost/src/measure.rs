@@ -10,15 +10,10 @@ use anyhow::{Context, Result, bail};
 
 use crate::functions::{self, Sizes};
 use crate::options::Options;
+use crate::shape::Shape;
 use crate::variant::{Toolchain, Variant, is_standard, suits};
 
-/// Has Node.js run the WASI module that its arguments begin with.
-const RUN_WASI: &str = r#"
-const args = process.argv.slice(1);
-const wasi = new (require("node:wasi").WASI)({version: "preview1", args, preopens: {".": "."}});
-const module = new WebAssembly.Module(require("node:fs").readFileSync(args[0]));
-process.exitCode = wasi.start(new WebAssembly.Instance(module, wasi.getImportObject()));
-"#;
+const LAUNCH: &str = include_str!("launch.js");
 
 pub(crate) struct Build {
     pub(crate) compile_seconds: f64,
@@ -26,8 +21,8 @@ pub(crate) struct Build {
     pub(crate) functions: Sizes,
     /// `None` if it was not to be run.
     pub(crate) run: Option<Result<Run>>,
-    /// Node.js's arguments.
-    launch: Vec<OsString>,
+    /// Node.js's arguments. `None` if the module has no `main`, and no export was named.
+    launch: Option<Vec<OsString>>,
 }
 
 /// The quickest run.
@@ -53,9 +48,10 @@ pub(crate) fn all(variants: &[Variant], options: &Options, directory: &Path) -> 
     for step in variants.len() + 1..=steps {
         eprintln!("[{step}/{steps}] Running each build");
         for build in builds.iter_mut().flatten() {
+            let Some(launch) = &build.launch else { continue };
             build.run = Some(match build.run.take() {
-                None => run(build, options),
-                Some(Ok(best)) => run(build, options)
+                None => run(launch, options),
+                Some(Ok(best)) => run(launch, options)
                     .map(|new| if new.seconds < best.seconds { new } else { best }),
                 Some(failure) => failure,
             });
@@ -77,26 +73,37 @@ fn build(variant: &Variant, options: &Options, directory: &Path) -> Result<Build
 
     let (script, module) = (directory.join("program.js"), directory.join("program.wasm"));
     let is_wasi = variant.toolchain == Toolchain::Wasi;
+    let invoked = options.invoke.as_deref();
+    let shape = Shape::of(&objects, invoked)?;
     // The user's flags may name libraries, which must follow the objects.
     let mut link = Command::new(&variant.compiler);
     link.args(&objects)
         .args(variant.flags.iter().filter(|flag| !is_standard(flag)))
-        .args(&variant.link_flags);
+        .args(&variant.link_flags)
+        .args(shape.link_flags(variant.toolchain));
+    if is_wasi && variant.is_floor {
+        // Guards for its functions would count as the program's own code.
+        link.args((0..objects.len()).map(|n| format!("-Wl,--wasmlower-exempt={n}.o")));
+    }
     timed(link.arg("-o").arg(if is_wasi { &module } else { &script }))?;
 
     let script_bytes = if is_wasi { 0 } else { fs::metadata(&script)?.len() };
-    let launch: Vec<OsString> = match variant.toolchain {
-        Toolchain::Wasi => {
-            vec!["--no-warnings".into(), "-e".into(), RUN_WASI.into(), module.clone().into()]
-        }
-        Toolchain::Emscripten => vec![script.into()],
+    let through_launch = |kind: &str, file: &Path| {
+        let words = ["--no-warnings", "-e", LAUNCH, "--", kind, invoked.unwrap_or("")];
+        words.into_iter().map(OsString::from).chain([file.into()]).collect()
+    };
+    let launch: Option<Vec<OsString>> = match variant.toolchain {
+        _ if shape != Shape::Command && invoked.is_none() => None,
+        Toolchain::Wasi => Some(through_launch("wasi", &module)),
+        Toolchain::Emscripten if invoked.is_some() => Some(through_launch("emscripten", &script)),
+        Toolchain::Emscripten => Some(vec![script.into()]),
     };
     let bytes = script_bytes + functions::stripped_size(&fs::read(module)?)?;
     Ok(Build { compile_seconds, bytes, functions: functions::sizes(&objects)?, run: None, launch })
 }
 
-fn run(build: &Build, options: &Options) -> Result<Run> {
-    timed(Command::new(&options.node).args(&build.launch).args(&options.arguments))
+fn run(launch: &[OsString], options: &Options) -> Result<Run> {
+    timed(Command::new(&options.node).args(launch).args(&options.arguments))
 }
 
 fn timed(command: &mut Command) -> Result<Run> {

@@ -9,7 +9,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(version)]
 pub(crate) struct Options {
-    /// The C and C++ files of a whole program
+    /// The C and C++ files of a program, a reactor or a library
     #[arg(required = true)]
     pub(crate) sources: Vec<PathBuf>,
     /// Flags for each compile and link, such as -O2. Those that choose a mechanism are left out.
@@ -19,6 +19,9 @@ pub(crate) struct Options {
     /// An argument for the program; may be repeated. Choose ones with which it does not unwind.
     #[arg(long = "arg", value_name = "ARGUMENT", allow_hyphen_values = true)]
     pub(crate) arguments: Vec<OsString>,
+    /// The export to call, in place of `main`. Each --arg is then a number, as 7 or, for an i64, 7n.
+    #[arg(long, value_name = "EXPORT")]
+    pub(crate) invoke: Option<String>,
     /// How often to run each build; 0 only builds
     #[arg(long, default_value_t = 5)]
     pub(crate) runs: usize,

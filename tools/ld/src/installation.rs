@@ -17,6 +17,10 @@ const LLVM_MAJOR: &str = match option_env!("WASMLOWER_LLVM_MAJOR") {
 /// From this version, a plugin can lower bitcode inside wasm-ld.
 const LOWERS_AT_LINK: &str = "21";
 
+/// As the section `target_features` spells them, each with its length.
+const FEATURES_OF_LIBC: [&str; 3] =
+    ["+\x0bbulk-memory", "+\x13nontrapping-fptoint", "+\x08sign-ext"];
+
 /// Without a maximum, a shared memory cannot grow, and so has no room for a thread's stack.
 const THREADS_MEMORY: &str = "--max-memory=1073741824";
 
@@ -54,6 +58,15 @@ impl Installation {
     }
 
     pub(crate) fn complete(&self, arguments: &mut Arguments) {
+        if arguments.is_relocatable() {
+            // The config file adds these to any link, but the runtime belongs only in the last one.
+            let is_runtime = |word: &BString| {
+                word == "-lwasmlower-portable"
+                    || word.starts_with(b"--undefined=__wasi_fd_write")
+                    || word.starts_with(format!("--undefined={}", abi::PREFIX).as_bytes())
+            };
+            arguments.words.retain(|word| !is_runtime(word));
+        }
         self.replace_builtins(arguments);
         choose_libc(arguments);
         if arguments.has(&["shared-memory"]) {
@@ -111,12 +124,15 @@ impl Installation {
 
 /// Our sysroot has a second libc, for a program that has been kept to Wasm's first version.
 fn choose_libc(arguments: &mut Arguments) {
-    // The name of a symbol is plain text in objects, archives and bitcode alike.
-    let has_marker =
-        |path: &Path| fs::read(path).is_ok_and(|file| file.contains_str(abi::BEYOND_MVP));
+    // These names are plain text in objects and in archives. Bitcode hides its features, but not its
+    // symbols.
+    let is_beyond = |file: Vec<u8>| {
+        file.contains_str(abi::BEYOND_MVP)
+            || FEATURES_OF_LIBC.iter().all(|feature| file.contains_str(feature))
+    };
     let mut inputs =
         arguments.words.iter().map(|word| words::as_path(word)).filter(|path| path.is_file());
-    if inputs.any(has_marker) {
+    if inputs.any(|path| fs::read(path).is_ok_and(is_beyond)) {
         return;
     }
     let with_mvp = |word: &BString| {

@@ -13,3 +13,4 @@ em++ "${common[@]}" -fwasm-exceptions "--config=$share/emscripten.cfg" -o "$outp
 em++ "${common[@]}" -fexceptions "@$share/emscripten-lto.cfg" -o "$output/js-deferred.bc"
 clang++ "${common[@]}" --target=wasm32-wasip1 "--config=$share/portable.cfg" -o "$output/portable.o"
 clang++ "${common[@]}" --target=wasm32-wasip1 "--config=$share/portable-lto.cfg" -o "$output/portable-deferred.bc"
+clang++ -Oz -c standard.cpp --target=wasm32-wasip1 "--config=$share/portable.cfg" -o "$output/standard.o"
