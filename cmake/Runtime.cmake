@@ -4,7 +4,8 @@ set(has_runtime OFF)
 set(runtime_target "")
 # What an earlier configuration installed must not be left for this one to find.
 set(outputs lib/wasmlower include/wasmlower/c++ include/wasmlower/portable share/wasmlower/portable.cfg
-            share/wasmlower/portable-lto.cfg share/wasmlower/portable-runtime.cfg share/wasmlower/licenses)
+            share/wasmlower/portable-lto.cfg share/wasmlower/portable-runtime.cfg share/wasmlower/licenses
+            share/wasmlower/portable-fibers.cfg share/wasmlower/portable-fibers-lto.cfg)
 list(TRANSFORM outputs PREPEND "${WASMLOWER_TREE}/")
 
 set(missing "")

@@ -33,10 +33,20 @@ function(wasmlower_add_targets tree major has_runtime)
   string(REPLACE "," "$<COMMA>" config "--config=${tree}/share/wasmlower")
   set(has_lto "$<BOOL:$<TARGET_PROPERTY:WASMLOWER_LTO>>")
 
-  foreach(name Plugin Emscripten Fibers Coroutines)
+  foreach(name Plugin Emscripten Coroutines)
     string(TOLOWER ${name} file)
     wasmlower_add_target(${name} COMPILE "${config}/${file}.cfg" DEPENDS ${plugin_target})
   endforeach()
+
+  if(compiler_triple MATCHES "^wasm.*-wasi(p[12])?$" AND has_runtime)
+    # Beside Portable, this makes portable-fibers.cfg.
+    set(has_portable "$<BOOL:$<TARGET_PROPERTY:WASMLOWER_PORTABLE>>")
+    set(flag "$<${has_portable}:${config}/fibers-runtime.cfg>")
+    wasmlower_add_target(Fibers COMPILE "$<$<NOT:${has_portable}>:${config}/fibers.cfg>" "${flag}" LINK "${flag}"
+                         DEPENDS ${plugin_target})
+  else()
+    wasmlower_add_target(Fibers COMPILE "${config}/fibers.cfg" DEPENDS ${plugin_target})
+  endif()
 
   set(no_runtime "this wasmlower was built without the portable runtime, and docs/portable.md says what that needs")
   if(NOT compiler_triple MATCHES "^wasm" OR compiler_triple MATCHES "emscripten")
@@ -46,6 +56,8 @@ Give cmake a --toolchain like examples/portable/wasi.cmake")
     # portable-lto.cfg includes it, and must name its libraries first.
     set(flag "$<$<NOT:${has_lto}>:${config}/portable.cfg>")
     wasmlower_add_target(Portable COMPILE "${flag}" LINK "${flag}" DEPENDS ${built})
+    set_target_properties(WasmLower::Portable PROPERTIES COMPATIBLE_INTERFACE_BOOL WASMLOWER_PORTABLE
+                          INTERFACE_WASMLOWER_PORTABLE ON)
   else()
     wasmlower_add_refusal(Portable "${no_runtime}")
   endif()

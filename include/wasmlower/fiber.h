@@ -1,7 +1,9 @@
-/* Marks a function that may return on another thread than it was called on. */
+/* Marks for functions that may suspend a fiber, and fibers for Wasm. */
 #ifndef WASMLOWER_FIBER_H
 #define WASMLOWER_FIBER_H
 
+/* Marks a function that may return on another thread than it was called on, or
+ * a Wasm import in which the host may suspend the program. */
 #if !defined(__clang__)
 #define WASMLOWER_SUSPENDPOINT
 #elif defined(user_fiber_suspendpoint)
@@ -16,4 +18,44 @@
   __attribute__((annotate("user_fiber_suspendpoint")))
 #endif
 
+#ifndef __WASMLOWER_FIBERS__
+#define WASMLOWER_NEVER_SUSPENDS
+#else /* portable-fibers.cfg */
+
+/* Marks a function during which no switch happens, so that its callers need
+ * not be able to save their frames. The program stops if that is wrong. */
+#define WASMLOWER_NEVER_SUSPENDS                                               \
+  __attribute__((noinline, annotate("wasmlower_never_suspends")))
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct wasmlower_fiber wasmlower_fiber;
+
+/* A fiber's function gets the value of the first switch to it. It returns the
+ * fiber to go on with, whose own switch then returns null. */
+typedef wasmlower_fiber *wasmlower_fiber_function(void *value);
+
+/* Makes a fiber that has not started. It lives in its stack, so to free the
+ * stack is to free the fiber, whether it has finished or not. */
+wasmlower_fiber *wasmlower_fiber_create(void *stack, size_t size,
+                                        wasmlower_fiber_function *function);
+
+/* The running fiber. Each call of an export starts as one. */
+wasmlower_fiber *wasmlower_fiber_current(void);
+
+/* Suspends the running fiber, and has the target's own switch return `value`.
+ */
+void *wasmlower_fiber_switch(wasmlower_fiber *target, void *value);
+
+int wasmlower_fiber_is_finished(const wasmlower_fiber *fiber);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
 #endif

@@ -7,7 +7,9 @@ endif()
 
 if(WASMLOWER_HAS_LINKER)
   set(linker_option "-B<CFGDIR>/../../lib/wasmlower/bin")
+  set(reminder "${when_linking}-Wl,-z,only-wasmlower-ld-finds-functions-that-were-not-lowered")
   set(check_option "-Xclang -mllvm -Xclang -wasmlower-unwind-checked-at-link")
+  set(fiber_configs portable-fibers.cfg portable-fibers-lto.cfg fibers-runtime.cfg)
   string(REGEX MATCH "^[0-9]+" major "${CMAKE_C_COMPILER_VERSION}")
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
   # Debian's clang asks for the second.
@@ -33,7 +35,7 @@ if(WASMLOWER_HAS_LINKER)
   install(FILES "${PROJECT_BINARY_DIR}/builtins.a" DESTINATION lib/wasmlower OPTIONAL)
 endif()
 
-foreach(config portable.cfg portable-lto.cfg portable-runtime.cfg)
+foreach(config portable.cfg portable-lto.cfg portable-runtime.cfg ${fiber_configs})
   configure_file(configs/${config}.in ${config} @ONLY)
   install(FILES "${PROJECT_BINARY_DIR}/${config}" DESTINATION share/wasmlower)
 endforeach()

@@ -14,9 +14,10 @@
 
 static PER_THREAD uintptr_t stack_at_trap;
 
-// Weak, as a C program has neither.
+// Weak, as a program need have no exceptions and no fibers.
 __attribute__((weak)) struct ExceptionGlobals *__cxa_get_globals(void);
 __attribute__((weak)) void ABI(abandon_exceptions)(void);
+__attribute__((weak)) void ABI(abandon_fibers)(void);
 
 static int has_exception(void) {
   if (!__cxa_get_globals)
@@ -38,6 +39,8 @@ static void recover(uintptr_t entry) {
   __stack_pointer = entry & ~(uintptr_t)ENTRY_FLAGS;
   ABI(entry) = 0;
   wasmlower_reset();
+  if (ABI(abandon_fibers))
+    ABI(abandon_fibers)();
   if (entry & HAD_NO_EXCEPTION && ABI(abandon_exceptions))
     ABI(abandon_exceptions)();
 }
@@ -56,7 +59,9 @@ uintptr_t ABI(enter)(uintptr_t flags) {
 
 // For a host that knows that none of its calls is still running.
 void wasmlower_recover(void) {
-  const uintptr_t stack = __stack_pointer;
+  // A program with fibers has only one thread, but may be on any stack.
+  const uintptr_t stack =
+      ABI(abandon_fibers) ? (uintptr_t)__stack_high : __stack_pointer;
   // The linker knows only the main thread's stack.
   const int is_main =
       (uintptr_t)__stack_low <= stack && stack <= (uintptr_t)__stack_high;

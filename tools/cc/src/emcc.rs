@@ -2,7 +2,7 @@
 
 use std::env;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bstr::{BString, ByteSlice};
 
 use crate::process::{Process, Status};
@@ -15,6 +15,10 @@ pub(crate) fn is_named_by(command: &[BString]) -> bool {
 
 /// Runs emcc, and has it start this program again for each run of clang.
 pub(crate) fn run(mut command: Vec<BString>, tree: &Tree, names: &[&str]) -> Result<Status> {
+    ensure!(
+        !names.contains(&"portable-fibers"),
+        "cannot use `portable-fibers` with emcc, which links by itself; use clang, or the SDK"
+    );
     if names.contains(&"portable") {
         // The port adds a libc++ that throws.
         command.push(words::joined("--use-port=", &tree.share().join("portable.py")));

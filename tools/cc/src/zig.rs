@@ -88,7 +88,7 @@ pub(crate) fn run(command: &[BString], mut settings: Settings) -> Result<Status>
 /// Returns the flags for every command, and those that a link needs too.
 fn our_flags(settings: &mut Settings, directory: &Path) -> Result<(Vec<BString>, Vec<BString>)> {
     let (mut compile, mut link): (Vec<BString>, Vec<BString>) = Default::default();
-    settings.check_frames_without_linker();
+    settings.check_frames_without_linker()?;
     // zig has its own libc. It has a libc++ too, but that cannot throw.
     if let Some(libcxx) = settings.take_system_headers() {
         settings.compile.extend(["-isystem".into(), libcxx]);

@@ -16,6 +16,10 @@ pub(crate) const LONGJMP_TAG: i32 = 1;
 /// unwind may call it.
 pub(crate) const STOP: &str = abi!("stop");
 
+/// These start an unwind, in a runtime of any release.
+pub(crate) const LONGJMP: &str = abi!("longjmp");
+pub(crate) const UNWIND: &str = abi!("unwind");
+
 /// Begins the name of the marker of a lowered object, and of that of each lowered function.
 pub(crate) const LOWERED: &str = abi!("lowered");
 /// Begins the name of a symbol that overrides those markers.
@@ -24,4 +28,9 @@ pub(crate) const PARTLY_LOWERED: &str = abi!("partly_lowered");
 /// An object with this symbol uses every Wasm feature that the default libc does.
 pub(crate) const BEYOND_MVP: &str = abi!("beyond_mvp");
 
-pub(crate) const RUNTIME_LIBRARY: &str = "libwasmlower-portable.a";
+/// Begins the file names of the runtime's libraries.
+pub(crate) const RUNTIME_LIBRARY: &str = "libwasmlower-";
+
+/// The fiber runtime goes with this linker, and is no part of the ABI.
+pub(crate) const FIBERS_PREFIX: &str = "__wasmlower_fibers_";
+pub(crate) const LONGJMP_TO_ANY_FIBER: &str = "wasmlower_longjmp_to_any_fiber";

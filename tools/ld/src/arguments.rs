@@ -1,8 +1,12 @@
-//! wasm-ld's command line, and our one option.
+//! wasm-ld's command line, and our own options.
 
 use bstr::{BString, ByteSlice};
 
-pub(crate) const EXEMPT: &str = "--wasmlower-exempt=";
+/// Begins each of our options.
+pub(crate) const OURS: &str = "--wasmlower-";
+
+/// The config files pass this with `-z`, so that any other linker warns of it.
+const REMINDER: &[u8] = b"only-wasmlower-ld-finds-functions-that-were-not-lowered";
 
 pub(crate) struct Arguments {
     /// For wasm-ld, without the options below.
@@ -12,6 +16,10 @@ pub(crate) struct Arguments {
     pub(crate) maps: Vec<BString>,
     /// The functions, objects and archives that the user vouches for.
     pub(crate) exempt: Vec<BString>,
+    /// As `MODULE.NAME`.
+    pub(crate) suspending_imports: Vec<BString>,
+    /// Whether to say why each function may suspend.
+    pub(crate) explains: bool,
 }
 
 impl Arguments {
@@ -24,8 +32,13 @@ impl Arguments {
             maps.push("-".into());
         }
         let output = take_values(&mut words, &["-o"], &["-o"]).pop().unwrap_or("a.out".into());
-        let exempt = take_values(&mut words, &[], &[EXEMPT]);
-        Self { words, output, maps, exempt }
+        let exempt = take_values(&mut words, &[], &["--wasmlower-exempt="]);
+        let suspending_imports = take_values(&mut words, &[], &["--wasmlower-suspends="]);
+        let explains =
+            !words::extract(&mut words, |words| (words[0] == b"--wasmlower-remarks").into())
+                .is_empty();
+        words::extract(&mut words, |words| if let [b"-z", REMINDER, ..] = words { 2 } else { 0 });
+        Self { words, output, maps, exempt, suspending_imports, explains }
     }
 
     /// Whether some word is one of these options, with one dash or two, and with any value.
@@ -38,6 +51,12 @@ impl Arguments {
 
     pub(crate) fn is_relocatable(&self) -> bool {
         self.has(&["r", "relocatable"])
+    }
+
+    pub(crate) fn has_library(&self, name: &str) -> bool {
+        self.words
+            .iter()
+            .any(|word| *word == format!("-l{name}") || word.ends_with_str(format!("lib{name}.a")))
     }
 
     pub(crate) fn loads_plugin(&self) -> bool {

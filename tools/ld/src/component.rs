@@ -7,7 +7,7 @@ use std::process::{Command, ExitStatus};
 use anyhow::{Context, Result, ensure};
 use bstr::BString;
 
-use crate::arguments::EXEMPT;
+use crate::arguments::OURS;
 use crate::installation::Installation;
 
 /// Carries the options that wasm-component-ld would reject past it.
@@ -22,7 +22,7 @@ pub(crate) fn link(mut words: Vec<BString>, installation: &Installation) -> Resu
     );
     let withheld = words::extract(&mut words, |words| match *words {
         [b"-mllvm", _, ..] => 2,
-        [word, ..] => word.starts_with(EXEMPT.as_bytes()).into(),
+        [word, ..] => word.starts_with(OURS.as_bytes()).into(),
         [] => 0,
     });
     words::extract(&mut words, |words| if let [b"--wasm-ld-path", _, ..] = words { 2 } else { 0 });

@@ -14,16 +14,15 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use wasm_encoder::{BlockType, Function, MemArg, ValType};
+use wasm_encoder::{BlockType, Function, ValType};
 use wasmparser::Operator;
 
+use crate::calls::Reach;
+use crate::code::{Code, Instruction};
 use crate::map::{Map, Symbols};
-use crate::module::{Code, Instruction, Module, Signature};
+use crate::module::Module;
 use crate::origins::{Origin, Origins};
-use crate::unwinds::Unwinds;
-use crate::{abi, names};
-
-const STACK_ALIGNMENT: usize = 16;
+use crate::{abi, complaint, names};
 
 /// A call that is further than this many instructions from the return gets a guard.
 const LONGEST_TAIL: usize = 256;
@@ -49,7 +48,7 @@ pub(crate) fn add(
     module: &mut Module,
     map: &Map,
     symbols: &Symbols,
-    unwinds: &Unwinds,
+    unwinds: &Reach,
     origins: &Origins,
 ) -> Result<()> {
     for (body, (function, &origin)) in map.functions.iter().zip(&origins.0).enumerate() {
@@ -64,7 +63,9 @@ pub(crate) fn add(
             continue;
         }
 
-        let complain = add_complaint(module, &names::source_name(function.symbol), symbols)?;
+        let (name, stop) =
+            (names::source_name(function.symbol), symbols.stop.expect("a call may unwind"));
+        let complain = complaint::add(module, &name, stop, symbols.require_stack_pointer()?);
         let (mut added, mut new): (HashMap<Guard, u32>, Vec<u8>) =
             (HashMap::new(), code.locals.into());
         for (instruction, guard) in code.instructions.iter().zip(guards) {
@@ -87,7 +88,7 @@ fn plan(
     code: &[Instruction],
     origin: Origin,
     symbols: &Symbols,
-    unwinds: &Unwinds,
+    unwinds: &Reach,
 ) -> Vec<Option<Guard>> {
     let is_check =
         |i: &Instruction| i.operator == Operator::GlobalGet { global_index: symbols.unwinding };
@@ -97,7 +98,7 @@ fn plan(
     let next = successors(code);
     let guard_at = |(at, instruction): (usize, &Instruction)| {
         let callee = match instruction.operator {
-            _ if !unwinds.after(&instruction.operator) => return None,
+            _ if !unwinds.has_call(&instruction.operator) => return None,
             Operator::Call { function_index } => Callee::Direct(function_index),
             Operator::CallIndirect { type_index: ty, table_index: table } => {
                 Callee::Indirect { ty, table }
@@ -209,26 +210,6 @@ impl Guard {
         code.call(complain).end().end();
         module.add_function(signature, function)
     }
-}
-
-/// Adds a function that stops the program with `name`. It spells the name out on the stack, because the
-/// module's data has been laid out already.
-fn add_complaint(module: &mut Module, name: &str, symbols: &Symbols) -> Result<u32> {
-    let (stack, stop) =
-        (symbols.require_stack_pointer()?, symbols.stop.expect("a call may unwind"));
-    let mut text: Vec<u8> = name.into();
-    text.resize((name.len() + 1).next_multiple_of(size_of::<i64>()), 0);
-
-    let mut function = Function::new([]);
-    let mut code = function.instructions();
-    let size = text.len().next_multiple_of(STACK_ALIGNMENT) as i32;
-    code.global_get(stack).i32_const(size).i32_sub().global_set(stack);
-    for (word, offset) in text.as_chunks().0.iter().zip((0..).step_by(size_of::<i64>())) {
-        let place = MemArg { offset, align: 3, memory_index: 0 };
-        code.global_get(stack).i64_const(i64::from_le_bytes(*word)).i64_store(place);
-    }
-    code.global_get(stack).call(stop).unreachable().end();
-    Ok(module.add_function(Signature { parameters: Vec::new(), results: Vec::new() }, function))
 }
 
 /// Writes a call that takes `length` bytes, if the index fits in them.

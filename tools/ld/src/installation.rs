@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use bstr::{BString, ByteSlice};
 
 use crate::abi;
@@ -20,6 +20,9 @@ const LOWERS_AT_LINK: &str = "21";
 /// As the section `target_features` spells them, each with its length.
 const FEATURES_OF_LIBC: [&str; 3] =
     ["+\x0bbulk-memory", "+\x13nontrapping-fptoint", "+\x08sign-ext"];
+
+/// The main stack also holds its saved frames.
+const FIBERS_STACK: &str = "stack-size=1048576";
 
 /// Without a maximum, a shared memory cannot grow, and so has no room for a thread's stack.
 const THREADS_MEMORY: &str = "--max-memory=1073741824";
@@ -57,15 +60,19 @@ impl Installation {
             .unwrap_or_else(|| self.file(&versioned))
     }
 
-    pub(crate) fn complete(&self, arguments: &mut Arguments) {
+    pub(crate) fn complete(&self, arguments: &mut Arguments) -> Result<()> {
+        let is_portable = arguments.has_library("wasmlower-portable");
         if arguments.is_relocatable() {
             // The config file adds these to any link, but the runtime belongs only in the last one.
             let is_runtime = |word: &BString| {
-                word == "-lwasmlower-portable"
+                word.starts_with(b"-lwasmlower-")
                     || word.starts_with(b"--undefined=__wasi_fd_write")
                     || word.starts_with(format!("--undefined={}", abi::PREFIX).as_bytes())
             };
             arguments.words.retain(|word| !is_runtime(word));
+        }
+        if arguments.has_library("wasmlower-fibers") {
+            complete_for_fibers(arguments)?;
         }
         self.replace_builtins(arguments);
         choose_libc(arguments);
@@ -73,7 +80,7 @@ impl Installation {
             self.complete_for_threads(arguments);
         }
         // Bitcode that missed the config is then lowered here.
-        if LLVM_MAJOR >= LOWERS_AT_LINK {
+        if is_portable && LLVM_MAJOR >= LOWERS_AT_LINK {
             let load = words::joined("-load=", &self.file("lib/libwasmlower.so"));
             let options = [load, "-wasmlower-unwind=portable".into()];
             let missing = if arguments.loads_plugin() { &[] } else { &options[..] };
@@ -81,6 +88,7 @@ impl Installation {
                 .words
                 .extend(missing.iter().flat_map(|option| ["-mllvm".into(), option.clone()]));
         }
+        Ok(())
     }
 
     /// Unless the user has brought others, with `-resource-dir`.
@@ -120,6 +128,19 @@ impl Installation {
             }
         }
     }
+}
+
+fn complete_for_fibers(arguments: &mut Arguments) -> Result<()> {
+    ensure!(
+        !arguments.has(&["shared-memory"]),
+        "fibers cannot be combined with threads; use portable.cfg, or a target without threads"
+    );
+    // Only the code that we add refers to the rest of the runtime.
+    arguments.words.push(format!("--undefined={}begin_own_call", abi::FIBERS_PREFIX).into());
+    if !arguments.words.iter().any(|word| word.contains_str("stack-size=")) {
+        arguments.words.extend(["-z".into(), FIBERS_STACK.into()]);
+    }
+    Ok(())
 }
 
 /// Our sysroot has a second libc, for a program that has been kept to Wasm's first version.

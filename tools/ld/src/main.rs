@@ -3,14 +3,20 @@
 //! The config files have clang start this program in place of wasm-ld. It links, asks wasm-ld for a
 //! map of the result, and then edits the module:
 //!
-//! 1. `unwinds` finds the functions that an unwind may leave.
-//! 2. `origins` finds the functions that were not lowered, and so would run on after one.
-//! 3. `guard` makes each of those stop the program instead. With none, it adds nothing.
-//! 4. `fold` removes the checks of lowered code that follow calls which cannot unwind.
+//! 1. `calls` finds the functions that an unwind may leave.
+//! 2. `fold` removes the checks of lowered code that follow calls which cannot unwind.
+//! 3. `origins` finds the functions that were not lowered, and so would run on after an unwind.
+//! 4. `guard` makes each of those stop the program instead. With none, it adds nothing.
+//! 5. `fibers` lets the program switch stacks, if it has the runtime for that.
 
 mod abi;
 mod arguments;
+mod calls;
+mod code;
+mod complaint;
 mod component;
+mod fibers;
+mod finish;
 mod fold;
 mod guard;
 mod installation;
@@ -19,7 +25,6 @@ mod module;
 mod names;
 mod origins;
 mod padding;
-mod unwinds;
 
 use std::io::{Write, stdout};
 use std::path::Path;
@@ -30,11 +35,9 @@ use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
 
 use crate::arguments::Arguments;
+use crate::finish::Outcome;
 use crate::installation::Installation;
 use crate::map::Map;
-use crate::module::Module;
-use crate::origins::Origins;
-use crate::unwinds::Unwinds;
 
 fn main() -> ExitCode {
     match run() {
@@ -57,7 +60,7 @@ fn run() -> Result<ExitStatus> {
     }
     let directory = tempfile::tempdir()?;
     let mut arguments = Arguments::parse([words, component::withheld_words()].concat());
-    installation.complete(&mut arguments);
+    installation.complete(&mut arguments)?;
     Link { linker: &installation.linker(), arguments, directory: directory.path() }.run()
 }
 
@@ -66,13 +69,6 @@ struct Link<'a> {
     arguments: Arguments,
     /// For temporary files.
     directory: &'a Path,
-}
-
-/// What became of an attempt to finish a linked module.
-enum Outcome {
-    Finished(Option<Vec<u8>>),
-    /// The link must be repeated with this object.
-    Needs(Vec<u8>),
 }
 
 impl Link<'_> {
@@ -121,38 +117,7 @@ impl Link<'_> {
     }
 
     fn finish(&self, output: &Path, map: &Path, may_repeat: bool) -> Result<Outcome> {
-        let (bytes, map) = (fs::read(output)?, fs::read(map)?);
-        let map = Map::parse(&map);
-        if self.arguments.is_relocatable() {
-            // The result would have the marker of its lowered parts, and pass for wholly lowered.
-            let is_mixed = may_repeat && Origins::find(&map, &self.arguments)?.has_unlowered();
-            return Ok(match is_mixed {
-                true => Outcome::Needs(padding::object(abi::PARTLY_LOWERED, 1)),
-                false => Outcome::Finished(None),
-            });
-        }
-        let Some(unwinding) = map.global(abi::UNWINDING) else {
-            return Ok(Outcome::Finished(None));
-        };
-
-        let mut module = Module::parse(&bytes)?;
-        let symbols = map.symbols_of(&module, unwinding)?;
-        let unwinds = Unwinds::find(&module, symbols.stop)?;
-        let (functions, keeps_offsets) =
-            (module.bodies.len(), module.refers_to_offsets() || !self.arguments.maps.is_empty());
-        if !keeps_offsets {
-            fold::remove_needless_checks(&mut module, &map, &symbols, &unwinds)?;
-        }
-        if symbols.stop.is_some() {
-            let origins = Origins::find(&map, &self.arguments)?;
-            guard::add(&mut module, &map, &symbols, &unwinds, &origins)?;
-        }
-        Ok(match padding::needed(functions, module.bodies.len()) {
-            count @ 1.. if keeps_offsets && may_repeat => {
-                Outcome::Needs(padding::object("wasmlower.padding", count))
-            }
-            _ => Outcome::Finished(module.encode()),
-        })
+        finish::run(&fs::read(output)?, &Map::parse(&fs::read(map)?), &self.arguments, may_repeat)
     }
 
     /// Writes what the user asked for, but we had wasm-ld put elsewhere.

@@ -66,6 +66,10 @@ impl<'a> Map<'a> {
         self.globals.iter().find(|(_, own)| *own == name).map(|&(index, _)| index)
     }
 
+    pub(crate) fn body_of(&self, symbol: &str) -> Option<usize> {
+        self.functions.iter().position(|function| function.symbol == symbol)
+    }
+
     pub(crate) fn symbols_of(&self, module: &Module, unwinding: u32) -> Result<Symbols> {
         ensure!(
             self.functions.len() == module.bodies.len(),
@@ -74,8 +78,12 @@ impl<'a> Map<'a> {
             self.functions.len(),
             module.bodies.len()
         );
-        let stop = self.functions.iter().position(|function| function.symbol == abi::STOP);
-        let stop = stop.map(|body| module.index_of(body));
+        let stop = self.body_of(abi::STOP).map(|body| module.index_of(body));
+        ensure!(
+            stop.is_some() || self.body_of(abi::LONGJMP).or(self.body_of(abi::UNWIND)).is_none(),
+            "it has the libwasmlower-portable.a of an earlier release; leave that out, as the config \
+             file names the present one"
+        );
         Ok(Symbols { unwinding, stack_pointer: self.global("__stack_pointer"), stop })
     }
 }

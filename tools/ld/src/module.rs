@@ -1,20 +1,24 @@
-//! A linked module, in which function bodies can be replaced and functions added. All else keeps its
-//! bytes.
+//! A linked module, in which bodies, exports and the table's contents can be replaced, and functions and
+//! globals added. All else keeps its bytes.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use anyhow::Result;
-use wasm_encoder::{CodeSection, FunctionSection, RawSection, SectionId, TypeSection, ValType};
-use wasmparser::{
-    BinaryReader, ElementItems, ExternalKind, FunctionBody, Operator, Parser, Payload, TypeRef,
+use anyhow::{Result, bail};
+use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
+use wasm_encoder::{
+    CodeSection, ConstExpr, Encode, ExportKind, ExportSection, FunctionSection, GlobalSection,
+    GlobalType, InstructionSink, RawSection, SectionId, TypeSection, ValType,
 };
+use wasmparser::{ElementItems, Parser, Payload, TypeRef};
+
+use crate::code::push_zero;
 
 /// Custom sections that refer to places in the code.
 const WITH_OFFSETS: [&str; 5] =
     [".debug_", "reloc.", "metadata.code.", "sourceMappingURL", "external_debug_info"];
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Signature {
     pub(crate) parameters: Vec<ValType>,
     pub(crate) results: Vec<ValType>,
@@ -22,32 +26,42 @@ pub(crate) struct Signature {
 
 #[derive(Default)]
 pub(crate) struct Module<'a> {
-    sections: Vec<(u8, &'a [u8])>,
-    custom_sections: Vec<&'a str>,
+    sections: Vec<Section<'a>>,
     /// wasm-ld lists no signature twice, so two functions have the same one if their indices agree.
     pub(crate) types: Vec<Signature>,
     type_indices: HashMap<Signature, u32>,
-    /// The module from which each imported function comes.
-    pub(crate) imports: Vec<&'a str>,
+    /// Only the functions.
+    pub(crate) imports: Vec<Import<'a>>,
+    pub(crate) exports: Vec<Export>,
+    imported_globals: u32,
+    globals: GlobalSection,
     /// The type of each function, imports first.
     pub(crate) function_types: Vec<u32>,
     pub(crate) bodies: Vec<Cow<'a, [u8]>>,
     /// The functions that start in a table.
     pub(crate) elements: Vec<u32>,
+    /// How each segment of those begins, and how many it has.
+    segments: Vec<(&'a [u8], usize)>,
     /// Whether the host can put functions in a table.
     pub(crate) shares_table: bool,
 }
 
-pub(crate) struct Instruction<'a> {
-    pub(crate) operator: Operator<'a>,
-    pub(crate) bytes: &'a [u8],
+struct Section<'a> {
+    id: u8,
+    data: &'a [u8],
+    /// The name and the contents, if it is a custom section.
+    custom: Option<(&'a str, &'a [u8])>,
 }
 
-/// A decoded function body.
-pub(crate) struct Code<'a> {
-    /// The declarations of its locals.
-    pub(crate) locals: &'a [u8],
-    pub(crate) instructions: Vec<Instruction<'a>>,
+pub(crate) struct Import<'a> {
+    module: &'a str,
+    name: &'a str,
+}
+
+pub(crate) struct Export {
+    pub(crate) name: String,
+    pub(crate) kind: ExportKind,
+    pub(crate) index: u32,
 }
 
 impl<'a> Module<'a> {
@@ -55,13 +69,19 @@ impl<'a> Module<'a> {
         let mut module = Self::default();
         for payload in Parser::new(0).parse_all(bytes) {
             let payload = payload?;
-            module.sections.extend(payload.as_section().map(|(id, range)| (id, &bytes[range])));
-            module.read(payload)?;
+            let custom = match &payload {
+                Payload::CustomSection(section) => Some((section.name(), section.data())),
+                _ => None,
+            };
+            let section =
+                payload.as_section().map(|(id, range)| Section { id, data: &bytes[range], custom });
+            module.sections.extend(section);
+            module.read(payload, bytes)?;
         }
         Ok(module)
     }
 
-    fn read(&mut self, payload: Payload<'a>) -> Result<()> {
+    fn read(&mut self, payload: Payload<'a>, bytes: &'a [u8]) -> Result<()> {
         match payload {
             Payload::TypeSection(types) => {
                 for ty in types.into_iter_err_on_gc_types() {
@@ -76,8 +96,9 @@ impl<'a> Module<'a> {
                 for import in imports {
                     let import = import?;
                     self.shares_table |= matches!(import.ty, TypeRef::Table(_));
+                    self.imported_globals += u32::from(matches!(import.ty, TypeRef::Global(_)));
                     if let TypeRef::Func(ty) = import.ty {
-                        self.imports.push(import.module);
+                        self.imports.push(Import { module: import.module, name: import.name });
                         self.function_types.push(ty);
                     }
                 }
@@ -85,33 +106,69 @@ impl<'a> Module<'a> {
             Payload::FunctionSection(types) => {
                 self.function_types.extend(types.into_iter().collect::<Result<Vec<u32>, _>>()?);
             }
+            Payload::GlobalSection(globals) => {
+                RoundtripReencoder.parse_global_section(&mut self.globals, globals)?;
+            }
             Payload::ExportSection(exports) => {
                 for export in exports {
-                    self.shares_table |= export?.kind == ExternalKind::Table;
+                    let wasmparser::Export { name, kind, index } = export?;
+                    self.shares_table |= kind == wasmparser::ExternalKind::Table;
+                    self.exports.push(Export { name: name.to_owned(), kind: kind.into(), index });
                 }
             }
             Payload::ElementSection(segments) => {
                 for segment in segments {
-                    match segment?.items {
-                        ElementItems::Functions(functions) => {
-                            self.elements
-                                .extend(functions.into_iter().collect::<Result<Vec<u32>, _>>()?);
-                        }
-                        ElementItems::Expressions(..) => self.shares_table = true,
-                    }
+                    let segment = segment?;
+                    let ElementItems::Functions(functions) = segment.items else {
+                        bail!("its table starts with expressions, which wasm-ld does not write");
+                    };
+                    self.segments.push((
+                        &bytes[segment.range.start..functions.range().start],
+                        functions.count() as usize,
+                    ));
+                    self.elements.extend(functions.into_iter().collect::<Result<Vec<u32>, _>>()?);
                 }
             }
             Payload::CodeSectionEntry(body) => self.bodies.push(body.as_bytes().into()),
-            Payload::CustomSection(section) => self.custom_sections.push(section.name()),
             _ => {}
         }
         Ok(())
     }
 
+    /// Whether a custom section of this name refers to places in the code.
+    pub(crate) fn has_offsets(name: &str) -> bool {
+        WITH_OFFSETS.iter().any(|start| name.starts_with(start))
+    }
+
+    fn custom_sections(&self) -> impl Iterator<Item = (&'a str, &'a [u8])> {
+        self.sections.iter().filter_map(|section| section.custom)
+    }
+
     pub(crate) fn refers_to_offsets(&self) -> bool {
-        self.custom_sections
+        self.custom_sections().any(|(name, _)| Self::has_offsets(name))
+    }
+
+    /// Returns whether there were any.
+    pub(crate) fn drop_custom_sections(&mut self, is_unwanted: impl Fn(&str) -> bool) -> bool {
+        let before = self.sections.len();
+        self.sections.retain(|section| !section.custom.is_some_and(|(name, _)| is_unwanted(name)));
+        self.sections.len() < before
+    }
+
+    /// Reads a custom section that is a list of 32-bit indices.
+    pub(crate) fn functions_in_section(&self, name: &str) -> HashSet<u32> {
+        let lists = self.custom_sections().filter(|&(own, _)| own == name);
+        let indices =
+            lists.flat_map(|(_, data)| data.as_chunks().0).map(|&bytes| u32::from_le_bytes(bytes));
+        // wasm-ld writes -1 for a function that it has discarded.
+        indices.filter(|&index| (index as usize) < self.function_types.len()).collect()
+    }
+
+    pub(crate) fn exported_functions(&self) -> impl Iterator<Item = u32> {
+        self.exports
             .iter()
-            .any(|name| WITH_OFFSETS.iter().any(|start| name.starts_with(start)))
+            .filter(|export| export.kind == ExportKind::Func)
+            .map(|export| export.index)
     }
 
     /// The index of the function that has this body.
@@ -143,9 +200,24 @@ impl<'a> Module<'a> {
         self.index_of(self.bodies.len() - 1)
     }
 
-    /// `None` if nothing has changed.
-    pub(crate) fn encode(&self) -> Option<Vec<u8>> {
-        self.bodies.iter().find(|body| matches!(body, Cow::Owned(_)))?;
+    pub(crate) fn replace_body(&mut self, function: u32, body: Vec<u8>) {
+        self.bodies[function as usize - self.imports.len()] = body.into();
+    }
+
+    /// Adds a mutable global, and returns its index.
+    pub(crate) fn add_global(&mut self, val_type: ValType) -> u32 {
+        let mut zero: Vec<u8> = Vec::new();
+        push_zero(&mut InstructionSink::new(&mut zero), val_type);
+        self.globals
+            .global(GlobalType { val_type, mutable: true, shared: false }, &ConstExpr::raw(zero));
+        self.imported_globals + self.globals.len() - 1
+    }
+
+    pub(crate) fn has_new_code(&self) -> bool {
+        self.bodies.iter().any(|body| matches!(body, Cow::Owned(_)))
+    }
+
+    pub(crate) fn encode(&self) -> Vec<u8> {
         let (mut types, mut functions, mut code) =
             (TypeSection::new(), FunctionSection::new(), CodeSection::new());
         for Signature { parameters, results } in &self.types {
@@ -155,28 +227,42 @@ impl<'a> Module<'a> {
             functions.function(ty);
             code.raw(body);
         }
+        let mut exports = ExportSection::new();
+        for Export { name, kind, index } in &self.exports {
+            exports.export(name, *kind, *index);
+        }
+        let (mut segments, mut elements): (Vec<u8>, &[u32]) = (Vec::new(), &self.elements);
+        self.segments.len().encode(&mut segments);
+        for &(start, count) in &self.segments {
+            segments.extend(start);
+            elements.split_off(..count).expect("they were counted").encode(&mut segments);
+        }
+
         let mut output = wasm_encoder::Module::new();
-        for &(id, data) in &self.sections {
+        for &Section { id, data, .. } in &self.sections {
             match id {
                 _ if id == SectionId::Type.into() => output.section(&types),
                 _ if id == SectionId::Function.into() => output.section(&functions),
+                _ if id == SectionId::Global.into() => output.section(&self.globals),
+                _ if id == SectionId::Export.into() => output.section(&exports),
+                _ if id == SectionId::Element.into() => {
+                    output.section(&RawSection { id, data: &segments })
+                }
                 _ if id == SectionId::Code.into() => output.section(&code),
                 _ => output.section(&RawSection { id, data }),
             };
         }
-        Some(output.finish())
+        output.finish()
     }
 }
 
-impl<'a> Code<'a> {
-    pub(crate) fn decode(body: &'a [u8]) -> Result<Self> {
-        let mut reader = FunctionBody::new(BinaryReader::new(body, 0)).get_operators_reader()?;
-        let (locals, mut instructions) = (&body[..reader.original_position()], Vec::new());
-        while !reader.eof() {
-            let (operator, start) = reader.read_with_offset()?;
-            instructions
-                .push(Instruction { operator, bytes: &body[start..reader.original_position()] });
-        }
-        Ok(Self { locals, instructions })
+impl Import<'_> {
+    /// No host calls the program from one of these.
+    pub(crate) fn is_wasi(&self) -> bool {
+        self.module == "wasi_snapshot_preview1" || self.module.starts_with("wasi:")
+    }
+
+    pub(crate) fn full_name(&self) -> String {
+        format!("{}.{}", self.module, self.name)
     }
 }

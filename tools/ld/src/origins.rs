@@ -33,28 +33,58 @@ pub(crate) struct Origins(pub(crate) Vec<Origin>);
 struct Object {
     is_lowered: bool,
     is_partly_lowered: bool,
-    external_functions: HashSet<BString>,
+    /// The functions that it defines, each with whether other files can see it.
+    functions: HashMap<BString, bool>,
+    /// The functions that have a marker.
+    marked: HashSet<BString>,
 }
 
 impl Origins {
-    pub(crate) fn find(map: &Map, arguments: &Arguments) -> Result<Self> {
+    /// `may_unwind` takes the index of a body.
+    pub(crate) fn find(
+        map: &Map,
+        arguments: &Arguments,
+        may_unwind: impl Fn(usize) -> bool,
+    ) -> Result<Self> {
         let files: HashSet<&BStr> = map.functions.iter().map(|function| function.file).collect();
         let objects = read_objects(files)?;
+        // An archive may have several members of one name, and the map does not say which is meant.
+        let definers = |function: &Function| {
+            let candidates = objects.get(function.file).into_iter().flatten();
+            Vec::from_iter(
+                candidates.filter(|object| object.functions.contains_key(function.symbol)),
+            )
+        };
+        // Any release would have given such a function a marker.
+        let mut unlowered: HashSet<*const Object> = HashSet::new();
+        for (_, function) in map.functions.iter().enumerate().filter(|&(body, _)| may_unwind(body))
+        {
+            let is_proof =
+                |object: &&Object| !object.has_markers() && object.functions[function.symbol];
+            unlowered
+                .extend(definers(function).into_iter().filter(is_proof).map(std::ptr::from_ref));
+        }
+
+        let origin_in = |object: &Object, function: &Function| match object {
+            _ if object.is_lowered && !object.is_partly_lowered => Origin::Trusted,
+            _ if object.marked.contains(function.symbol) => Origin::Trusted,
+            _ if unlowered.contains(&std::ptr::from_ref(object)) => Origin::Unlowered,
+            _ => Origin::Unknown,
+        };
         let lowers_bitcode = arguments.loads_plugin();
         let origin_of = |function: &Function| {
-            let origin = match objects.get(function.file) {
-                // An archive may have several members of one name, and the map does not say which.
-                Some(candidates) => match candidates.as_slice() {
-                    [object] => object.origin_of(function),
-                    _ if candidates.iter().all(Object::is_wholly_lowered) => Origin::Trusted,
-                    _ => Origin::Unknown,
-                },
-                // The linker made it, or compiled it from bitcode.
-                None if lowers_bitcode || function.file == "<internal>" => Origin::Trusted,
-                None => Origin::Unknown,
+            let origin =
+                definers(function).into_iter().map(|object| origin_in(object, function)).max();
+            // Otherwise the linker made it, or compiled it from bitcode.
+            let is_trusted = match origin {
+                Some(origin) => origin == Origin::Trusted,
+                None if objects.contains_key(function.file) => false,
+                None => lowers_bitcode || function.file == "<internal>",
             };
-            let is_trusted = origin == Origin::Trusted || is_exempt(function, &arguments.exempt);
-            if is_trusted { Origin::Trusted } else { origin }
+            match is_trusted || is_exempt(function, &arguments.exempt) {
+                true => Origin::Trusted,
+                false => origin.unwrap_or(Origin::Unknown),
+            }
         };
         Ok(Self(map.functions.iter().map(origin_of).collect()))
     }
@@ -155,23 +185,18 @@ impl Object {
         };
         self.is_lowered |= name.starts_with(abi::LOWERED);
         self.is_partly_lowered |= name.starts_with(abi::PARTLY_LOWERED);
-        if matches!(symbol, SymbolInfo::Func { .. }) && !flags.contains(SymbolFlags::BINDING_LOCAL)
-        {
-            self.external_functions.insert(name.into());
+        self.marked.extend(
+            name.strip_prefix(abi::LOWERED)
+                .and_then(|rest| rest.strip_prefix('.'))
+                .filter(|_| !flags.contains(SymbolFlags::UNDEFINED))
+                .map(BString::from),
+        );
+        if matches!(symbol, SymbolInfo::Func { .. }) && !flags.contains(SymbolFlags::UNDEFINED) {
+            self.functions.insert(name.into(), !flags.contains(SymbolFlags::BINDING_LOCAL));
         }
     }
 
-    fn is_wholly_lowered(&self) -> bool {
-        self.is_lowered && !self.is_partly_lowered
-    }
-
-    fn origin_of(&self, function: &Function) -> Origin {
-        if self.is_wholly_lowered() {
-            Origin::Trusted
-        } else if !self.is_partly_lowered && self.external_functions.contains(function.symbol) {
-            Origin::Unlowered
-        } else {
-            Origin::Unknown
-        }
+    fn has_markers(&self) -> bool {
+        self.is_lowered || self.is_partly_lowered
     }
 }

@@ -140,7 +140,8 @@ fn declared(call: Call, runtime: RuntimeEffects) -> Unwinds {
             by_name(&function.name(), runtime).unwrap_or(Unwinds::ANYHOW)
         }
         None if callee.is_inline_asm() && !callee.is_asm_that_unwinds() => {
-            let calls = callee.asm_text().is_some_and(|text| text.contains("call"));
+            let calls = callee.asm_text().is_some_and(|text| text.contains("call"))
+                && !call.instruction().function().has_flag("naked");
             runtime(CALL_IN_ASSEMBLY).filter(|_| calls).unwrap_or(Unwinds::NEVER)
         }
         _ => Unwinds::ANYHOW,

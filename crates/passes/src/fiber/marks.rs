@@ -45,7 +45,10 @@ impl Marks {
     /// Turns each mark into the attribute, because an annotation keeps a dead function alive.
     pub(super) fn record(&self, module: Module) {
         self.functions.iter().for_each(|function| function.set_text_attribute(MARK, ""));
-        module.remove_annotations(MARK);
+        // The backend lists annotated functions for the linker, which must know these imports.
+        if !self.functions.iter().any(|function| function.is_wasm_import()) {
+            module.remove_annotations(MARK);
+        }
     }
 }
 

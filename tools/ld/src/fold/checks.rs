@@ -7,14 +7,14 @@ use anyhow::Result;
 use wasmparser::Operator;
 
 use super::Check;
-use crate::module::Instruction;
-use crate::unwinds::Unwinds;
+use crate::calls::Reach;
+use crate::code::Instruction;
 
 /// Says for each instruction whether it is such a read.
 pub(super) fn find_needless(
     code: &[Instruction],
     unwinding: u32,
-    unwinds: &Unwinds,
+    unwinds: &Reach,
 ) -> Result<Vec<bool>> {
     let hopeful = Walk::over(code, unwinding, unwinds, false)?;
     Ok(if hopeful.repeats_pending { Walk::over(code, unwinding, unwinds, true)? } else { hopeful }
@@ -38,7 +38,7 @@ impl Walk {
     fn over(
         code: &[Instruction],
         unwinding: u32,
-        unwinds: &Unwinds,
+        unwinds: &Reach,
         distrusts_loops: bool,
     ) -> Result<Self> {
         let function = Block { is_loop: false, is_pending: false };
@@ -77,7 +77,7 @@ impl Walk {
                     is_pending = false;
                 }
                 Operator::Return | Operator::Unreachable => is_pending = false,
-                _ => is_pending |= unwinds.after(operator),
+                _ => is_pending |= unwinds.has_call(operator),
             }
             at += 1;
         }

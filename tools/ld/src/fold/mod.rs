@@ -11,15 +11,16 @@ mod tidy;
 use anyhow::Result;
 use wasmparser::Operator;
 
+use crate::calls::Reach;
+use crate::code::{Code, Instruction};
 use crate::map::{Map, Symbols};
-use crate::module::{Code, Instruction, Module};
-use crate::unwinds::Unwinds;
+use crate::module::Module;
 
 pub(crate) fn remove_needless_checks(
     module: &mut Module,
     map: &Map,
     symbols: &Symbols,
-    unwinds: &Unwinds,
+    unwinds: &Reach,
 ) -> Result<()> {
     for (body, function) in module.bodies.iter_mut().zip(&map.functions) {
         let code = Code::decode(body)?;
@@ -36,19 +37,9 @@ pub(crate) fn remove_needless_checks(
     Ok(())
 }
 
-/// LLVM's backend uses these for exceptions and for assembly only.
+/// LLVM's backend writes no `if`.
 fn has_plain_control(instruction: &Instruction) -> bool {
-    use Operator::*;
-    !matches!(
-        instruction.operator,
-        If { .. }
-            | Try { .. }
-            | TryTable { .. }
-            | BrOnNull { .. }
-            | BrOnNonNull { .. }
-            | BrOnCast { .. }
-            | BrOnCastFail { .. }
-    )
+    instruction.has_simple_branches() && !matches!(instruction.operator, Operator::If { .. })
 }
 
 /// A test of `unwinding` and the branch on it.

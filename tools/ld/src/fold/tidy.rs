@@ -5,7 +5,7 @@ use wasm_encoder::InstructionSink;
 use wasmparser::Operator;
 
 use super::Check;
-use crate::module::{Code, Instruction};
+use crate::code::{Code, Instruction};
 
 /// A block or a loop, by its place in [`Tidy::labels`]. The function's own is 0.
 type LabelId = usize;

@@ -29,6 +29,7 @@ pub(super) fn prepare(module: Module, reporter: &Reporter) -> Result<(), Refusal
     abi::check(module)?;
     abi::redirect(module);
     object::mark_features(module);
+    object::warn_of_assembly_in_bitcode(module, reporter);
     // The linker warns if bitcode files spell the triple differently, and our libc++ has only one
     // spelling.
     if let Some(start) = module.triple().strip_suffix("-wasi") {

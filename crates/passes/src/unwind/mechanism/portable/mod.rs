@@ -170,6 +170,9 @@ impl Mechanism for Portable {
         self.exports.drain(..).for_each(Export::separate);
         export::announce_traps(context.module);
         object::mark(context.module, context.config);
+        if context.config.precedes_lto(context.module) {
+            object::warn_of_assembly_in_bitcode(context.module, context.reporter);
+        }
         Requirements::default()
     }
 

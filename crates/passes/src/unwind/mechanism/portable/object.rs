@@ -1,8 +1,9 @@
 //! Tells the linker that this file was lowered, and which libc suits it.
 
-use wasmlower_ir::Module;
+use wasmlower_ir::{Function, Module};
 
 use super::abi;
+use crate::diagnostic::Reporter;
 use crate::unwind::config::Config;
 
 /// What the smaller and faster libc uses. clang has had all of them by default since version 20.
@@ -17,16 +18,40 @@ pub(super) fn mark_features(module: Module) {
     }
 }
 
+/// The linker trusts whatever it compiles from bitcode.
+pub(super) fn warn_of_assembly_in_bitcode(module: Module, reporter: &Reporter) {
+    let first = module.definitions().flat_map(Function::instructions).next();
+    let calls = |text: String| text.contains("end_function") && text.contains("call");
+    let is_naked_caller = |f: Function| {
+        f.has_flag("naked")
+            && f.calls()
+                .any(|call| call.callee().asm_text().is_some_and(|text| text.contains("call")))
+    };
+    if let Some(place) =
+        first.filter(|_| calls(module.assembly()) || module.definitions().any(is_naked_caller))
+    {
+        reporter.warn(
+            place,
+            "with -flto, a function in this file's assembly would run on after an unwind; compile this \
+             file without -flto",
+        );
+    }
+}
+
 pub(super) fn mark(module: Module, config: &Config) {
     // emcc's links never reach `wasmlower-ld`, and in the linker it is too late.
     if module.targets_emscripten() || config.is_in_code_generator {
         return;
     }
     mark_features(module);
-    if module.assembly().contains("end_function") {
-        module.add_weak_byte(abi::PARTLY_LOWERED);
-    } else if module.definitions().any(|function| function.calls().next().is_some()) {
-        module.add_weak_byte(abi::WHOLLY_LOWERED);
+    let has_assembly_functions = module.assembly().contains("end_function")
+        || module.definitions().any(|f| f.has_flag("naked"));
+    if module.definitions().next().is_some() || has_assembly_functions {
+        module.add_weak_byte(if has_assembly_functions {
+            abi::PARTLY_LOWERED
+        } else {
+            abi::WHOLLY_LOWERED
+        });
     }
     if config.precedes_lto(module) {
         // If another file's function were inlined into one that has its checks already, its calls

@@ -1,0 +1,41 @@
+// The functions of <wasmlower/fiber.h>.
+#include "switch.h"
+
+#include <wasmlower/fiber.h>
+
+typedef struct {
+  Fiber fiber;
+  wasmlower_fiber_function *function;
+} OwnFiber;
+
+// Not inlined into `start`, whose frame the linker must be free to save.
+__attribute__((noinline)) void *wasmlower_fiber_switch(Fiber *target,
+                                                       void *value) {
+  if (target == current_fiber())
+    return value;
+  check_can_resume(target);
+  FIBERS(result_i32) = (intptr_t)value;
+  suspend_for(target);
+  return value;
+}
+
+static void start(Fiber *fiber) {
+  Fiber *const next = ((OwnFiber *)fiber)->function((void *)FIBERS(result_i32));
+  fiber->state = FINISHED;
+  check_can_resume(next);
+  wasmlower_fiber_switch(next, NULL);
+}
+
+Fiber *wasmlower_fiber_create(void *stack, size_t size,
+                              wasmlower_fiber_function *function) {
+  OwnFiber *const own =
+      (OwnFiber *)FIBERS(create_on)(stack, size, sizeof(OwnFiber), start);
+  own->function = function;
+  return &own->fiber;
+}
+
+Fiber *wasmlower_fiber_current(void) { return FIBERS(current); }
+
+int wasmlower_fiber_is_finished(const Fiber *fiber) {
+  return fiber->state == FINISHED;
+}

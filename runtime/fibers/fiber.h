@@ -1,0 +1,108 @@
+// What the files of the fiber runtime share, with each other and with the code
+// that wasmlower-ld adds. tools/ld/src/fibers/mod.rs explains the design.
+//
+// The linker leaves alone each function whose name has the prefix below, and
+// each that uses the global `frame`. Such a function must keep nothing on the
+// stack across a switch, so none of them takes the address of a local.
+#pragma once
+
+#include "../src/abi.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define FIBERS(name) __wasmlower_fibers_##name
+// For what only the linker's code refers to.
+#define FOR_LINKER __attribute__((used))
+
+enum State { RUNNING, SUSPENDED, WAITS_FOR_HOST, FINISHED };
+
+// A fiber's stack has this at its top. The saved frames grow up from the
+// bottom, and the stack pointer comes down towards them.
+typedef struct __attribute__((aligned(16))) wasmlower_fiber {
+  // Depends on the address, so that a search of memory can find a fiber.
+  uintptr_t seal;
+  enum State state;
+  char *bottom, *frames_end;
+  // Runs the fiber's function. Null once it has started.
+  void (*start)(struct wasmlower_fiber *);
+  // Tells the context that saved this suspension from earlier ones.
+  unsigned ticket;
+  // Whether another fiber's stack lies in one of this fiber's frames.
+  bool holds_stacks;
+  // Whether it is calling an import, and what that import may ask for.
+  enum { NO_IMPORT, PLAIN_IMPORT, MAY_WAIT, WILL_WAIT } import;
+
+  // These hold only while it is not running.
+  uintptr_t stack_pointer, handlers;
+  struct ExceptionGlobals exceptions;
+  int last_serial;
+} Fiber;
+
+// One call of an export. It runs as a fiber, so that it can be switched from.
+typedef struct Call {
+  Fiber fiber;
+  // What to restore on the way back to the host.
+  Fiber *outer;
+  uintptr_t outer_stack_pointer, outer_limit, outer_handlers, outer_entry;
+  struct ExceptionGlobals outer_exceptions;
+  // While the call waits for the host: the fiber that called the import, the
+  // type that the import returns, and the call's own `entry`.
+  Fiber *waiting;
+  int awaited_type;
+  uintptr_t entry;
+} Call;
+
+// 0 in ordinary code. During a suspend, the address below which the next frame
+// is saved. On entry to a function that is being resumed, its saved frame.
+extern volatile PER_THREAD uintptr_t FIBERS(frame);
+// `unwinding` has this value during a suspend, so that one test finds both.
+enum { SUSPENDING = 2 };
+
+// The stack pointer must stay above this.
+extern volatile PER_THREAD uintptr_t FIBERS(limit);
+
+// What the last call returned, for the frame that is resumed next.
+extern volatile PER_THREAD int32_t FIBERS(result_i32);
+extern volatile PER_THREAD int64_t FIBERS(result_i64);
+extern volatile PER_THREAD float FIBERS(result_f32);
+extern volatile PER_THREAD double FIBERS(result_f64);
+
+// Null outside any export that may switch.
+extern Fiber *volatile PER_THREAD FIBERS(current);
+// What runs after the suspend that is in progress. Null stands for the host.
+extern Fiber *volatile PER_THREAD FIBERS(next);
+// The value that `unwinding` is to have in that fiber.
+extern volatile PER_THREAD uintptr_t FIBERS(next_unwinding);
+
+extern PER_THREAD int ABI(last_serial);
+
+__attribute__((noreturn)) void FIBERS(fail)(const char *message);
+
+// Makes the record of a fiber, which takes `size` bytes at the top of a stack.
+Fiber *FIBERS(create)(char *bottom, char *top, size_t size);
+
+// Runs fibers until `call` has finished or waits for the host.
+void FIBERS(schedule)(Call *call);
+
+void FIBERS(enter_call)(Call *call, Fiber *first);
+void FIBERS(leave_call)(Call *call);
+
+static inline uintptr_t seal_of(const Fiber *fiber) {
+  return (uintptr_t)fiber ^ 0xf1be55edu;
+}
+
+static inline Fiber *current_fiber(void) {
+  Fiber *const fiber = FIBERS(current);
+  if (!fiber || fiber->import)
+    FIBERS(fail)("a switch cannot pass through the host, which has called a "
+                 "function that is not an export");
+  return fiber;
+}
+
+// Starts a suspend. The caller must return at once.
+__attribute__((always_inline)) static inline void suspend_for(Fiber *next) {
+  FIBERS(next) = next;
+  FIBERS(frame) = __stack_pointer;
+  ABI(unwinding) = SUSPENDING;
+}

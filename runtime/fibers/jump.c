@@ -1,0 +1,74 @@
+// Makes fibers, and lets a longjmp go from one to another.
+#include "switch.h"
+
+extern PER_THREAD int ABI(jump_serial), ABI(jump_label), ABI(jump_value);
+
+enum { PAGE = 65536 };
+
+static bool contains(const Fiber *fiber, const char *address) {
+  return fiber->bottom <= address && address < (const char *)fiber;
+}
+
+Fiber *FIBERS(create_on)(void *stack, size_t stack_size, size_t size,
+                         void (*start)(Fiber *)) {
+  Fiber *const creator = FIBERS(current);
+  if (creator && contains(creator, stack))
+    creator->holds_stacks = true;
+  Fiber *const fiber = FIBERS(create)(stack, (char *)stack + stack_size, size);
+  fiber->start = start;
+  return fiber;
+}
+
+void FIBERS(refuse)(const Fiber *target) {
+  if (!target || target->seal != seal_of(target) || target->state == FINISHED)
+    FIBERS(fail)("cannot switch to a fiber that has finished, or whose stack "
+                 "has been freed");
+  FIBERS(fail)(target->state == WAITS_FOR_HOST
+                   ? "cannot switch to a fiber that waits for the host"
+                   : "a switch cannot pass through the host, which the other "
+                     "fiber is calling");
+}
+
+// An abandoned fiber leaves its record in memory that may now be another's
+// stack. But it has not run since the setjmps of that one began.
+static bool ran_since(const Fiber *fiber, unsigned serial) {
+  const unsigned last = fiber->last_serial;
+  return fiber->state == RUNNING ||
+         serial - last - 1 >= ABI(last_serial) - last;
+}
+
+// Nobody says when a fiber is abandoned, so there is no list of them. Instead
+// this looks for the record at the top of the stack that the frame is on.
+static Fiber *owner_of(const jmp_buf target) {
+  const uintptr_t last = __builtin_wasm_memory_size(0) * PAGE - sizeof(Fiber);
+  Fiber *fiber = __builtin_align_up(target->__frame, _Alignof(Fiber));
+  for (; target->__frame && (uintptr_t)fiber <= last;
+       fiber = (Fiber *)((char *)fiber + _Alignof(Fiber)))
+    if (fiber->seal == seal_of(fiber) && contains(fiber, target->__frame) &&
+        ran_since(fiber, target->__serial))
+      return fiber;
+  return NULL;
+}
+
+// The linker gives this body to the portable runtime's longjmp.
+FOR_LINKER void wasmlower_longjmp_to_any_fiber(jmp_buf target, int value) {
+  ABI(jump_serial) = target->__serial;
+  ABI(jump_label) = target->__label;
+  ABI(jump_value) = value ? value : 1;
+  const uintptr_t unwinding = (uintptr_t)target->__frame | LONGJMP_TAG;
+
+  Fiber *const here = FIBERS(current);
+  const bool is_near =
+      !here || (contains(here, target->__frame) && !here->holds_stacks);
+  Fiber *const owner = is_near ? here : owner_of(target);
+  // With no owner, this stops the program once it has found no setjmp.
+  if (owner == here || !owner)
+    return ABI(unwind)(unwinding);
+
+  current_fiber();
+  check_can_resume(owner);
+  if (!(owner->handlers & HAS_SETJMP_OR_LIST))
+    FIBERS(fail)("longjmp found no running function that set its jmp_buf");
+  FIBERS(next_unwinding) = unwinding;
+  suspend_for(owner);
+}

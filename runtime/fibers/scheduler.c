@@ -1,0 +1,186 @@
+// The loop that runs between each export and the program, and resumes one saved
+// frame at a time.
+#include "fiber.h"
+
+volatile PER_THREAD uintptr_t FIBERS(frame), FIBERS(limit);
+volatile PER_THREAD int32_t FIBERS(result_i32);
+volatile PER_THREAD int64_t FIBERS(result_i64);
+volatile PER_THREAD float FIBERS(result_f32);
+volatile PER_THREAD double FIBERS(result_f64);
+Fiber *volatile PER_THREAD FIBERS(current), *volatile PER_THREAD FIBERS(next);
+volatile PER_THREAD uintptr_t FIBERS(next_unwinding);
+
+// A function that calls no other may use 128 bytes below the stack pointer.
+enum { RED_ZONE = 128, STACK_ALIGNMENT = 16 };
+
+// A saved frame begins with the label of its call and its live values, and ends
+// with this.
+struct FrameEnd {
+  uint32_t size, function;
+};
+
+// Calls the function with that number. The linker writes the body.
+void FIBERS(resume_function)(uint32_t function);
+
+// Weak, as a C program has none.
+__attribute__((weak)) struct ExceptionGlobals *__cxa_get_globals(void);
+static struct ExceptionGlobals no_exceptions;
+static struct ExceptionGlobals *PER_THREAD exceptions;
+
+// The fiber's stack may be full, or freed.
+static _Alignas(STACK_ALIGNMENT) char stack_for_errors[512];
+
+__attribute__((noinline)) static void report(const char *message) {
+  ABI(report)((const char *[]){message, NULL});
+}
+
+FOR_LINKER void FIBERS(fail)(const char *message) {
+  FIBERS(frame) = FIBERS(limit) = ABI(unwinding) = 0;
+  const uintptr_t stack_pointer = __stack_pointer;
+  __stack_pointer = (uintptr_t)stack_for_errors + sizeof stack_for_errors;
+  report(message);
+  __stack_pointer = stack_pointer;
+  ABI(abort)();
+}
+
+FOR_LINKER void FIBERS(overflow)(void) {
+  FIBERS(fail)("a fiber has overflowed its stack; give it a larger one, or for "
+               "the main stack link with -z stack-size");
+}
+
+FOR_LINKER uint32_t *FIBERS(save_frame)(uint32_t label, uint32_t size,
+                                        uint32_t function) {
+  char *const end = (char *)FIBERS(frame);
+  if (end - FIBERS(current)->frames_end < (ptrdiff_t)size)
+    FIBERS(fail)("a fiber's saved frames have overflowed its stack; give it a "
+                 "larger one, or for the main stack link with -z stack-size");
+  ((struct FrameEnd *)end)[-1] = (struct FrameEnd){size, function};
+  uint32_t *const start = (uint32_t *)(end - size);
+  FIBERS(frame) = (uintptr_t)start;
+  *start = label;
+  return start;
+}
+
+Fiber *FIBERS(create)(char *bottom, char *top, size_t size) {
+  if (!bottom || top - bottom < (ptrdiff_t)(size + 2 * RED_ZONE))
+    FIBERS(fail)("a fiber has no stack, or one that is too small to start on");
+  Fiber *const fiber =
+      (Fiber *)__builtin_align_down(top - size, STACK_ALIGNMENT);
+  bottom = __builtin_align_up(bottom, sizeof(uint32_t));
+  *fiber = (Fiber){.seal = seal_of(fiber),
+                   .state = SUSPENDED,
+                   .bottom = bottom,
+                   .frames_end = bottom,
+                   .stack_pointer = (uintptr_t)fiber};
+  return fiber;
+}
+
+__attribute__((always_inline)) static void activate(Fiber *fiber) {
+  FIBERS(current) = fiber;
+  FIBERS(limit) = (uintptr_t)fiber->frames_end + RED_ZONE;
+  fiber->state = RUNNING;
+  fiber->ticket = 0;
+  __stack_pointer = fiber->stack_pointer;
+  ABI(takers) = fiber->handlers;
+  *exceptions = fiber->exceptions;
+}
+
+// The frames that a suspend has just saved lie below the stack pointer, where
+// the first of them to be resumed would overwrite the rest. They go on top of
+// those that are still saved from earlier.
+__attribute__((always_inline)) static void put_away(Fiber *fiber) {
+  const uint32_t *from = (const uint32_t *)FIBERS(frame);
+  const uint32_t *const end = (const uint32_t *)__stack_pointer;
+  uint32_t *to = (uint32_t *)fiber->frames_end;
+  while (from != end)
+    *to++ = *from++;
+  fiber->frames_end = (char *)to;
+  fiber->stack_pointer = (uintptr_t)end;
+  fiber->handlers = ABI(takers);
+  fiber->exceptions = *exceptions;
+  fiber->last_serial = ABI(last_serial);
+  if (fiber->state == RUNNING)
+    fiber->state = SUSPENDED;
+}
+
+void FIBERS(schedule)(Call *call) {
+  for (Fiber *fiber = FIBERS(current);;) {
+    if (FIBERS(frame)) {
+      put_away(fiber);
+      FIBERS(frame) = 0;
+      ABI(unwinding) = FIBERS(next_unwinding);
+      FIBERS(next_unwinding) = 0;
+      if (!FIBERS(next)) {
+        call->waiting = fiber;
+        return;
+      }
+      activate(fiber = FIBERS(next));
+    }
+    if (fiber->frames_end != fiber->bottom) {
+      const struct FrameEnd last = ((struct FrameEnd *)fiber->frames_end)[-1];
+      FIBERS(frame) = (uintptr_t)(fiber->frames_end -= last.size);
+      FIBERS(limit) = (uintptr_t)fiber->frames_end + RED_ZONE;
+      FIBERS(resume_function)(last.function);
+    } else if (fiber->start) {
+      void (*const start)(Fiber *) = fiber->start;
+      fiber->start = NULL;
+      start(fiber);
+    } else if (fiber == &call->fiber) {
+      return;
+    } else {
+      FIBERS(fail)("a switch cannot pass through the host: an export has "
+                   "ended while a later call of an export was running");
+    }
+  }
+}
+
+void FIBERS(enter_call)(Call *call, Fiber *first) {
+  exceptions = &__cxa_get_globals ? __cxa_get_globals() : &no_exceptions;
+  call->outer = FIBERS(current);
+  call->outer_stack_pointer = __stack_pointer;
+  call->outer_limit = FIBERS(limit);
+  call->outer_handlers = ABI(takers);
+  call->outer_entry = ABI(entry);
+  call->outer_exceptions = *exceptions;
+  call->waiting = NULL;
+  ABI(entry) = call->entry;
+  activate(first);
+}
+
+void FIBERS(leave_call)(Call *call) {
+  call->entry = ABI(entry);
+  FIBERS(current) = call->outer;
+  FIBERS(limit) = call->outer_limit;
+  __stack_pointer = call->outer_stack_pointer;
+  ABI(takers) = call->outer_handlers;
+  ABI(entry) = call->outer_entry;
+  *exceptions = call->outer_exceptions;
+  if (!call->waiting)
+    call->fiber.seal = 0;
+}
+
+// An export runs between these two, on the rest of the stack that it was called
+// on. host.c has the pair for a module that can wait for the host.
+
+FOR_LINKER Call *FIBERS(begin_call)(void) {
+  const Fiber *const outer = FIBERS(current);
+  // The main stack may begin at address 0.
+  char *const bottom =
+      outer ? outer->frames_end : __stack_low + sizeof(uint32_t);
+  Call *const call =
+      (Call *)FIBERS(create)(bottom, (char *)__stack_pointer, sizeof(Call));
+  call->entry = 0;
+  FIBERS(enter_call)(call, &call->fiber);
+  return call;
+}
+
+FOR_LINKER void FIBERS(end_call)(Call *call) {
+  FIBERS(schedule)(call);
+  FIBERS(leave_call)(call);
+}
+
+// entry.c calls this after a trap.
+FOR_LINKER void ABI(abandon_fibers)(void) {
+  FIBERS(current) = NULL;
+  FIBERS(frame) = FIBERS(limit) = FIBERS(next_unwinding) = 0;
+}

@@ -1,0 +1,118 @@
+// The functions of <ucontext.h>.
+//
+// A context is one of two things. One that getcontext saved is a jmp_buf. One
+// from makecontext or swapcontext names a suspension of a fiber by its ticket.
+#include "switch.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <ucontext.h>
+
+enum { MOST_ARGUMENTS = 12 };
+
+typedef struct {
+  Fiber fiber;
+  void (*function)(void);
+  const ucontext_t *link;
+  int count, arguments[MOST_ARGUMENTS];
+} ContextFiber;
+
+static PER_THREAD unsigned last_ticket;
+
+static inline void name_suspension(ucontext_t *context, Fiber *fiber) {
+  // A running fiber has the ticket 0.
+  fiber->ticket = last_ticket = last_ticket + 1 ?: 1;
+  context->uc_mcontext.__fiber = fiber;
+  context->uc_mcontext.__ticket = fiber->ticket;
+}
+
+__attribute__((always_inline)) static int resume(const ucontext_t *context) {
+  const mcontext_t *const saved = &context->uc_mcontext;
+  Fiber *const fiber = saved->__fiber;
+  if (!fiber) {
+    if (!saved->__place->__frame)
+      FIBERS(fail)("cannot switch to a context that nothing has saved; "
+                   "getcontext saves one only if it is called directly");
+    wasmlower_longjmp_to_any_fiber(((mcontext_t *)saved)->__place, 1);
+    // A jump within this fiber leaves the frames that swapcontext would save.
+    if (!FIBERS(frame))
+      FIBERS(current)->ticket = 0;
+    return 0;
+  }
+  if (fiber != FIBERS(current) || fiber->state == FINISHED)
+    check_can_resume(fiber);
+  if (fiber->ticket != saved->__ticket)
+    FIBERS(fail)("cannot switch to a context that has been resumed already");
+  FIBERS(result_i32) = 0;
+  suspend_for(fiber);
+  return 0;
+}
+
+// Not inlined into `start`, whose frame the linker must be free to save.
+__attribute__((noinline)) int setcontext(const ucontext_t *context) {
+  current_fiber();
+  return resume(context);
+}
+
+int swapcontext(ucontext_t *saved, const ucontext_t *next) {
+  name_suspension(saved, current_fiber());
+  return resume(next);
+}
+
+// The macro of this name saves a place to come back to. Without it, the context
+// is good only for makecontext.
+int(getcontext)(ucontext_t *context) {
+  __wasmlower_place_in(context)->__frame = NULL;
+  return 0;
+}
+
+// Wasm calls a function only by its exact type.
+static void call(void (*function)(void), int count, const int *a) {
+#define CASE(n, types, ...)                                                    \
+  case n:                                                                      \
+    return ((void(*) types)function)(__VA_ARGS__)
+#define THREE int, int, int
+#define FROM(n) a[n], a[n + 1], a[n + 2]
+  switch (count) {
+    CASE(0, (void));
+    CASE(1, (int), a[0]);
+    CASE(2, (int, int), a[0], a[1]);
+    CASE(3, (THREE), FROM(0));
+    CASE(4, (THREE, int), FROM(0), a[3]);
+    CASE(5, (THREE, int, int), FROM(0), a[3], a[4]);
+    CASE(6, (THREE, THREE), FROM(0), FROM(3));
+    CASE(7, (THREE, THREE, int), FROM(0), FROM(3), a[6]);
+    CASE(8, (THREE, THREE, int, int), FROM(0), FROM(3), a[6], a[7]);
+    CASE(9, (THREE, THREE, THREE), FROM(0), FROM(3), FROM(6));
+    CASE(10, (THREE, THREE, THREE, int), FROM(0), FROM(3), FROM(6), a[9]);
+    CASE(11, (THREE, THREE, THREE, int, int), FROM(0), FROM(3), FROM(6), a[9],
+         a[10]);
+    CASE(12, (THREE, THREE, THREE, THREE), FROM(0), FROM(3), FROM(6), FROM(9));
+  }
+}
+
+static void start(Fiber *fiber) {
+  const ContextFiber *const own = (ContextFiber *)fiber;
+  call(own->function, own->count, own->arguments);
+  if (!own->link)
+    exit(EXIT_SUCCESS);
+  fiber->state = FINISHED;
+  setcontext(own->link);
+}
+
+void makecontext(ucontext_t *context, void (*function)(void), int count, ...) {
+  if (count < 0 || count > MOST_ARGUMENTS)
+    FIBERS(fail)("makecontext takes at most 12 arguments for its function");
+  const stack_t *const stack = &context->uc_stack;
+  ContextFiber *const own = (ContextFiber *)FIBERS(create_on)(
+      stack->ss_sp, stack->ss_size, sizeof(ContextFiber), start);
+  own->function = function;
+  own->link = context->uc_link;
+  own->count = count;
+  va_list list;
+  va_start(list, count);
+  for (int index = 0; index < count; index++)
+    own->arguments[index] = va_arg(list, int);
+  va_end(list);
+  name_suspension(context, &own->fiber);
+}

@@ -1,0 +1,61 @@
+//! The instructions of one function.
+
+use anyhow::Result;
+use wasm_encoder::{InstructionSink, ValType};
+use wasmparser::{BinaryReader, FunctionBody, Operator};
+
+pub(crate) struct Instruction<'a> {
+    pub(crate) operator: Operator<'a>,
+    pub(crate) bytes: &'a [u8],
+}
+
+/// A decoded function body.
+pub(crate) struct Code<'a> {
+    /// The declarations of its locals.
+    pub(crate) locals: &'a [u8],
+    pub(crate) instructions: Vec<Instruction<'a>>,
+}
+
+impl Instruction<'_> {
+    /// Whether it is none of those, for exceptions and for references, that have a label.
+    pub(crate) fn has_simple_branches(&self) -> bool {
+        use Operator::*;
+        !matches!(
+            self.operator,
+            Try { .. }
+                | TryTable { .. }
+                | BrOnNull { .. }
+                | BrOnNonNull { .. }
+                | BrOnCast { .. }
+                | BrOnCastFail { .. }
+        )
+    }
+
+    pub(crate) fn is_tail_call(&self) -> bool {
+        matches!(self.operator, Operator::ReturnCall { .. } | Operator::ReturnCallIndirect { .. })
+    }
+}
+
+pub(crate) fn push_zero(code: &mut InstructionSink, ty: ValType) {
+    match ty {
+        ValType::I32 => code.i32_const(0),
+        ValType::I64 => code.i64_const(0),
+        ValType::F32 => code.f32_const(0.0.into()),
+        ValType::F64 => code.f64_const(0.0.into()),
+        ValType::V128 => code.v128_const(0),
+        ValType::Ref(reference) => code.ref_null(reference.heap_type),
+    };
+}
+
+impl<'a> Code<'a> {
+    pub(crate) fn decode(body: &'a [u8]) -> Result<Self> {
+        let mut reader = FunctionBody::new(BinaryReader::new(body, 0)).get_operators_reader()?;
+        let (locals, mut instructions) = (&body[..reader.original_position()], Vec::new());
+        while !reader.eof() {
+            let (operator, start) = reader.read_with_offset()?;
+            instructions
+                .push(Instruction { operator, bytes: &body[start..reader.original_position()] });
+        }
+        Ok(Self { locals, instructions })
+    }
+}

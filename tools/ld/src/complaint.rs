@@ -1,0 +1,25 @@
+//! Functions that stop the program with a text of the linker's.
+
+use wasm_encoder::{Function, MemArg};
+
+use crate::module::{Module, Signature};
+
+const STACK_ALIGNMENT: usize = 16;
+
+/// Adds a function that passes `text` to `stop`, and returns its index. It spells the text out on the
+/// stack, because the module's data has been laid out already.
+pub(crate) fn add(module: &mut Module, text: &str, stop: u32, stack_pointer: u32) -> u32 {
+    let mut bytes: Vec<u8> = text.into();
+    bytes.resize((text.len() + 1).next_multiple_of(size_of::<i64>()), 0);
+
+    let mut function = Function::new([]);
+    let mut code = function.instructions();
+    let size = bytes.len().next_multiple_of(STACK_ALIGNMENT) as i32;
+    code.global_get(stack_pointer).i32_const(size).i32_sub().global_set(stack_pointer);
+    for (word, offset) in bytes.as_chunks().0.iter().zip((0..).step_by(size_of::<i64>())) {
+        let place = MemArg { offset, align: 3, memory_index: 0 };
+        code.global_get(stack_pointer).i64_const(i64::from_le_bytes(*word)).i64_store(place);
+    }
+    code.global_get(stack_pointer).call(stop).unreachable().end();
+    module.add_function(Signature::default(), function)
+}

@@ -1,0 +1,396 @@
+//! Writes a function again, with the code that saves its frame and the code that resumes it.
+
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::Result;
+use wasm_encoder::{BlockType, Function, InstructionSink, MemArg, ValType};
+use wasmparser::Operator;
+
+use super::layout::{Label, Layout, Region};
+use super::results::{Results, Slot, slots};
+use super::runtime::Runtime;
+use super::sites::{Obstacle, Plan, Site};
+use crate::code::{Code, Instruction, push_zero};
+use crate::module::{Module, Signature};
+
+/// A saved frame has the label before the locals, and the runtime's `FrameEnd` after them.
+const LABEL_SIZE: u32 = 4;
+const END_SIZE: u32 = 8;
+
+pub(super) struct Rewriter<'a> {
+    code: &'a [Instruction<'a>],
+    plan: &'a Plan,
+    signature: &'a Signature,
+    runtime: &'a Runtime,
+    /// The function that stops the program for each obstacle.
+    complaints: HashMap<Obstacle, u32>,
+    locals: Locals,
+    output: Vec<u8>,
+    /// The blocks that are open in the output, and the place of each among those.
+    open: Vec<Label>,
+    levels: HashMap<Label, usize>,
+    /// The blocks that are open in the input.
+    original: Vec<Label>,
+}
+
+/// The function's locals, with those that are added.
+struct Locals {
+    types: Vec<ValType>,
+    saved: BTreeSet<u32>,
+    /// The label of the site that has suspended, and then the address of the saved frame.
+    scratch: u32,
+    /// On the way through loops to a site, that site's label. Otherwise 0.
+    label: u32,
+    /// These hold a site's results, and the operands below them, while its block ends.
+    results: Vec<(Slot, u32)>,
+    operands: HashMap<Slot, u32>,
+}
+
+impl Locals {
+    fn new(plan: &Plan, code: &[Instruction]) -> Self {
+        let (mut types, mut saved) = (plan.locals.clone(), plan.saved.clone());
+        let mut add = |ty: ValType| {
+            types.push(ty);
+            types.len() as u32 - 1
+        };
+        let (scratch, label) = (add(ValType::I32), add(ValType::I32));
+        let (mut results, mut operands): (Vec<(Slot, u32)>, HashMap<Slot, u32>) =
+            Default::default();
+        for site in &plan.sites {
+            for slot in slots(kept_results(site, code)) {
+                if results.iter().all(|&(known, _)| known != slot) {
+                    results.push((slot, add(slot.0)));
+                }
+            }
+            saved.extend(
+                slots(&site.below)
+                    .into_iter()
+                    .map(|slot| *operands.entry(slot).or_insert_with(|| add(slot.0))),
+            );
+        }
+        Self { types, saved, scratch, label, results, operands }
+    }
+
+    /// The locals for the whole operand stack after `site`, from the bottom.
+    fn of_stack(&self, site: &Site, code: &[Instruction]) -> Vec<u32> {
+        let result = |slot: Slot| {
+            self.results.iter().find(|&&(known, _)| known == slot).expect("it was added").1
+        };
+        let below = slots(&site.below).into_iter().map(|slot| self.operands[&slot]);
+        below.chain(slots(kept_results(site, code)).into_iter().map(result)).collect()
+    }
+
+    /// Each saved local with its place in the frame, and the frame's size.
+    fn frame(&self) -> (Vec<(u32, ValType, MemArg)>, u32) {
+        let mut size = LABEL_SIZE;
+        let place = |&local: &u32| {
+            let (ty, offset) = (self.types[local as usize], size.into());
+            size += match ty {
+                ValType::I64 | ValType::F64 => 8,
+                ValType::V128 => 16,
+                _ => 4,
+            };
+            (local, ty, word_at(offset))
+        };
+        (self.saved.iter().map(place).collect(), size + END_SIZE)
+    }
+}
+
+fn word_at(offset: u64) -> MemArg {
+    MemArg { offset, align: 2, memory_index: 0 }
+}
+
+fn is_dropped(site: &Site, code: &[Instruction]) -> bool {
+    site.results.len() == 1 && code[site.at + 1].operator == Operator::Drop
+}
+
+fn kept_results<'a>(site: &'a Site, code: &[Instruction]) -> &'a [ValType] {
+    if is_dropped(site, code) { &[] } else { &site.results }
+}
+
+impl<'a> Rewriter<'a> {
+    pub(super) fn new(
+        code: &'a Code,
+        plan: &'a Plan,
+        signature: &'a Signature,
+        runtime: &'a Runtime,
+        complaints: HashMap<Obstacle, u32>,
+    ) -> Self {
+        let (code, (output, open, levels)) = (&code.instructions[..], Default::default());
+        let (locals, original) = (Locals::new(plan, code), vec![Label::Function]);
+        Self { code, plan, signature, runtime, complaints, locals, output, open, levels, original }
+    }
+
+    /// Returns the new body. `number` is that by which the scheduler will resume the function.
+    pub(super) fn run(
+        mut self,
+        number: u32,
+        module: &mut Module,
+        results: &mut Results,
+    ) -> Result<Vec<u8>> {
+        let layout = Layout::of(self.code, &self.plan.sites);
+        self.opened(Label::Function);
+        if !self.plan.sites.is_empty() {
+            self.sink().block(BlockType::Empty);
+            self.opened(Label::Save);
+            self.open_blocks(&layout.function);
+            self.restore(module, results);
+            self.dispatch(&layout.function, &layout);
+        }
+        self.copy_body(&layout)?;
+        if !self.plan.sites.is_empty() {
+            self.sink().return_();
+            self.end();
+            self.save(number);
+        }
+        self.end();
+
+        let mut body = Function::new_with_locals_types(
+            self.locals.types[self.signature.parameters.len()..].iter().copied(),
+        );
+        body.raw(self.output);
+        Ok(body.into_raw_body())
+    }
+
+    fn copy_body(&mut self, layout: &Layout) -> Result<()> {
+        let (code, plan) = (self.code, self.plan);
+        let sites: HashMap<usize, &Site> = plan.sites.iter().map(|site| (site.at, site)).collect();
+        let checks: HashMap<usize, usize> =
+            plan.sites.iter().filter_map(|site| Some((site.check?, site.at))).collect();
+        let refused: HashMap<usize, Obstacle> = plan.refused.iter().copied().collect();
+
+        let mut places = 0..code.len() - 1;
+        while let Some(at) = places.next() {
+            if let Some(site) = sites.get(&at) {
+                self.output.extend(code[at].bytes);
+                if is_dropped(site, code) {
+                    places.next();
+                    self.sink().drop();
+                }
+                self.land(site, layout);
+            } else if let Some(site) = checks.get(&at) {
+                self.extend_check(at, layout.labels[site]);
+            } else if let Some(obstacle) = refused.get(&at) {
+                self.refuse(&code[at], *obstacle);
+            } else if plan.sites.is_empty() {
+                self.output.extend(code[at].bytes);
+            } else {
+                self.copy(at, layout)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn copy(&mut self, at: usize, layout: &Layout) -> Result<()> {
+        let instruction = &self.code[at];
+        match instruction.operator {
+            Operator::Block { .. } | Operator::If { .. } | Operator::Loop { .. } => {
+                let region = layout.loops.get(&at);
+                self.original.push(Label::Own(at));
+                if region.is_some() {
+                    self.end();
+                }
+                if !layout.moved.contains(&at) {
+                    self.output.extend(instruction.bytes);
+                    self.opened(Label::Own(at));
+                }
+                if let Some(region) = region {
+                    self.open_blocks(region);
+                    let label = self.locals.label;
+                    self.sink().local_get(label);
+                    self.open_test();
+                    self.dispatch(region, layout);
+                }
+            }
+            Operator::End => {
+                self.original.pop();
+                self.end();
+            }
+            Operator::Br { relative_depth } => {
+                let depth = self.redirect(relative_depth);
+                self.sink().br(depth);
+            }
+            Operator::BrIf { relative_depth } => {
+                let depth = self.redirect(relative_depth);
+                self.sink().br_if(depth);
+            }
+            Operator::BrTable { ref targets } => {
+                let depths: Vec<u32> = targets
+                    .targets()
+                    .map(|depth| Ok(self.redirect(depth?)))
+                    .collect::<Result<_>>()?;
+                let default = self.redirect(targets.default());
+                self.sink().br_table(depths, default);
+            }
+            _ => self.output.extend(instruction.bytes),
+        }
+        Ok(())
+    }
+
+    /// Ends the block of a site whose call has just been written. The operand stack must be empty there.
+    fn land(&mut self, site: &Site, layout: &Layout) {
+        let stack = self.locals.of_stack(site, self.code);
+        stack.iter().rev().for_each(|&local| _ = self.sink().local_set(local));
+        if site.check.is_none() {
+            self.test_for_suspend(layout.labels[&site.at]);
+        }
+        self.end();
+        stack.iter().for_each(|&local| _ = self.sink().local_get(local));
+    }
+
+    /// Writes the branch of a check, with the test for a suspend on the side where `unwinding` is set.
+    fn extend_check(&mut self, at: usize, label: u32) {
+        let Operator::BrIf { relative_depth } = self.code[at].operator else {
+            unreachable!("a check ends so")
+        };
+        if self.code[at - 1].operator == Operator::I32Eqz {
+            let depth = self.redirect(relative_depth);
+            self.sink().br_if(depth);
+            self.test_for_suspend(label);
+        } else {
+            self.open_test();
+            self.test_for_suspend(label);
+            let depth = self.redirect(relative_depth);
+            self.sink().br(depth);
+            self.end();
+        }
+    }
+
+    fn test_for_suspend(&mut self, label: u32) {
+        let (scratch, frame, save) =
+            (self.locals.scratch, self.runtime.frame, self.depth_of(Label::Save));
+        if self.plan.sites.len() > 1 || label != 0 {
+            self.sink().i32_const(label as i32).local_set(scratch);
+        }
+        self.sink().global_get(frame).br_if(save);
+    }
+
+    fn refuse(&mut self, call: &Instruction, obstacle: Obstacle) {
+        let (frame, complaint) = (self.runtime.frame, self.complaints[&obstacle]);
+        match call.operator {
+            Operator::ReturnCall { function_index } => _ = self.sink().call(function_index),
+            Operator::ReturnCallIndirect { type_index, table_index } => {
+                self.sink().call_indirect(table_index, type_index);
+            }
+            _ => self.output.extend(call.bytes),
+        }
+        self.sink().global_get(frame).if_(BlockType::Empty).call(complaint).end();
+        if call.is_tail_call() {
+            self.sink().return_();
+        }
+    }
+
+    /// Opens the test for a resume, and writes the loads. [`Self::dispatch`] must follow.
+    fn restore(&mut self, module: &mut Module, results: &mut Results) {
+        let (frame, label) = (self.runtime.frame, self.locals.label);
+        self.sink().global_get(frame);
+        self.open_test();
+        let mut sink = InstructionSink::new(&mut self.output);
+        for (local, ty, place) in self.locals.frame().0 {
+            sink.global_get(frame);
+            match ty {
+                ValType::I64 => sink.i64_load(place),
+                ValType::F32 => sink.f32_load(place),
+                ValType::F64 => sink.f64_load(place),
+                ValType::V128 => sink.v128_load(place),
+                _ => sink.i32_load(place),
+            };
+            sink.local_set(local);
+        }
+        for &(slot, local) in &self.locals.results {
+            sink.global_get(results.global(slot, module)).local_set(local);
+        }
+        sink.global_get(frame).i32_load(word_at(0)).local_set(label);
+        sink.i32_const(0).global_set(frame);
+    }
+
+    /// Sends a resume on from the top of `region`, and closes the test that has led here.
+    fn dispatch(&mut self, region: &Region, layout: &Layout) {
+        let label = self.locals.label;
+        for (index, opening) in region.loops.iter().enumerate().rev() {
+            let (first, depth) =
+                (layout.loops[opening].first_label, self.depth_of(Label::BeforeLoop(*opening)));
+            if index == 0 && region.sites.is_empty() {
+                self.sink().br(depth);
+            } else {
+                self.sink().local_get(label).i32_const(first as i32).i32_ge_u().br_if(depth);
+            }
+        }
+        let mut depths: Vec<u32> =
+            region.sites.iter().map(|&at| self.depth_of(Label::AfterSite(at))).collect();
+        if let Some(last) = depths.pop() {
+            let mut sink = self.sink();
+            if !depths.is_empty() {
+                sink.local_get(label);
+            }
+            if !depths.is_empty() && region.first_label != 0 {
+                sink.i32_const(region.first_label as i32).i32_sub();
+            }
+            if !layout.loops.is_empty() {
+                sink.i32_const(0).local_set(label);
+            }
+            if depths.is_empty() {
+                sink.br(last)
+            } else {
+                sink.br_table(depths, last)
+            };
+        }
+        self.end();
+    }
+
+    fn save(&mut self, number: u32) {
+        let (scratch, (places, size)) = (self.locals.scratch, self.locals.frame());
+        let mut sink = InstructionSink::new(&mut self.output);
+        sink.local_get(scratch).i32_const(size as i32).i32_const(number as i32);
+        sink.call(self.runtime.save_frame).local_set(scratch);
+        for (local, ty, place) in places {
+            sink.local_get(scratch).local_get(local);
+            match ty {
+                ValType::I64 => sink.i64_store(place),
+                ValType::F32 => sink.f32_store(place),
+                ValType::F64 => sink.f64_store(place),
+                ValType::V128 => sink.v128_store(place),
+                _ => sink.i32_store(place),
+            };
+        }
+        self.signature.results.iter().for_each(|&ty| push_zero(&mut sink, ty));
+    }
+
+    fn open_blocks(&mut self, region: &Region) {
+        for &label in region.blocks.iter().rev() {
+            match label {
+                Label::Own(at) => self.output.extend(self.code[at].bytes),
+                _ => _ = self.sink().block(BlockType::Empty),
+            }
+            self.opened(label);
+        }
+    }
+
+    fn open_test(&mut self) {
+        self.sink().if_(BlockType::Empty);
+        self.opened(Label::Test);
+    }
+
+    fn opened(&mut self, label: Label) {
+        self.levels.insert(label, self.open.len());
+        self.open.push(label);
+    }
+
+    fn end(&mut self) {
+        self.open.pop();
+        self.sink().end();
+    }
+
+    fn depth_of(&self, label: Label) -> u32 {
+        (self.open.len() - 1 - self.levels[&label]) as u32
+    }
+
+    /// The depth in the output of the block that has this depth in the input.
+    fn redirect(&self, depth: u32) -> u32 {
+        self.depth_of(self.original[self.original.len() - 1 - depth as usize])
+    }
+
+    fn sink(&mut self) -> InstructionSink<'_> {
+        InstructionSink::new(&mut self.output)
+    }
+}

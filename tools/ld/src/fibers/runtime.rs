@@ -1,0 +1,65 @@
+//! The parts of libwasmlower-fibers.a that added code refers to. runtime/fibers/fiber.h describes them.
+
+use anyhow::{Context, Result};
+use wasm_encoder::ValType;
+
+use crate::abi::FIBERS_PREFIX;
+use crate::map::{Map, Symbols};
+use crate::module::Module;
+
+/// The types that have a global for a result, in the order of the runtime's `enum Type`.
+pub(super) const RESULT_TYPES: [(ValType, &str); 4] =
+    [(ValType::I32, "i32"), (ValType::I64, "i64"), (ValType::F32, "f32"), (ValType::F64, "f64")];
+
+/// Indices of globals, and then of functions.
+pub(super) struct Runtime {
+    pub(super) stack_pointer: u32,
+    pub(super) unwinding: u32,
+    pub(super) frame: u32,
+    pub(super) limit: u32,
+    pub(super) results: Vec<u32>,
+
+    pub(super) fail: u32,
+    pub(super) overflow: u32,
+    pub(super) save_frame: u32,
+    pub(super) resume_function: u32,
+    /// Each of these is the function that comes before the call, and the one that comes after.
+    pub(super) around_import: (u32, u32),
+    pub(super) around_export: (u32, u32),
+    pub(super) around_waiting_export: (u32, u32),
+}
+
+impl Runtime {
+    pub(super) fn find(module: &Module, map: &Map, symbols: &Symbols) -> Result<Option<Self>> {
+        let lacks = |name: &str| {
+            format!(
+                "it lacks the fiber runtime's `{name}`; link with the portable-fibers.cfg of this wasmlower"
+            )
+        };
+        let global =
+            |name: &str| map.global(&format!("{FIBERS_PREFIX}{name}")).with_context(|| lacks(name));
+        let function = |name: &str| {
+            let body =
+                map.body_of(&format!("{FIBERS_PREFIX}{name}")).with_context(|| lacks(name))?;
+            anyhow::Ok(module.index_of(body))
+        };
+        let Ok(frame) = global("frame") else { return Ok(None) };
+        Ok(Some(Self {
+            stack_pointer: symbols.require_stack_pointer()?,
+            unwinding: symbols.unwinding,
+            frame,
+            limit: global("limit")?,
+            results: RESULT_TYPES
+                .iter()
+                .map(|(_, name)| global(&format!("result_{name}")))
+                .collect::<Result<_>>()?,
+            fail: function("fail")?,
+            overflow: function("overflow")?,
+            save_frame: function("save_frame")?,
+            resume_function: function("resume_function")?,
+            around_import: (function("begin_import")?, function("end_import")?),
+            around_export: (function("begin_call")?, function("end_call")?),
+            around_waiting_export: (function("begin_own_call")?, function("end_own_call")?),
+        }))
+    }
+}
