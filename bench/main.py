@@ -9,6 +9,7 @@ import coroutines
 import fibers
 import launcher
 import portable
+import stack_switching
 from builds import OUTPUT, Workload
 from programs import WASM_SETJMP, all_workloads
 from run_time import Report
@@ -20,7 +21,7 @@ WITHOUT_WORKLOADS: dict[str, Callable[[], None]] = {
     "coroutines": coroutines.show,
     "plain-c": portable.show_plain_c,
 }
-PARTS = ["emcc", "emcc-lto", "portable", "compile", "launcher", *WITHOUT_WORKLOADS]
+PARTS = ["emcc", "emcc-lto", "portable", "switching", "compile", "launcher", *WITHOUT_WORKLOADS]
 
 
 def parse_arguments(workloads: list[str]) -> tuple[list[str], list[str]]:
@@ -70,6 +71,8 @@ def main() -> None:
     if by_js and by_portable:
         ratios = {case: by_js[case] | {"portable": ratio} for case, ratio in by_portable.items()}
         chart.draw(ratios, OUTPUT / "unwinding-cost.svg")
+    if "switching" in parts:
+        stack_switching.show(programs)
     if "compile" in parts:
         compile_time.compare_workloads(programs)
     if "launcher" in parts:

@@ -35,6 +35,10 @@ KINDS = [
     "rethrow",
     "throw past a setjmp",
     "throw past a destructor",
+    "switch",
+    "switch in a handler",
+    "switch during an unwind",
+    "longjmp to another fiber",
 ]
 
 
@@ -53,10 +57,15 @@ def builds_for(seed):
     yield PortableBuild("portable-eh", "2", plain=rng.random() < 0.5, our_flags=("-flto",))
 
 
+def builds_with_fibers():
+    for level in "02z":
+        yield PortableBuild("portable-fibers", level)
+        yield PortableBuild("portable-fibers", level, at_link=True)
+
+
 def chosen_builds(seed, options):
-    builds = [
-        b for b in builds_for(seed) if is_available(b.mode) and re.search(options.only, str(b))
-    ]
+    offered = builds_with_fibers() if options.switches else builds_for(seed)
+    builds = [b for b in offered if is_available(b.mode) and re.search(options.only, str(b))]
     if seed < options.first + options.thorough:
         return builds
     # Outlining has the most to get wrong, so it gets half of the programs.
@@ -77,8 +86,8 @@ def first_disagreement(program, expected):
 def check_batch(seeds, options):
     """Returns the failures, and each native run's counts of unwinds."""
     directory = options.directory / str(seeds[0])
-    write_programs(seeds, directory)
-    flags = (f"-I{RUNTIME}",)
+    write_programs(seeds, directory, options.switches)
+    flags = (f"-I{RUNTIME}", *["-DWITH_FIBERS"] * options.switches)
     sources = [Source(RUNTIME / "runtime.cpp", flags, stock=options.stock)]
     stock_flags = () if options.stock or MISCOMPILED_BY_LLVM.isdisjoint(seeds) else ("-O0",)
     for file in FILES:
@@ -94,7 +103,7 @@ def check_batch(seeds, options):
     if not builds:
         failures.append(f"no build's name matches `{options.only}`")
     for build in builds:
-        words = ("throw",) if build.mode.endswith("-eh") else ()
+        words = ("throw",) if build.has_exceptions else ()
         try:
             program = build.build(sources, directory / str(build))
             fault = first_disagreement([*program, *words], expected[words])
@@ -121,6 +130,7 @@ def main():
     parser.add_argument("--count", type=int, default=20000, help="how many programs")
     parser.add_argument("--thorough", type=int, default=500, help="how many to build in every way")
     parser.add_argument("--stock", action="store_true", help="test LLVM's pass, not ours")
+    parser.add_argument("--switches", action="store_true", help="switch fibers too")
     parser.add_argument("--only", default="", help="run the builds whose names match this pattern")
     options = parser.parse_args()
 

@@ -1,4 +1,4 @@
-"""Writes random programs that throw and longjmp, and whose behaviour is defined.
+"""Writes random programs that throw, longjmp and switch fibers, and whose behaviour is defined.
 
 A program's functions are spread over files of different kinds, and call only later functions.
 generated/runtime.h explains how they keep to the unwinds that are allowed.
@@ -88,7 +88,7 @@ class Scope:
 class Body:
     """The statements of one function. Each kind returns its text and the scope that follows it."""
 
-    def __init__(self, rng, function, callees):
+    def __init__(self, rng, function, callees, switches):
         self.rng, self.function, self.callees = rng, function, callees
         self.numbers = itertools.count()
         file = function.file
@@ -110,6 +110,7 @@ class Body:
             self.setjmp_in_first_pass: 1 * (has_setjmps and not file.stock),
             self.try_block: 4 * has_handlers,
             self.object: 2 * has_handlers,
+            self.switch: 5 * switches,
         }
 
     def text(self):
@@ -193,6 +194,9 @@ class Body:
         if scope.in_handler:
             ways += [f"if (pick_throw({context}, RETHROW)) RAISE();"] * 2
         return self.rng.choice(ways), scope
+
+    def switch(self, scope):
+        return f"maybe_switch({scope.context});", scope
 
     def branch(self, scope):
         return (
@@ -304,7 +308,7 @@ class Body:
         )
 
 
-def program(seed):
+def program(seed, switches=False):
     """Returns each function with its definition. The first is the entry point."""
     rng = random.Random(seed)
 
@@ -316,12 +320,13 @@ def program(seed):
         )
 
     functions = [function(index) for index in range(rng.randint(2, 4))]
-    return [(f, Body(rng, f, functions[index + 1 :]).text()) for index, f in enumerate(functions)]
+    bodies = (Body(rng, f, functions[index + 1 :], switches) for index, f in enumerate(functions))
+    return [(body.function, body.text()) for body in bodies]
 
 
-def write_programs(seeds, directory):
+def write_programs(seeds, directory, switches=False):
     """Several programs share one set of files, because the tools are slow to start."""
-    programs = {seed: program(seed) for seed in seeds}
+    programs = {seed: program(seed, switches) for seed in seeds}
     definitions = [pair for pairs in programs.values() for pair in pairs]
     header = ['#include "runtime.h"', "#ifdef __cplusplus", 'extern "C" {', "#endif"]
     header += [f.declaration() + " NOEXCEPT" * f.noexcept + ";" for f, _ in definitions]

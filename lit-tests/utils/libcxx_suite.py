@@ -20,7 +20,8 @@ STANDARDS = ["17", "20", "23", "26", "14", "11"]
 FEATURES = {"stdlib=libc++", "clang", "clang-22", "target=wasm32-unknown-wasip1", "no-tzdb"}
 FEATURES |= {"libcpp-hardening-mode=none", "gcc-style-warnings", "has-fconstexpr-steps"}
 FEATURES |= {"can-create-symlinks"}
-MEMORY = ["-Wl,-z,stack-size=4194304"]
+# By default wasi-libc has a small stack, and does not print or parse a `long double`.
+LINKING = ["-Wl,-z,stack-size=4194304", "-lc-printscan-long-double"]
 COMMON_HEADERS = ["algorithm", "deque", "functional", "iostream", "list", "map", "memory", "set"]
 COMMON_HEADERS += ["sstream", "string", "unordered_map", "unordered_set", "vector"]
 PRECOMPILING = threading.Lock()
@@ -74,7 +75,7 @@ def run(path, text, standard, support, posix, directory):
     if not additional and not re.search(r"# *(define|undef) _", text):
         with PRECOMPILING:
             additional = precompiled(tuple(command), posix[0].parent)
-    command += [*additional, "-include", HERE / "libcxx/posix.h", *MEMORY]
+    command += [*additional, "-include", HERE / "libcxx/posix.h", *LINKING]
     program = directory / "program.wasm"
     call([*command, path, posix[has_threads], "-o", program], timeout=600)
 

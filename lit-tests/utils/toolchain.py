@@ -18,7 +18,7 @@ MODES = {
     "exnref": ["-sSUPPORT_LONGJMP=wasm", *EXNREF],
     "exnref-eh": ["-fwasm-exceptions", *EXNREF],
 }
-PORTABLE_MODES = ["portable", "portable-eh"]
+PORTABLE_MODES = ["portable", "portable-eh", "portable-fibers"]
 # A later pass can hide invalid IR.
 VERIFY = ["-Xclang", "-llvm-verify-each"]
 STOCK_PASS = "wasm-lower-em-ehsjlj"
@@ -105,6 +105,10 @@ class WasmBuild:
         share = Path(os.environ["PLUGIN"]).parents[1] / "share/wasmlower"
         return [f"@{share / 'emscripten-lto.cfg'}"] if self.at_link else []
 
+    @property
+    def has_exceptions(self):
+        return self.mode.endswith(("-eh", "-fibers"))
+
     def is_cxx(self, sources):
         """Where it can be linked without the C++ runtime, a C program must not need it."""
         return self.mode.endswith("-eh") or any(s.path.suffix == ".cpp" for s in sources)
@@ -159,7 +163,8 @@ class PortableBuild(WasmBuild):
 
     def clang(self):
         clang = Path(os.environ["LLVM_BIN"]) / "clang"
-        config = Path(os.environ["PORTABLE_CONFIG"]).with_stem("portable" + "-lto" * self.at_link)
+        stem = self.mode.removesuffix("-eh") + "-lto" * self.at_link
+        config = Path(os.environ["PORTABLE_CONFIG"]).with_stem(stem)
         return [clang, "--target=wasm32-wasip1", f"--config={config}", *self.flags, *self.our_flags]
 
     def linker(self, sources):
@@ -167,7 +172,7 @@ class PortableBuild(WasmBuild):
 
     def compile_alike(self, kind, paths, place):
         command = [*self.clang(), "-w", f"-O{self.level}", *self.verify()]
-        catches = kind.exceptions and self.mode.endswith("-eh")
+        catches = kind.exceptions and self.has_exceptions
         command.append("-fexceptions" if catches else "-fignore-exceptions")
         if self.plain:
             command += ["-mllvm", "-wasmlower-unwind-plain"]
@@ -177,7 +182,8 @@ class PortableBuild(WasmBuild):
         objects = compile_all(sources, directory, self.compile_alike)
         program = directory / "program.wasm"
         call([*self.linker(sources), *objects, *self.link_flags, "-o", program])
-        return [sys.executable, Path(__file__).with_name("wasi.py"), program]
+        engines = ["--node"] * self.mode.endswith("-fibers")
+        return [sys.executable, Path(__file__).with_name("wasi.py"), *engines, program]
 
 
 def wasm_build(mode, *arguments, **options):

@@ -51,10 +51,17 @@ def on_wasmi(options):
     return done.returncode, done.stdout, done.stderr
 
 
+def on_node(options):
+    script = Path(__file__).parents[1] / "ehsjlj/portable/Inputs/backtrace.mjs"
+    command = [os.environ["NODE"], "--no-warnings", script, options.module, *options.arguments]
+    return subprocess.run(command, capture_output=True).stdout
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--invoke", help="the export to call in place of _start")
     parser.add_argument("--dir", help="a directory that the module may use")
+    parser.add_argument("--node", action="store_true", help="compare Node.js's output too")
     parser.add_argument("module")
     parser.add_argument("arguments", nargs="*")
     options = parser.parse_args()
@@ -69,6 +76,8 @@ def main():
         sys.exit(
             f"the engines disagree; Wasmtime ended with {status}, and Wasmi with {other_status}"
         )
+    if options.node and on_node(options) != output:
+        sys.exit("Node.js disagrees with the other engines")
     sys.stdout.buffer.write(output)
     sys.stdout.flush()
     sys.stderr.buffer.write(errors)

@@ -14,8 +14,7 @@ __attribute__((noinline)) void *wasmlower_fiber_switch(Fiber *target,
   if (target == current_fiber())
     return value;
   check_can_resume(target);
-  FIBERS(result_i32) = (intptr_t)value;
-  suspend_for(target);
+  suspend_for(target, value);
   return value;
 }
 

@@ -72,8 +72,9 @@ extern volatile PER_THREAD double FIBERS(result_f64);
 extern Fiber *volatile PER_THREAD FIBERS(current);
 // What runs after the suspend that is in progress. Null stands for the host.
 extern Fiber *volatile PER_THREAD FIBERS(next);
-// The value that `unwinding` is to have in that fiber.
-extern volatile PER_THREAD uintptr_t FIBERS(next_unwinding);
+// The values that `unwinding` and the switch's result are to have there.
+extern volatile PER_THREAD uintptr_t FIBERS(next_unwinding),
+    FIBERS(next_result);
 
 extern PER_THREAD int ABI(last_serial);
 
@@ -101,7 +102,9 @@ static inline Fiber *current_fiber(void) {
 }
 
 // Starts a suspend. The caller must return at once.
-__attribute__((always_inline)) static inline void suspend_for(Fiber *next) {
+__attribute__((always_inline)) static inline void suspend_for(Fiber *next,
+                                                              void *result) {
+  FIBERS(next_result) = (uintptr_t)result;
   FIBERS(next) = next;
   FIBERS(frame) = __stack_pointer;
   ABI(unwinding) = SUSPENDING;

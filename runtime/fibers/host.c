@@ -67,7 +67,7 @@ FOR_LINKER void FIBERS(end_import)(int outer, enum Type result) {
   if (fiber->import == WILL_WAIT) {
     fiber->state = WAITS_FOR_HOST;
     running->awaited_type = result;
-    suspend_for(NULL);
+    suspend_for(NULL, NULL);
   }
   fiber->import = outer;
 }

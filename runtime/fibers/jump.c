@@ -70,5 +70,5 @@ FOR_LINKER void wasmlower_longjmp_to_any_fiber(jmp_buf target, int value) {
   if (!(owner->handlers & HAS_SETJMP_OR_LIST))
     FIBERS(fail)("longjmp found no running function that set its jmp_buf");
   FIBERS(next_unwinding) = unwinding;
-  suspend_for(owner);
+  suspend_for(owner, NULL);
 }

@@ -8,7 +8,7 @@ volatile PER_THREAD int64_t FIBERS(result_i64);
 volatile PER_THREAD float FIBERS(result_f32);
 volatile PER_THREAD double FIBERS(result_f64);
 Fiber *volatile PER_THREAD FIBERS(current), *volatile PER_THREAD FIBERS(next);
-volatile PER_THREAD uintptr_t FIBERS(next_unwinding);
+volatile PER_THREAD uintptr_t FIBERS(next_unwinding), FIBERS(next_result);
 
 // A function that calls no other may use 128 bytes below the stack pointer.
 enum { RED_ZONE = 128, STACK_ALIGNMENT = 16 };
@@ -110,6 +110,7 @@ void FIBERS(schedule)(Call *call) {
       FIBERS(frame) = 0;
       ABI(unwinding) = FIBERS(next_unwinding);
       FIBERS(next_unwinding) = 0;
+      FIBERS(result_i32) = FIBERS(next_result);
       if (!FIBERS(next)) {
         call->waiting = fiber;
         return;

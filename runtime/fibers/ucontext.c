@@ -43,8 +43,7 @@ __attribute__((always_inline)) static int resume(const ucontext_t *context) {
     check_can_resume(fiber);
   if (fiber->ticket != saved->__ticket)
     FIBERS(fail)("cannot switch to a context that has been resumed already");
-  FIBERS(result_i32) = 0;
-  suspend_for(fiber);
+  suspend_for(fiber, NULL);
   return 0;
 }
 

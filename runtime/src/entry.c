@@ -36,11 +36,11 @@ static int has_ended_by_trap(uintptr_t entry) {
 void wasmlower_reset(void) { forget_unwinds(); }
 
 static void recover(uintptr_t entry) {
+  if (ABI(abandon_fibers))
+    ABI(abandon_fibers)();
   __stack_pointer = entry & ~(uintptr_t)ENTRY_FLAGS;
   ABI(entry) = 0;
   wasmlower_reset();
-  if (ABI(abandon_fibers))
-    ABI(abandon_fibers)();
   if (entry & HAD_NO_EXCEPTION && ABI(abandon_exceptions))
     ABI(abandon_exceptions)();
 }

@@ -45,3 +45,9 @@ want_sdk_projects() {
     b9aca98eabeb34458d272ff8f2dd3df7fbd61b4b612c49eb6dcc9468109aac88
   export PROJECT_SOURCES=$cache WASI_SDK_PATH=$root/target/sdk
 }
+
+want_fiber_libraries() {
+  want_source boost b/boost1.74/boost1.74_1.74.0+ds1.orig.tar.xz \
+    192f5df504d282cb81288f88232d8af45b64a9ab531e1c7cf8ae955f16f6bb28 '*/libs/*/include' '*/libs/'{context,fiber}/src
+  export BOOST_SOURCE=$cache/boost
+}

@@ -109,6 +109,25 @@ void destroyed(unsigned id, int exceptions_at_birth) noexcept {
   note(id);
 }
 
+static void run_rounds(const Program *program) {
+  for (int round = 0; round < 100; round++) {
+    Target target;
+    volatile unsigned lent = 0;
+    Context context = with_target({nullptr, 1, 0, 0, 0, &lent}, &target, JUMP);
+    if (setjmp(target.env))
+      continue;
+    try {
+      program->run(context);
+    } catch (...) {
+      note(7);
+    }
+  }
+}
+
+#ifdef WITH_FIBERS
+#include "fibers.h"
+#endif
+
 int main(int argc, char **argv) {
   throws = argc > 1 && !strcmp(argv[1], "throw");
   for (const Program *program = programs; program->run; program++) {
@@ -116,19 +135,11 @@ int main(int argc, char **argv) {
     memset(counts, 0, sizeof counts);
     printf("%u", program->seed);
     fflush(stdout);
-    for (int round = 0; round < 100; round++) {
-      Target target;
-      volatile unsigned lent = 0;
-      Context context =
-          with_target({nullptr, 1, 0, 0, 0, &lent}, &target, JUMP);
-      if (setjmp(target.env))
-        continue;
-      try {
-        program->run(context);
-      } catch (...) {
-        note(7);
-      }
-    }
+#ifdef WITH_FIBERS
+    run_on_fibers(program);
+#else
+    run_rounds(program);
+#endif
     printf(" %u", checksum);
     for (unsigned unwinds : counts)
       printf(" %u", unwinds);

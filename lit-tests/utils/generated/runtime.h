@@ -23,6 +23,10 @@ typedef enum {
   RETHROW,
   THROW_PAST_SETJMP,
   THROW_PAST_DESTRUCTOR,
+  SWITCH,
+  SWITCH_IN_HANDLER,
+  SWITCH_IN_UNWIND,
+  JUMP_TO_OTHER_FIBER,
   KINDS
 } Kind;
 
@@ -87,6 +91,8 @@ Target *pick_target(Context context) NOEXCEPT;
 int pick_throw(Context context, Kind kind) NOEXCEPT;
 void maybe_jump(Context context);
 void maybe_throw(Context context);
+// Lets other fibers run. One of them may end the wait by a longjmp.
+void maybe_switch(Context context);
 
 typedef struct {
   unsigned seed;

@@ -20,6 +20,9 @@ pub(crate) const STOP: &str = abi!("stop");
 pub(crate) const LONGJMP: &str = abi!("longjmp");
 pub(crate) const UNWIND: &str = abi!("unwind");
 
+/// The export that cleans up after a trap. It must not run as a fiber, because it abandons them all.
+pub(crate) const RECOVER: &str = "wasmlower_recover";
+
 /// Begins the name of the marker of a lowered object, and of that of each lowered function.
 pub(crate) const LOWERED: &str = abi!("lowered");
 /// Begins the name of a symbol that overrides those markers.

@@ -3,7 +3,7 @@ import {readFileSync} from "node:fs";
 import {WASI} from "node:wasi";
 
 Error.stackTraceLimit = Infinity;
-const wasi = new WASI({version : "preview1", args : [ process.argv[2] ]});
+const wasi = new WASI({version : "preview1", args : process.argv.slice(2)});
 const module = new WebAssembly.Module(readFileSync(process.argv[2]));
 try {
   wasi.start(new WebAssembly.Instance(module, wasi.getImportObject()));

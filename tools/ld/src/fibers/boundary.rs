@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 use bstr::{BString, ByteSlice};
-use wasm_encoder::{BlockType, ExportKind, Function, InstructionSink, ValType};
+use wasm_encoder::{ExportKind, Function, InstructionSink, ValType};
 use wasmparser::Operator;
 
 use super::results::Results;
@@ -112,18 +112,12 @@ pub(super) fn wrap_exports(
         let (signature, globals) =
             (module.signature_of(function).clone(), results.globals_of(function, module));
         let call = signature.parameters.len() as u32;
-        let locals = [ValType::I32].into_iter().chain(signature.results.iter().copied());
-        let returned = (call + 1..).zip(&globals).collect::<Vec<_>>();
-        let mut body = Function::new_with_locals_types(locals);
+        let mut body = Function::new([(1, ValType::I32)]);
         let mut code = body.instructions();
         code.call(begin).local_set(call);
         forward(&mut code, call, function);
-        returned.iter().rev().for_each(|&(local, _)| _ = code.local_set(local));
-        // If the function has suspended, what it returns is no result, and must not replace the value
-        // that the switch hands on.
-        code.global_get(runtime.frame).i32_eqz().if_(BlockType::Empty);
-        returned.iter().for_each(|&(local, &global)| _ = code.local_get(local).global_set(global));
-        code.end().local_get(call).call(end);
+        globals.iter().rev().for_each(|&global| _ = code.global_set(global));
+        code.local_get(call).call(end);
         globals.iter().for_each(|&global| _ = code.global_get(global));
         code.end();
         module.exports[index].index = module.add_function(signature, body);

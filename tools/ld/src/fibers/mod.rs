@@ -100,7 +100,9 @@ impl<'a> Fibers<'a> {
         let (mut switches, mut exempt): (Vec<u32>, HashSet<u32>) = Default::default();
         for (body, function) in map.functions.iter().enumerate() {
             let sets_frame = Operator::GlobalSet { global_index: runtime.frame };
-            if function.symbol.starts_with_str(abi::FIBERS_PREFIX) {
+            if function.symbol.starts_with_str(abi::FIBERS_PREFIX)
+                || function.symbol == abi::RECOVER
+            {
                 exempt.insert(module.index_of(body));
             } else if Code::decode(&module.bodies[body])?
                 .instructions
