@@ -193,10 +193,14 @@ impl<'a> Module<'a> {
         signature: Signature,
         body: wasm_encoder::Function,
     ) -> u32 {
+        self.add_body(signature, body.into_raw_body())
+    }
+
+    pub(crate) fn add_body(&mut self, signature: Signature, body: Vec<u8>) -> u32 {
         let known = self.type_indices.get(&signature).copied();
         let ty = known.unwrap_or_else(|| self.push_type(signature));
         self.function_types.push(ty);
-        self.bodies.push(body.into_raw_body().into());
+        self.bodies.push(body.into());
         self.index_of(self.bodies.len() - 1)
     }
 

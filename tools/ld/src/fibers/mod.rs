@@ -23,6 +23,7 @@
 mod boundary;
 mod layout;
 mod liveness;
+mod locals;
 mod results;
 mod rewrite;
 mod runtime;
@@ -36,7 +37,7 @@ use bstr::ByteSlice;
 use wasmparser::Operator;
 
 use self::results::Results;
-use self::rewrite::Rewriter;
+use self::rewrite::{Entry, Rewriter};
 use self::runtime::Runtime;
 use self::sites::{Obstacle, Plan};
 use crate::arguments::Arguments;
@@ -50,6 +51,10 @@ use crate::{abi, complaint, names};
 const ANNOTATED: &str = "llvm.func_attr.annotate.";
 const SUSPEND_POINT: &str = "user_fiber_suspendpoint";
 const NEVER_SUSPENDS: &str = "wasmlower_never_suspends";
+
+/// A function of at most this many instructions is resumed in a copy. The way in from the top slows a
+/// small function most, and keeps an engine from inlining it.
+const LONGEST_COPIED: usize = 100;
 
 /// A remark names at most this many functions.
 const LONGEST_CHAIN: usize = 12;
@@ -171,16 +176,25 @@ impl<'a> Fibers<'a> {
                 .map(|obstacle| (obstacle, self.complain(&mut module, function, obstacle)));
             let complaints = complaints.collect();
             let number = resumable.len() as u32;
-            if !plan.sites.is_empty() {
+            let mut write = |entry: Entry, module: &mut Module| {
+                Rewriter::new(&code, &plan, &signature, &self.runtime, &complaints, entry).run(
+                    number,
+                    module,
+                    &mut results,
+                )
+            };
+            let is_copied = !plan.sites.is_empty() && code.instructions.len() <= LONGEST_COPIED;
+            let called = write(if is_copied { Entry::Call } else { Entry::Either }, &mut module)?;
+            module.replace_body(function, called);
+            if is_copied {
+                let copy = write(Entry::Resume, &mut module)?;
+                resumable.push(module.add_body(signature.clone(), copy));
+            } else if !plan.sites.is_empty() {
                 resumable.push(function);
+            }
+            if !plan.sites.is_empty() {
                 self.explain(&module, function, &suspends);
             }
-            let new = Rewriter::new(&code, &plan, &signature, &self.runtime, complaints).run(
-                number,
-                &mut module,
-                &mut results,
-            )?;
-            module.replace_body(function, new);
         }
         results.write_resume_function(&mut module, &resumable);
         boundary::wrap_exports(

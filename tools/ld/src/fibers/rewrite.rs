@@ -1,29 +1,38 @@
 //! Writes a function again, with the code that saves its frame and the code that resumes it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use anyhow::Result;
-use wasm_encoder::{BlockType, Function, InstructionSink, MemArg, ValType};
+use wasm_encoder::{BlockType, Function, InstructionSink, ValType};
 use wasmparser::Operator;
 
 use super::layout::{Label, Layout, Region};
-use super::results::{Results, Slot, slots};
+use super::locals::{Locals, is_dropped, word_at};
+use super::results::Results;
 use super::runtime::Runtime;
 use super::sites::{Obstacle, Plan, Site};
 use crate::code::{Code, Instruction, push_zero};
 use crate::module::{Module, Signature};
 
-/// A saved frame has the label before the locals, and the runtime's `FrameEnd` after them.
-const LABEL_SIZE: u32 = 4;
-const END_SIZE: u32 = 8;
+/// How a version of a function is entered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Entry {
+    Call,
+    Resume,
+    /// It tests which.
+    Either,
+}
 
 pub(super) struct Rewriter<'a> {
+    entry: Entry,
+    /// In a version that is only resumed, where the code begins that precedes every site, until it is cut.
+    dead_from: Option<usize>,
     code: &'a [Instruction<'a>],
     plan: &'a Plan,
     signature: &'a Signature,
     runtime: &'a Runtime,
     /// The function that stops the program for each obstacle.
-    complaints: HashMap<Obstacle, u32>,
+    complaints: &'a HashMap<Obstacle, u32>,
     locals: Locals,
     output: Vec<u8>,
     /// The blocks that are open in the output, and the place of each among those.
@@ -33,92 +42,31 @@ pub(super) struct Rewriter<'a> {
     original: Vec<Label>,
 }
 
-/// The function's locals, with those that are added.
-struct Locals {
-    types: Vec<ValType>,
-    saved: BTreeSet<u32>,
-    /// The label of the site that has suspended, and then the address of the saved frame.
-    scratch: u32,
-    /// On the way through loops to a site, that site's label. Otherwise 0.
-    label: u32,
-    /// These hold a site's results, and the operands below them, while its block ends.
-    results: Vec<(Slot, u32)>,
-    operands: HashMap<Slot, u32>,
-}
-
-impl Locals {
-    fn new(plan: &Plan, code: &[Instruction]) -> Self {
-        let (mut types, mut saved) = (plan.locals.clone(), plan.saved.clone());
-        let mut add = |ty: ValType| {
-            types.push(ty);
-            types.len() as u32 - 1
-        };
-        let (scratch, label) = (add(ValType::I32), add(ValType::I32));
-        let (mut results, mut operands): (Vec<(Slot, u32)>, HashMap<Slot, u32>) =
-            Default::default();
-        for site in &plan.sites {
-            for slot in slots(kept_results(site, code)) {
-                if results.iter().all(|&(known, _)| known != slot) {
-                    results.push((slot, add(slot.0)));
-                }
-            }
-            saved.extend(
-                slots(&site.below)
-                    .into_iter()
-                    .map(|slot| *operands.entry(slot).or_insert_with(|| add(slot.0))),
-            );
-        }
-        Self { types, saved, scratch, label, results, operands }
-    }
-
-    /// The locals for the whole operand stack after `site`, from the bottom.
-    fn of_stack(&self, site: &Site, code: &[Instruction]) -> Vec<u32> {
-        let result = |slot: Slot| {
-            self.results.iter().find(|&&(known, _)| known == slot).expect("it was added").1
-        };
-        let below = slots(&site.below).into_iter().map(|slot| self.operands[&slot]);
-        below.chain(slots(kept_results(site, code)).into_iter().map(result)).collect()
-    }
-
-    /// Each saved local with its place in the frame, and the frame's size.
-    fn frame(&self) -> (Vec<(u32, ValType, MemArg)>, u32) {
-        let mut size = LABEL_SIZE;
-        let place = |&local: &u32| {
-            let (ty, offset) = (self.types[local as usize], size.into());
-            size += match ty {
-                ValType::I64 | ValType::F64 => 8,
-                ValType::V128 => 16,
-                _ => 4,
-            };
-            (local, ty, word_at(offset))
-        };
-        (self.saved.iter().map(place).collect(), size + END_SIZE)
-    }
-}
-
-fn word_at(offset: u64) -> MemArg {
-    MemArg { offset, align: 2, memory_index: 0 }
-}
-
-fn is_dropped(site: &Site, code: &[Instruction]) -> bool {
-    site.results.len() == 1 && code[site.at + 1].operator == Operator::Drop
-}
-
-fn kept_results<'a>(site: &'a Site, code: &[Instruction]) -> &'a [ValType] {
-    if is_dropped(site, code) { &[] } else { &site.results }
-}
-
 impl<'a> Rewriter<'a> {
     pub(super) fn new(
         code: &'a Code,
         plan: &'a Plan,
         signature: &'a Signature,
         runtime: &'a Runtime,
-        complaints: HashMap<Obstacle, u32>,
+        complaints: &'a HashMap<Obstacle, u32>,
+        entry: Entry,
     ) -> Self {
         let (code, (output, open, levels)) = (&code.instructions[..], Default::default());
         let (locals, original) = (Locals::new(plan, code), vec![Label::Function]);
-        Self { code, plan, signature, runtime, complaints, locals, output, open, levels, original }
+        Self {
+            entry,
+            dead_from: None,
+            code,
+            plan,
+            signature,
+            runtime,
+            complaints,
+            locals,
+            output,
+            open,
+            levels,
+            original,
+        }
     }
 
     /// Returns the new body. `number` is that by which the scheduler will resume the function.
@@ -128,14 +76,18 @@ impl<'a> Rewriter<'a> {
         module: &mut Module,
         results: &mut Results,
     ) -> Result<Vec<u8>> {
-        let layout = Layout::of(self.code, &self.plan.sites);
+        let mut layout = Layout::of(self.code, &self.plan.sites);
+        if self.entry == Entry::Call {
+            layout = Layout { labels: layout.labels, ..Layout::default() };
+        }
         self.opened(Label::Function);
         if !self.plan.sites.is_empty() {
             self.sink().block(BlockType::Empty);
             self.opened(Label::Save);
+        }
+        if !self.plan.sites.is_empty() && self.entry != Entry::Call {
             self.open_blocks(&layout.function);
-            self.restore(module, results);
-            self.dispatch(&layout.function, &layout);
+            self.resume(&layout, module, results);
         }
         self.copy_body(&layout)?;
         if !self.plan.sites.is_empty() {
@@ -188,7 +140,7 @@ impl<'a> Rewriter<'a> {
                 let region = layout.loops.get(&at);
                 self.original.push(Label::Own(at));
                 if region.is_some() {
-                    self.end();
+                    self.end_landing();
                 }
                 if !layout.moved.contains(&at) {
                     self.output.extend(instruction.bytes);
@@ -200,6 +152,7 @@ impl<'a> Rewriter<'a> {
                     self.sink().local_get(label);
                     self.open_test();
                     self.dispatch(region, layout);
+                    self.end();
                 }
             }
             Operator::End => {
@@ -234,7 +187,9 @@ impl<'a> Rewriter<'a> {
         if site.check.is_none() {
             self.test_for_suspend(layout.labels[&site.at]);
         }
-        self.end();
+        if self.entry != Entry::Call {
+            self.end_landing();
+        }
         stack.iter().for_each(|&local| _ = self.sink().local_get(local));
     }
 
@@ -280,11 +235,22 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    /// Opens the test for a resume, and writes the loads. [`Self::dispatch`] must follow.
+    fn resume(&mut self, layout: &Layout, module: &mut Module, results: &mut Results) {
+        if self.entry == Entry::Either {
+            let frame = self.runtime.frame;
+            self.sink().global_get(frame);
+            self.open_test();
+        }
+        self.restore(module, results);
+        self.dispatch(&layout.function, layout);
+        match self.entry {
+            Entry::Either => self.end(),
+            _ => self.dead_from = Some(self.output.len()),
+        }
+    }
+
     fn restore(&mut self, module: &mut Module, results: &mut Results) {
         let (frame, label) = (self.runtime.frame, self.locals.label);
-        self.sink().global_get(frame);
-        self.open_test();
         let mut sink = InstructionSink::new(&mut self.output);
         for (local, ty, place) in self.locals.frame().0 {
             sink.global_get(frame);
@@ -304,7 +270,7 @@ impl<'a> Rewriter<'a> {
         sink.i32_const(0).global_set(frame);
     }
 
-    /// Sends a resume on from the top of `region`, and closes the test that has led here.
+    /// Sends a resume on from the top of `region`.
     fn dispatch(&mut self, region: &Region, layout: &Layout) {
         let label = self.locals.label;
         for (index, opening) in region.loops.iter().enumerate().rev() {
@@ -335,7 +301,6 @@ impl<'a> Rewriter<'a> {
                 sink.br_table(depths, last)
             };
         }
-        self.end();
     }
 
     fn save(&mut self, number: u32) {
@@ -379,6 +344,12 @@ impl<'a> Rewriter<'a> {
     fn end(&mut self) {
         self.open.pop();
         self.sink().end();
+    }
+
+    /// Ends a block that a resume branches to.
+    fn end_landing(&mut self) {
+        self.output.truncate(self.dead_from.take().unwrap_or(usize::MAX));
+        self.end();
     }
 
     fn depth_of(&self, label: Label) -> u32 {
