@@ -35,6 +35,8 @@ typedef struct __attribute__((aligned(16))) wasmlower_fiber {
 
   // These hold only while it is not running.
   uintptr_t stack_pointer, handlers;
+  // Whether the innermost saved frame lies just below the stack pointer.
+  bool has_newest_frame;
   struct ExceptionGlobals exceptions;
   int last_serial;
 } Fiber;
@@ -68,13 +70,15 @@ extern volatile PER_THREAD int64_t FIBERS(result_i64);
 extern volatile PER_THREAD float FIBERS(result_f32);
 extern volatile PER_THREAD double FIBERS(result_f64);
 
+// The rest is in memory, which engines reach faster than a global. A program
+// with fibers has only one thread.
+
 // Null outside any export that may switch.
-extern Fiber *volatile PER_THREAD FIBERS(current);
+extern Fiber *FIBERS(current);
 // What runs after the suspend that is in progress. Null stands for the host.
-extern Fiber *volatile PER_THREAD FIBERS(next);
+extern Fiber *FIBERS(next);
 // The values that `unwinding` and the switch's result are to have there.
-extern volatile PER_THREAD uintptr_t FIBERS(next_unwinding),
-    FIBERS(next_result);
+extern uintptr_t FIBERS(next_unwinding), FIBERS(next_result);
 
 extern PER_THREAD int ABI(last_serial);
 

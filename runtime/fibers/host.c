@@ -9,8 +9,8 @@
 enum Type { NOTHING, I32, I64, F32, F64 };
 
 // The innermost call that is running.
-static Call *PER_THREAD running;
-static PER_THREAD int has_suspended;
+static Call *running;
+static int has_suspended;
 
 // A call may wait while later ones come and go, so each has a stack of its own,
 // as large as the main one.

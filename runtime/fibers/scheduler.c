@@ -7,8 +7,8 @@ volatile PER_THREAD int32_t FIBERS(result_i32);
 volatile PER_THREAD int64_t FIBERS(result_i64);
 volatile PER_THREAD float FIBERS(result_f32);
 volatile PER_THREAD double FIBERS(result_f64);
-Fiber *volatile PER_THREAD FIBERS(current), *volatile PER_THREAD FIBERS(next);
-volatile PER_THREAD uintptr_t FIBERS(next_unwinding), FIBERS(next_result);
+Fiber *FIBERS(current), *FIBERS(next);
+uintptr_t FIBERS(next_unwinding), FIBERS(next_result);
 
 // A function that calls no other may use 128 bytes below the stack pointer.
 enum { RED_ZONE = 128, STACK_ALIGNMENT = 16 };
@@ -19,13 +19,16 @@ struct FrameEnd {
   uint32_t size, function;
 };
 
+static struct FrameEnd frame_before(const char *end) {
+  return ((const struct FrameEnd *)end)[-1];
+}
+
 // Calls the function with that number. The linker writes the body.
 void FIBERS(resume_function)(uint32_t function);
 
 // Weak, as a C program has none.
 __attribute__((weak)) struct ExceptionGlobals *__cxa_get_globals(void);
-static struct ExceptionGlobals no_exceptions;
-static struct ExceptionGlobals *PER_THREAD exceptions;
+static struct ExceptionGlobals *exceptions;
 
 // The fiber's stack may be full, or freed.
 static _Alignas(STACK_ALIGNMENT) char stack_for_errors[512];
@@ -82,22 +85,28 @@ __attribute__((always_inline)) static void activate(Fiber *fiber) {
   fiber->ticket = 0;
   __stack_pointer = fiber->stack_pointer;
   ABI(takers) = fiber->handlers;
-  *exceptions = fiber->exceptions;
+  if (&__cxa_get_globals)
+    *exceptions = fiber->exceptions;
 }
 
 // The frames that a suspend has just saved lie below the stack pointer, where
-// the first of them to be resumed would overwrite the rest. They go on top of
-// those that are still saved from earlier.
+// the innermost would overwrite the rest once it is resumed. So the rest go on
+// top of those that are still saved from earlier.
 __attribute__((always_inline)) static void put_away(Fiber *fiber) {
   const uint32_t *from = (const uint32_t *)FIBERS(frame);
-  const uint32_t *const end = (const uint32_t *)__stack_pointer;
+  const char *const top =
+      (const char *)(fiber->stack_pointer = __stack_pointer);
+  fiber->has_newest_frame = (const char *)from != top;
+  const uint32_t *const end =
+      fiber->has_newest_frame ? (const uint32_t *)(top - frame_before(top).size)
+                              : from;
   uint32_t *to = (uint32_t *)fiber->frames_end;
   while (from != end)
     *to++ = *from++;
   fiber->frames_end = (char *)to;
-  fiber->stack_pointer = (uintptr_t)end;
   fiber->handlers = ABI(takers);
-  fiber->exceptions = *exceptions;
+  if (&__cxa_get_globals)
+    fiber->exceptions = *exceptions;
   fiber->last_serial = ABI(last_serial);
   if (fiber->state == RUNNING)
     fiber->state = SUSPENDED;
@@ -117,8 +126,13 @@ void FIBERS(schedule)(Call *call) {
       }
       activate(fiber = FIBERS(next));
     }
-    if (fiber->frames_end != fiber->bottom) {
-      const struct FrameEnd last = ((struct FrameEnd *)fiber->frames_end)[-1];
+    if (fiber->has_newest_frame) {
+      const struct FrameEnd last = frame_before((char *)fiber->stack_pointer);
+      fiber->has_newest_frame = false;
+      FIBERS(frame) = fiber->stack_pointer - last.size;
+      FIBERS(resume_function)(last.function);
+    } else if (fiber->frames_end != fiber->bottom) {
+      const struct FrameEnd last = frame_before(fiber->frames_end);
       FIBERS(frame) = (uintptr_t)(fiber->frames_end -= last.size);
       FIBERS(limit) = (uintptr_t)fiber->frames_end + RED_ZONE;
       FIBERS(resume_function)(last.function);
@@ -136,13 +150,13 @@ void FIBERS(schedule)(Call *call) {
 }
 
 void FIBERS(enter_call)(Call *call, Fiber *first) {
-  exceptions = &__cxa_get_globals ? __cxa_get_globals() : &no_exceptions;
+  if (&__cxa_get_globals)
+    call->outer_exceptions = *(exceptions = __cxa_get_globals());
   call->outer = FIBERS(current);
   call->outer_stack_pointer = __stack_pointer;
   call->outer_limit = FIBERS(limit);
   call->outer_handlers = ABI(takers);
   call->outer_entry = ABI(entry);
-  call->outer_exceptions = *exceptions;
   call->waiting = NULL;
   ABI(entry) = call->entry;
   activate(first);
@@ -155,7 +169,8 @@ void FIBERS(leave_call)(Call *call) {
   __stack_pointer = call->outer_stack_pointer;
   ABI(takers) = call->outer_handlers;
   ABI(entry) = call->outer_entry;
-  *exceptions = call->outer_exceptions;
+  if (&__cxa_get_globals)
+    *exceptions = call->outer_exceptions;
   if (!call->waiting)
     call->fiber.seal = 0;
 }

@@ -17,7 +17,7 @@ typedef struct {
   int count, arguments[MOST_ARGUMENTS];
 } ContextFiber;
 
-static PER_THREAD unsigned last_ticket;
+static unsigned last_ticket;
 
 static inline void name_suspension(ucontext_t *context, Fiber *fiber) {
   // A running fiber has the ticket 0.
