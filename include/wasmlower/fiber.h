@@ -44,7 +44,7 @@ typedef wasmlower_fiber *wasmlower_fiber_function(void *value);
 wasmlower_fiber *wasmlower_fiber_create(void *stack, size_t size,
                                         wasmlower_fiber_function *function);
 
-/* The running fiber. Each call of an export starts as one. */
+/* The running fiber. Each call of an export that may switch starts as one. */
 wasmlower_fiber *wasmlower_fiber_current(void);
 
 /* Suspends the running fiber, and has the target's own switch return `value`.

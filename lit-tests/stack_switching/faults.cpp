@@ -9,6 +9,8 @@
 // DEFINE:   %{stops} twice %{check}=TWICE && \
 // DEFINE:   %{stops} uncaught %{check}=UNCAUGHT && \
 // DEFINE:   %{stops} marked %{check}=MARKED && \
+// DEFINE:   %{stops} copied %{check}=COPIED && \
+// DEFINE:   %{stops} main %{check}=STACK && \
 // DEFINE:   %{stops} tiny %{check}=TINY
 // RUN: %fibers --driver-mode=g++ -w %s -o %t.wasm && %{all}
 // RUN: %fibers --driver-mode=g++ -w -O2 -flto -s %s -o %t.wasm && %{all}
@@ -19,6 +21,7 @@
 // TWICE: wasmlower: cannot switch to a context that has been resumed already
 // UNCAUGHT: wasmlower: terminating due to an uncaught exception of type int
 // MARKED: wasmlower: a switch cannot pass through `promises`, which is marked as never suspending
+// COPIED: wasmlower: the bottom of a fiber's stack has been overwritten
 // TINY: wasmlower: a fiber has no stack, or one that is too small
 //
 // RUN: %fibers --driver-mode=g++ -w -O1 -g %s -o %t.wasm -Wl,--wasmlower-remarks 2>&1 \
@@ -26,6 +29,7 @@
 // WHY: warning: {{.*}} debug information is left out
 // WHY: remark: `deep_without_frames` may suspend: {{.*}}`swapcontext`
 #include <cstdio>
+#include <cstring>
 #include <string_view>
 #include <ucontext.h>
 #include <wasmlower/fiber.h>
@@ -65,12 +69,14 @@ static void run() {
     throw 1;
   if (name == "marked")
     calls_promises();
-  if (name == "twice")
+  if (name == "twice" || name == "copied")
     swapcontext(&away, &home);
 }
 
 int main(int, char **arguments) {
   name = arguments[1];
+  if (name == "main")
+    large_array(1000 * large);
   getcontext(&away);
   away.uc_stack = {stack, 0, name == "tiny" ? 100 : sizeof stack};
   away.uc_link = &home;
@@ -78,6 +84,11 @@ int main(int, char **arguments) {
   const ucontext_t first = away;
   try {
     swapcontext(&home, &away);
+    if (name == "copied") {
+      // As if another fiber had used the stack, and only its top had been kept.
+      memset(stack, 0, sizeof stack / 2);
+      swapcontext(&home, &away);
+    }
     if (name == "finished" || name == "twice")
       swapcontext(&home, &first);
   } catch (...) {

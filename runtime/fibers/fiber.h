@@ -24,6 +24,9 @@ typedef struct __attribute__((aligned(16))) wasmlower_fiber {
   uintptr_t seal;
   enum State state;
   char *bottom, *frames_end;
+  // A copy of the word below `bottom`, which changes with each suspend. The two
+  // differ if the stack has overflowed, or was copied only in part, or freed.
+  uint32_t guard;
   // Runs the fiber's function. Null once it has started.
   void (*start)(struct wasmlower_fiber *);
   // Tells the context that saved this suspension from earlier ones.

@@ -8,21 +8,24 @@
 // As the linker numbers the results of imports.
 enum Type { NOTHING, I32, I64, F32, F64 };
 
-// The innermost call that is running.
-static Call *running;
-static int has_suspended;
-
 // A call may wait while later ones come and go, so each has a stack of its own,
 // as large as the main one.
-typedef struct {
+typedef struct OwnCall {
   Call call;
   void *stack;
-  Call *outer;
+  // The host's name for it. Unlike an address, this is not used again soon.
+  unsigned number;
+  // In the list of running calls, innermost first, or in that of waiting ones.
+  struct OwnCall *next;
 } OwnCall;
 
+static OwnCall *running, *waiting;
+static unsigned last_number;
+static bool has_suspended;
+
 static void enter(OwnCall *own, Fiber *first) {
-  own->outer = running;
-  running = &own->call;
+  own->next = running;
+  running = own;
   FIBERS(enter_call)(&own->call, first);
 }
 
@@ -34,6 +37,7 @@ FOR_LINKER OwnCall *FIBERS(begin_own_call)(void) {
   OwnCall *const own =
       (OwnCall *)FIBERS(create)(stack, stack + size, sizeof(OwnCall));
   own->stack = stack;
+  own->number = ++last_number;
   own->call.entry = 0;
   enter(own, &own->call.fiber);
   return own;
@@ -42,10 +46,26 @@ FOR_LINKER OwnCall *FIBERS(begin_own_call)(void) {
 FOR_LINKER void FIBERS(end_own_call)(OwnCall *own) {
   FIBERS(schedule)(&own->call);
   FIBERS(leave_call)(&own->call);
-  running = own->outer;
+  running = own->next;
   has_suspended = own->call.waiting != NULL;
-  if (!has_suspended)
+  if (has_suspended)
+    own->next = waiting, waiting = own;
+  else
     free(own->stack);
+}
+
+// Each export that cannot suspend ends with this.
+FOR_LINKER void FIBERS(end_plain_call)(void) { has_suspended = false; }
+
+// entry.c calls this after a trap.
+FOR_LINKER void ABI(abandon_fibers)(void) {
+  FIBERS(current) = NULL;
+  FIBERS(frame) = FIBERS(limit) = FIBERS(next_unwinding) = 0;
+  while (running) {
+    void *const stack = running->stack;
+    running = running->next;
+    free(stack);
+  }
 }
 
 // An import that may suspend, or call back through the table, runs between
@@ -66,27 +86,42 @@ FOR_LINKER void FIBERS(end_import)(int outer, enum Type result) {
     return;
   if (fiber->import == WILL_WAIT) {
     fiber->state = WAITS_FOR_HOST;
-    running->awaited_type = result;
+    running->call.awaited_type = result;
     suspend_for(NULL, NULL);
   }
   fiber->import = outer;
 }
 
-FOR_LINKER Call *FIBERS(host_suspend)(void) {
+FOR_LINKER unsigned FIBERS(host_suspend)(void) {
   Fiber *const fiber = FIBERS(current);
   if (!fiber || fiber->import < MAY_WAIT)
     FIBERS(fail)("the host called wasmlower_suspend outside an import that is "
                  "marked user_fiber_suspendpoint");
   fiber->import = WILL_WAIT;
-  return running;
+  return running->number;
 }
 
 FOR_LINKER int FIBERS(host_is_suspended)(void) { return has_suspended; }
 
-static void resume(OwnCall *own, enum Type type) {
-  if (!own || own->call.fiber.seal != seal_of(&own->call.fiber) ||
-      !own->call.waiting)
-    FIBERS(fail)("the host resumed a call that has finished, or is running");
+static OwnCall *take_waiting(unsigned number) {
+  OwnCall **link = &waiting;
+  while (*link && (*link)->number != number)
+    link = &(*link)->next;
+  OwnCall *const own = *link;
+  if (!own)
+    FIBERS(fail)("the host named a call that has finished, or is running");
+  *link = own->next;
+  return own;
+}
+
+FOR_LINKER void FIBERS(host_cancel)(unsigned call) {
+  OwnCall *const own = take_waiting(call);
+  own->call.fiber.seal = 0;
+  free(own->stack);
+}
+
+static void resume(unsigned call, enum Type type) {
+  OwnCall *const own = take_waiting(call);
   if (own->call.awaited_type != (int)type)
     FIBERS(fail)("the host resumed a call with a value of another type than "
                  "its import returns");
@@ -94,10 +129,10 @@ static void resume(OwnCall *own, enum Type type) {
   FIBERS(end_own_call)(own);
 }
 
-FOR_LINKER void FIBERS(host_resume)(OwnCall *call) { resume(call, NOTHING); }
+FOR_LINKER void FIBERS(host_resume)(unsigned call) { resume(call, NOTHING); }
 
 #define DEFINE_FOR(name, Value, type)                                          \
-  FOR_LINKER void FIBERS(host_resume_##name)(OwnCall * call, Value value) {    \
+  FOR_LINKER void FIBERS(host_resume_##name)(unsigned call, Value value) {     \
     FIBERS(result_##name) = value;                                             \
     resume(call, type);                                                        \
   }                                                                            \

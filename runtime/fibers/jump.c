@@ -5,6 +5,13 @@ extern PER_THREAD int ABI(jump_serial), ABI(jump_label), ABI(jump_value);
 
 enum { PAGE = 65536 };
 
+// Whether some fiber's stack lies in a frame of the main stack.
+static bool main_holds_stacks;
+
+static bool is_on_main_stack(const char *address) {
+  return __stack_low <= address && address < __stack_high;
+}
+
 static bool contains(const Fiber *fiber, const char *address) {
   return fiber->bottom <= address && address < (const char *)fiber;
 }
@@ -14,6 +21,7 @@ Fiber *FIBERS(create_on)(void *stack, size_t stack_size, size_t size,
   Fiber *const creator = FIBERS(current);
   if (creator && contains(creator, stack))
     creator->holds_stacks = true;
+  main_holds_stacks |= is_on_main_stack(stack);
   Fiber *const fiber = FIBERS(create)(stack, (char *)stack + stack_size, size);
   fiber->start = start;
   return fiber;
@@ -59,7 +67,8 @@ FOR_LINKER void wasmlower_longjmp_to_any_fiber(jmp_buf target, int value) {
 
   Fiber *const here = FIBERS(current);
   const bool is_near =
-      !here || (contains(here, target->__frame) && !here->holds_stacks);
+      !here || (contains(here, target->__frame) && !here->holds_stacks &&
+                !(main_holds_stacks && is_on_main_stack(target->__frame)));
   Fiber *const owner = is_near ? here : owner_of(target);
   // With no owner, this stops the program once it has found no setjmp.
   if (owner == here || !owner)

@@ -13,6 +13,9 @@ uintptr_t FIBERS(next_unwinding), FIBERS(next_result);
 // A function that calls no other may use 128 bytes below the stack pointer.
 enum { RED_ZONE = 128, STACK_ALIGNMENT = 16 };
 
+// Programs keep canaries of their own in the lowest bytes of a stack.
+enum { LEFT_TO_USER = 16 };
+
 // A saved frame begins with the label of its call and its live values, and ends
 // with this.
 struct FrameEnd {
@@ -54,7 +57,7 @@ FOR_LINKER void FIBERS(overflow)(void) {
 FOR_LINKER uint32_t *FIBERS(save_frame)(uint32_t label, uint32_t size,
                                         uint32_t function) {
   char *const end = (char *)FIBERS(frame);
-  if (end - FIBERS(current)->frames_end < (ptrdiff_t)size)
+  if (end - FIBERS(current)->frames_end < (ptrdiff_t)size + RED_ZONE)
     FIBERS(fail)("a fiber's saved frames have overflowed its stack; give it a "
                  "larger one, or for the main stack link with -z stack-size");
   ((struct FrameEnd *)end)[-1] = (struct FrameEnd){size, function};
@@ -64,21 +67,35 @@ FOR_LINKER uint32_t *FIBERS(save_frame)(uint32_t label, uint32_t size,
   return start;
 }
 
+static inline void renew_guard(Fiber *fiber) {
+  static uint32_t last = 0x9a4dc0de;
+  ((uint32_t *)fiber->bottom)[-1] = fiber->guard = ++last;
+}
+
+static inline void check_guard(const Fiber *fiber) {
+  if (((const uint32_t *)fiber->bottom)[-1] != fiber->guard)
+    FIBERS(fail)("the bottom of a fiber's stack has been overwritten; it has "
+                 "overflowed, was freed, or is shared with another fiber");
+}
+
 Fiber *FIBERS(create)(char *bottom, char *top, size_t size) {
   if (!bottom || top - bottom < (ptrdiff_t)(size + 2 * RED_ZONE))
     FIBERS(fail)("a fiber has no stack, or one that is too small to start on");
   Fiber *const fiber =
       (Fiber *)__builtin_align_down(top - size, STACK_ALIGNMENT);
-  bottom = __builtin_align_up(bottom, sizeof(uint32_t));
+  bottom = __builtin_align_up(bottom, sizeof(uint32_t)) + LEFT_TO_USER +
+           sizeof(uint32_t);
   *fiber = (Fiber){.seal = seal_of(fiber),
                    .state = SUSPENDED,
                    .bottom = bottom,
                    .frames_end = bottom,
                    .stack_pointer = (uintptr_t)fiber};
+  renew_guard(fiber);
   return fiber;
 }
 
 __attribute__((always_inline)) static void activate(Fiber *fiber) {
+  check_guard(fiber);
   FIBERS(current) = fiber;
   FIBERS(limit) = (uintptr_t)fiber->frames_end + RED_ZONE;
   fiber->state = RUNNING;
@@ -93,6 +110,11 @@ __attribute__((always_inline)) static void activate(Fiber *fiber) {
 // the innermost would overwrite the rest once it is resumed. So the rest go on
 // top of those that are still saved from earlier.
 __attribute__((always_inline)) static void put_away(Fiber *fiber) {
+  // A fiber may make a new one on its own stack, and so give up its frames.
+  if (fiber->start)
+    return;
+  check_guard(fiber);
+  renew_guard(fiber);
   const uint32_t *from = (const uint32_t *)FIBERS(frame);
   const char *const top =
       (const char *)(fiber->stack_pointer = __stack_pointer);
@@ -125,6 +147,12 @@ void FIBERS(schedule)(Call *call) {
         return;
       }
       activate(fiber = FIBERS(next));
+      if (fiber->start) {
+        void (*const start)(Fiber *) = fiber->start;
+        fiber->start = NULL;
+        start(fiber);
+        continue;
+      }
     }
     if (fiber->has_newest_frame) {
       const struct FrameEnd last = frame_before((char *)fiber->stack_pointer);
@@ -137,9 +165,8 @@ void FIBERS(schedule)(Call *call) {
       FIBERS(limit) = (uintptr_t)fiber->frames_end + RED_ZONE;
       FIBERS(resume_function)(last.function);
     } else if (fiber->start) {
-      void (*const start)(Fiber *) = fiber->start;
-      fiber->start = NULL;
-      start(fiber);
+      FIBERS(fail)("a fiber has made another on its own stack, and returned "
+                   "before it switched");
     } else if (fiber == &call->fiber) {
       return;
     } else {
@@ -193,10 +220,4 @@ FOR_LINKER Call *FIBERS(begin_call)(void) {
 FOR_LINKER void FIBERS(end_call)(Call *call) {
   FIBERS(schedule)(call);
   FIBERS(leave_call)(call);
-}
-
-// entry.c calls this after a trap.
-FOR_LINKER void ABI(abandon_fibers)(void) {
-  FIBERS(current) = NULL;
-  FIBERS(frame) = FIBERS(limit) = FIBERS(next_unwinding) = 0;
 }

@@ -20,8 +20,8 @@ pub(crate) const STOP: &str = abi!("stop");
 pub(crate) const LONGJMP: &str = abi!("longjmp");
 pub(crate) const UNWIND: &str = abi!("unwind");
 
-/// The export that cleans up after a trap. It must not run as a fiber, because it abandons them all.
-pub(crate) const RECOVER: &str = "wasmlower_recover";
+/// These clean up after a trap. They must not run as a fiber, because they abandon the running ones.
+pub(crate) const RECOVERY: [&str; 3] = ["wasmlower_recover", abi!("enter"), abi!("abandon_fibers")];
 
 /// Begins the name of the marker of a lowered object, and of that of each lowered function.
 pub(crate) const LOWERED: &str = abi!("lowered");

@@ -13,6 +13,7 @@ use wasm_encoder::{
 use wasmparser::{ElementItems, Parser, Payload, TypeRef};
 
 use crate::code::push_zero;
+use crate::names;
 
 /// Custom sections that refer to places in the code.
 const WITH_OFFSETS: [&str; 5] =
@@ -38,6 +39,8 @@ pub(crate) struct Module<'a> {
     /// The type of each function, imports first.
     pub(crate) function_types: Vec<u32>,
     pub(crate) bodies: Vec<Cow<'a, [u8]>>,
+    /// Of some of the added functions, in order.
+    names: Vec<(u32, String)>,
     /// The functions that start in a table.
     pub(crate) elements: Vec<u32>,
     /// How each segment of those begins, and how many it has.
@@ -204,6 +207,11 @@ impl<'a> Module<'a> {
         self.index_of(self.bodies.len() - 1)
     }
 
+    /// For backtraces. `function` must be the last that was added.
+    pub(crate) fn name_function(&mut self, function: u32, name: String) {
+        self.names.push((function, name));
+    }
+
     pub(crate) fn replace_body(&mut self, function: u32, body: Vec<u8>) {
         self.bodies[function as usize - self.imports.len()] = body.into();
     }
@@ -243,7 +251,11 @@ impl<'a> Module<'a> {
         }
 
         let mut output = wasm_encoder::Module::new();
-        for &Section { id, data, .. } in &self.sections {
+        for &Section { id, data, custom } in &self.sections {
+            if let Some(("name", old)) = custom {
+                output.section(&names::section_with(old, &self.names));
+                continue;
+            }
             match id {
                 _ if id == SectionId::Type.into() => output.section(&types),
                 _ if id == SectionId::Function.into() => output.section(&functions),

@@ -21,6 +21,13 @@ pub(super) fn waiting_imports(
     marked: &HashSet<u32>,
     named: &[BString],
 ) -> HashSet<u32> {
+    for name in
+        named.iter().filter(|&name| module.imports.iter().all(|import| *name != import.full_name()))
+    {
+        eprintln!(
+            "wasmlower-ld: warning: --wasmlower-suspends: the module has no import `{name}`; write MODULE.NAME"
+        );
+    }
     let imports = module.imports.iter().zip(0..);
     let is_named = |full_name: String| named.iter().any(|name| *name == full_name);
     imports
@@ -106,7 +113,13 @@ pub(super) fn wrap_exports(
         if waits_for_host { runtime.around_waiting_export } else { runtime.around_export };
     for index in 0..module.exports.len() {
         let Export { kind, index: function, .. } = module.exports[index];
-        if kind != ExportKind::Func || !suspends.has(function) {
+        if kind != ExportKind::Func {
+            continue;
+        }
+        if !suspends.has(function) {
+            if waits_for_host {
+                module.exports[index].index = wrap_plain_export(module, function, runtime);
+            }
             continue;
         }
         let (signature, globals) =
@@ -122,6 +135,15 @@ pub(super) fn wrap_exports(
         code.end();
         module.exports[index].index = module.add_function(signature, body);
     }
+}
+
+/// Has the export tell the runtime that it has not suspended, in case the host asks.
+fn wrap_plain_export(module: &mut Module, function: u32, runtime: &Runtime) -> u32 {
+    let (signature, mut body) = (module.signature_of(function).clone(), Function::new([]));
+    let mut code = body.instructions();
+    forward(&mut code, signature.parameters.len() as u32, function);
+    code.call(runtime.end_plain_call).end();
+    module.add_function(signature, body)
 }
 
 /// Exports `wasmlower_suspend` and the functions that go with it.

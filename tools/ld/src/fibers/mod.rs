@@ -106,7 +106,7 @@ impl<'a> Fibers<'a> {
         for (body, function) in map.functions.iter().enumerate() {
             let sets_frame = Operator::GlobalSet { global_index: runtime.frame };
             if function.symbol.starts_with_str(abi::FIBERS_PREFIX)
-                || function.symbol == abi::RECOVER
+                || abi::RECOVERY.iter().any(|name| function.symbol == *name)
             {
                 exempt.insert(module.index_of(body));
             } else if Code::decode(&module.bodies[body])?
@@ -188,7 +188,10 @@ impl<'a> Fibers<'a> {
             module.replace_body(function, called);
             if is_copied {
                 let copy = write(Entry::Resume, &mut module)?;
-                resumable.push(module.add_body(signature.clone(), copy));
+                let copy = module.add_body(signature.clone(), copy);
+                module
+                    .name_function(copy, format!("{} (resumed)", self.name_of(&module, function)));
+                resumable.push(copy);
             } else if !plan.sites.is_empty() {
                 resumable.push(function);
             }

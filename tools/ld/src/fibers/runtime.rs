@@ -23,6 +23,7 @@ pub(super) struct Runtime {
     pub(super) overflow: u32,
     pub(super) save_frame: u32,
     pub(super) resume_function: u32,
+    pub(super) end_plain_call: u32,
     /// Each of these is the function that comes before the call, and the one that comes after.
     pub(super) around_import: (u32, u32),
     pub(super) around_export: (u32, u32),
@@ -57,6 +58,7 @@ impl Runtime {
             overflow: function("overflow")?,
             save_frame: function("save_frame")?,
             resume_function: function("resume_function")?,
+            end_plain_call: function("end_plain_call")?,
             around_import: (function("begin_import")?, function("end_import")?),
             around_export: (function("begin_call")?, function("end_call")?),
             around_waiting_export: (function("begin_own_call")?, function("end_own_call")?),

@@ -25,7 +25,9 @@ pub(super) fn check_for_overflow(
             new.extend(instruction.bytes);
             if instruction.operator == sets_pointer && !ends_by_adding(&code.instructions[..at]) {
                 let mut sink = InstructionSink::new(&mut new);
-                sink.global_get(runtime.stack_pointer).global_get(runtime.limit).i32_lt_u();
+                sink.global_get(runtime.stack_pointer).global_get(runtime.limit).i32_sub();
+                // By the sign, because the pointer may have passed address 0.
+                sink.i32_const(0).i32_lt_s();
                 sink.if_(BlockType::Empty).call(runtime.overflow).end();
             }
         }
