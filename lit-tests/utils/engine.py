@@ -1,4 +1,4 @@
-"""Runs a WASI command on Wasmtime without exception handling: a module, one with threads, or a component.
+"""Runs a module, one with threads, or a component, on Wasmtime without exception handling.
 
 Unlike wasi.py, it hands the program its own streams and environment, so it can serve as a build
 system's emulator.

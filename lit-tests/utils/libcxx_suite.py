@@ -8,8 +8,9 @@ import threading
 from functools import cache, partial
 from pathlib import Path
 
-import suite
 from lit.BooleanExpression import BooleanExpression
+
+import suite
 from toolchain import call
 
 HERE = Path(__file__).parent
@@ -42,7 +43,7 @@ def is_supported(text, features):
     def values(*names):
         lists = [values for name in names for _, values in directives(name, text)]
         terms = [term for values in lists for term in values.split(",") if term.strip()]
-        return [BooleanExpression.evaluate(term, features) for term in terms if term != "*"]
+        return [term == "*" or BooleanExpression.evaluate(term, features) for term in terms]
 
     return all(values("REQUIRES")) and not any(values("UNSUPPORTED", "XFAIL"))
 
@@ -72,6 +73,7 @@ def run(path, text, standard, support, posix, directory):
         if BooleanExpression.evaluate(condition, features_of(standard))
         for flag in flags.split()
     ]
+    additional += ["-D_LIBCPP_ENABLE_EXPERIMENTAL"] * ("libcpp-has-no-experimental" in text)
     if not additional and not re.search(r"# *(define|undef) _", text):
         with PRECOMPILING:
             additional = precompiled(tuple(command), posix[0].parent)

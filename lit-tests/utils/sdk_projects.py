@@ -1,4 +1,4 @@
-"""Builds other people's projects with the SDK, unpatched, and runs their own tests without exception handling."""
+"""Builds other people's projects with the SDK, unpatched, and runs their own tests."""
 
 import os
 import shlex
