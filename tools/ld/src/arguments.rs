@@ -24,6 +24,11 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     pub(crate) fn parse(mut words: Vec<BString>) -> Self {
+        // wasm-component-ld and rustc give these as two words.
+        words.dedup_by(|value, option| {
+            let is_apart = option == "-l" || option == "-L";
+            is_apart.then(|| option.append(value)).is_some()
+        });
         // rustc puts this first, for a linker that is called `lld`.
         words::extract(&mut words, |words| if let [b"-flavor", _, ..] = words { 2 } else { 0 });
         let mut maps = take_values(&mut words, &["-Map", "--Map"], &["-Map=", "--Map="]);
@@ -93,9 +98,9 @@ mod tests {
 
     #[test]
     fn takes_only_its_own_options() {
-        let line = b"-flavor wasm a.o -ofirst -mllvm -opt-bisect-limit=1 -o last --Map=m --wasmlower-exempt=f";
+        let line = b"-flavor wasm a.o -l c -ofirst -mllvm -opt-bisect-limit=1 -o last --Map=m --wasmlower-exempt=f";
         let arguments = Arguments::parse(words::split(line));
-        assert_eq!(arguments.words, ["a.o", "-mllvm", "-opt-bisect-limit=1"]);
+        assert_eq!(arguments.words, ["a.o", "-lc", "-mllvm", "-opt-bisect-limit=1"]);
         assert_eq!(arguments.output, "last");
         assert_eq!((arguments.maps, arguments.exempt), (vec!["m".into()], vec!["f".into()]));
     }

@@ -2,10 +2,11 @@
 //!
 //! The compiler has to check after each call of another file's function. Now that all of them are
 //! known, most turn out never to unwind, and in a program with no `throw` and no `longjmp` none does.
-//! `checks` finds the reads of `unwinding` that always give 0, and `tidy` writes the function again
+//! `pending` finds the reads of `unwinding` that always give 0, and `tidy` writes the function again
 //! without them and without the code that only they led to.
 
-mod checks;
+mod check;
+mod pending;
 mod tidy;
 
 use anyhow::Result;
@@ -29,7 +30,7 @@ pub(crate) fn remove_needless_checks(
         {
             continue;
         }
-        let is_zero = checks::find_needless(&code.instructions, symbols.unwinding, unwinds)?;
+        let is_zero = pending::find_needless(&code.instructions, symbols.unwinding, unwinds)?;
         if is_zero.contains(&true) {
             *body = tidy::rewrite(&code, &is_zero)?.into();
         }
@@ -40,28 +41,4 @@ pub(crate) fn remove_needless_checks(
 /// LLVM's backend writes no `if`.
 fn has_plain_control(instruction: &Instruction) -> bool {
     instruction.has_simple_branches() && !matches!(instruction.operator, Operator::If { .. })
-}
-
-/// A test of `unwinding` and the branch on it.
-#[derive(Clone, Copy)]
-struct Check {
-    depth: u32,
-    /// Whether the branch is taken when nothing is unwinding.
-    is_inverted: bool,
-}
-
-impl Check {
-    /// `rest` follows a read of the global.
-    fn at(rest: &[Instruction]) -> Option<Self> {
-        let is_inverted = rest.first()?.operator == Operator::I32Eqz;
-        let Operator::BrIf { relative_depth } = rest.get(usize::from(is_inverted))?.operator else {
-            return None;
-        };
-        Some(Self { depth: relative_depth, is_inverted })
-    }
-
-    /// How many instructions follow the read.
-    fn length(self) -> usize {
-        1 + usize::from(self.is_inverted)
-    }
 }

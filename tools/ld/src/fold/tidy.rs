@@ -4,7 +4,7 @@ use anyhow::Result;
 use wasm_encoder::InstructionSink;
 use wasmparser::Operator;
 
-use super::Check;
+use super::check::Check;
 use crate::code::{Code, Instruction};
 
 /// A block or a loop, by its place in [`Tidy::labels`]. The function's own is 0.

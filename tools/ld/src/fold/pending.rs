@@ -6,7 +6,7 @@
 use anyhow::Result;
 use wasmparser::Operator;
 
-use super::Check;
+use super::check::Check;
 use crate::calls::Reach;
 use crate::code::Instruction;
 
