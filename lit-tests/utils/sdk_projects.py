@@ -30,12 +30,24 @@ def with_autoconf(source, build, *options):
     return call(["make", JOBS, "check", f"LOG_COMPILER={runner}"], cwd=build)
 
 
-def with_cmake(source, build, *options):
+def build_with_cmake(source, build, *options):
     command = ["cmake", "-S", source, "-B", build, "-DCMAKE_BUILD_TYPE=Release", *options]
     command += ["--toolchain", SDK / "share/cmake/wasi-sdk-p1.cmake"]
     call([*command, "-DCMAKE_CROSSCOMPILING_EMULATOR=" + ";".join(emulator(build.parent))])
     call(["cmake", "--build", build, JOBS])
+
+
+def with_cmake(source, build, *options):
+    build_with_cmake(source, build, *options)
     return call(["ctest", "--test-dir", build, JOBS, "--no-tests=error", "--output-on-failure"])
+
+
+def with_cpputest(source, build, *options):
+    """It tells CTest of its tests only by running them as a native program."""
+    build_with_cmake(source, build, *options)
+    # This one expects the numbers that glibc's rand() gives.
+    tests = ["tests/CppUTest/CppUTestTests", "-xn", "firstTestisNotTheFirstTestWithSeed1234"]
+    return call([*emulator(build.parent), *tests], cwd=build)
 
 
 def with_meson(source, build, *options):
@@ -66,7 +78,7 @@ PROJECTS = {
     # A test framework that reports each failure by an exception.
     "cppunit": [with_autoconf, "--disable-shared", "--disable-doxygen"],
     # One that leaves a test by an exception in C++, and by longjmp in C.
-    "cpputest": [with_cmake, *FOR_CPPUTEST],
+    "cpputest": [with_cpputest, *FOR_CPPUTEST],
     "jsoncpp": [with_meson],
     # It reports errors by longjmp.
     "libjpeg-turbo": [with_cmake, "-DENABLE_SHARED=OFF", "-DWITH_SIMD=OFF"],
