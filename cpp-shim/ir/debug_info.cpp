@@ -4,6 +4,7 @@
 #include "wasmlower-ir/src/ffi.rs.h"
 
 #include "llvm/BinaryFormat/Dwarf.h"
+#include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -124,7 +125,7 @@ void wasmlower::renameSubprogram(Function *F) {
 rust::String wasmlower::debugName(Metadata *Node) {
   auto *Variable = dyn_cast<DIVariable>(Node);
   return rust::String::lossy(
-      (Variable ? Variable->getName() : cast<DIType>(Node)->getName()).str());
+      (Variable ? Variable->getName() : cast<DIScope>(Node)->getName()).str());
 }
 
 uint64_t wasmlower::variableBits(Metadata *Variable) {
@@ -181,4 +182,37 @@ void wasmlower::renameField(Metadata *Field, rust::Str Name, Metadata *Model) {
                    cast<DIVariable>(Model)->getType());
   replaceOperand(Member, Member->getRawName(),
                  MDString::get(Member->getContext(), toRef(Name)));
+}
+
+rust::Vec<size_t> wasmlower::retainedVariables(Function *F) {
+  rust::Vec<size_t> Variables;
+  for (auto *Node : F->getSubprogram()->getRetainedNodes())
+    if (isa<DILocalVariable>(Node))
+      Variables.push_back(reinterpret_cast<size_t>(Node));
+  return Variables;
+}
+
+void wasmlower::retainUnion(Function *F, rust::Str Name,
+                            rust::Slice<const RawMember> Members) {
+  DISubprogram *Subprogram = F->getSubprogram();
+  DIBuilder Builder(*F->getParent());
+  unsigned Bits = F->getParent()->getDataLayout().getPointerSizeInBits();
+  SmallVector<Metadata *> Elements;
+  for (const RawMember &Member : Members) {
+    auto *Model = cast_or_null<DIVariable>(Member.model);
+    Elements.push_back(Builder.createMemberType(
+        nullptr, StringRef(Member.name.data(), Member.name.size()), nullptr,
+        /*LineNo=*/0, Bits, /*AlignInBits=*/0, /*OffsetInBits=*/0,
+        DINode::FlagZero,
+        Builder.createPointerType(Model ? Model->getType() : nullptr, Bits)));
+  }
+  DIType *Union = Builder.createUnionType(
+      nullptr, "", nullptr, /*LineNumber=*/0, Bits, /*AlignInBits=*/0,
+      DINode::FlagZero, Builder.getOrCreateArray(Elements));
+  SmallVector<Metadata *> Retained(Subprogram->getRetainedNodes().begin(),
+                                   Subprogram->getRetainedNodes().end());
+  Retained.push_back(Builder.createAutoVariable(
+      Subprogram, toRef(Name), nullptr, /*LineNo=*/0, Union,
+      /*AlwaysPreserve=*/false, DINode::FlagArtificial));
+  Subprogram->replaceRetainedNodes(MDTuple::get(F->getContext(), Retained));
 }

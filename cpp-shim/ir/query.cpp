@@ -1,6 +1,7 @@
 // Facts about the IR that the C API does not offer.
 #include "compat.h"
 #include "shim.h"
+#include "wasmlower-ir/src/ffi.rs.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
@@ -66,6 +67,22 @@ Value *wasmlower::stripOffsets(Module *M, Value *Pointer, int64_t &Offset) {
 
 size_t wasmlower::attributeListIdentity(CallBase *Call) {
   return reinterpret_cast<size_t>(Call->getAttributes().getRawPointer());
+}
+
+rust::Vec<wasmlower::RawOperand> wasmlower::caseValues(Instruction *Switch) {
+  rust::Vec<RawOperand> Values;
+  for (auto Case : cast<SwitchInst>(Switch)->cases())
+    Values.push_back({Case.getCaseValue()});
+  return Values;
+}
+
+uint64_t wasmlower::extractedOffset(Instruction *Extraction) {
+  Type *Int32 = Type::getInt32Ty(Extraction->getContext());
+  SmallVector<Value *> Indices = {ConstantInt::get(Int32, 0)};
+  for (unsigned Index : cast<ExtractValueInst>(Extraction)->indices())
+    Indices.push_back(ConstantInt::get(Int32, Index));
+  return Extraction->getModule()->getDataLayout().getIndexedOffsetInType(
+      Extraction->getOperand(0)->getType(), Indices);
 }
 
 Value *wasmlower::funcletOf(CallBase *Call) {

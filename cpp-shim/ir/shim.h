@@ -13,6 +13,8 @@ namespace wasmlower {
 
 using Blocks = rust::Slice<llvm::BasicBlock *const>;
 using Values = rust::Slice<llvm::Value *const>;
+struct RawMember;
+struct RawOperand;
 struct RawRecord;
 enum class Selection : uint8_t;
 
@@ -32,6 +34,9 @@ llvm::Metadata *parentScope(llvm::Metadata *Scope);
 llvm::Metadata *asLocal(llvm::Metadata *Variable);
 llvm::Metadata *fieldOf(llvm::Metadata *Variable, size_t Index);
 void renameField(llvm::Metadata *Field, rust::Str Name, llvm::Metadata *Model);
+rust::Vec<size_t> retainedVariables(llvm::Function *F);
+void retainUnion(llvm::Function *F, rust::Str Name,
+                 rust::Slice<const RawMember> Members);
 
 // diagnostic.cpp
 void reportInModule(llvm::Module *M, rust::Str Message);
@@ -59,6 +64,8 @@ llvm::Value *underlyingObject(llvm::Value *Pointer);
 llvm::Value *stripOffsets(llvm::Module *M, llvm::Value *Pointer,
                           int64_t &Offset);
 size_t attributeListIdentity(llvm::CallBase *Call);
+rust::Vec<RawOperand> caseValues(llvm::Instruction *Switch);
+uint64_t extractedOffset(llvm::Instruction *Extraction);
 llvm::Value *funcletOf(llvm::CallBase *Call);
 llvm::Value *parentPad(llvm::Instruction *Pad);
 llvm::Instruction *firstInsertionPoint(llvm::BasicBlock *BB);
@@ -89,7 +96,7 @@ llvm::Value *aliasedObject(llvm::Value *Alias);
 llvm::Value *constantContents(llvm::Value *V);
 bool isInterposable(llvm::Function *F);
 bool isLibraryFunction(llvm::Function *F);
-rust::String sourceName(llvm::Value *V);
+rust::String sourceName(rust::Str Mangled);
 void expandConstantUsers(llvm::Value *Global);
 void appendToCompilerUsed(llvm::Module *M, Values Globals);
 void eraseVariable(llvm::Value *V);

@@ -29,8 +29,8 @@ bool wasmlower::isLibraryFunction(Function *F) {
   return TargetLibraryInfo(Library).getLibFunc(F->getName(), Which);
 }
 
-rust::String wasmlower::sourceName(Value *V) {
-  std::string Symbol = V->getName().str();
+rust::String wasmlower::sourceName(rust::Str Mangled) {
+  std::string Symbol(Mangled);
   ItaniumPartialDemangler Demangler;
   if (Demangler.partialDemangle(Symbol.c_str()) || !Demangler.isFunction())
     return rust::String::lossy(demangle(Symbol));

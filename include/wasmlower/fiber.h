@@ -18,6 +18,15 @@
   __attribute__((annotate("user_fiber_suspendpoint")))
 #endif
 
+/* Chooses warnings for one function, with the words of -wasmlower-fiber-warn:
+ * WASMLOWER_FIBER_WARN("no-held-lock") void flush(void); */
+#ifdef __clang__
+#define WASMLOWER_FIBER_WARN(words)                                            \
+  __attribute__((annotate("wasmlower-fiber-warn=" words)))
+#else
+#define WASMLOWER_FIBER_WARN(words)
+#endif
+
 #ifndef __WASMLOWER_FIBERS__
 #define WASMLOWER_NEVER_SUSPENDS
 #else /* portable-fibers.cfg */

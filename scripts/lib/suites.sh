@@ -48,6 +48,15 @@ want_sdk_projects() {
 
 want_fiber_libraries() {
   want_source boost b/boost1.74/boost1.74_1.74.0+ds1.orig.tar.xz \
-    192f5df504d282cb81288f88232d8af45b64a9ab531e1c7cf8ae955f16f6bb28 '*/libs/*/include' '*/libs/'{context,fiber}/src
+    192f5df504d282cb81288f88232d8af45b64a9ab531e1c7cf8ae955f16f6bb28 '*/libs/*/include' \
+    '*/libs/'{context,fiber}/src '*/libs/fiber/examples'
   export BOOST_SOURCE=$cache/boost
+}
+
+want_fiber_warnings() {
+  want_fiber_libraries
+  want_debian libboost-fiber-dev libboost-dev
+  want_source mimalloc m/mimalloc/mimalloc_2.0.9+ds.orig.tar.xz \
+    cbc9d207ff105ad1f0cb739c378076143a6452b8d0624309cea0abfb040e972b '*/include' '*/src'
+  export MIMALLOC_SOURCE=$cache/mimalloc
 }

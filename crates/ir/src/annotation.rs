@@ -15,6 +15,14 @@ impl Module {
         entries.filter_map(|entry| entry.operands().next()).collect()
     }
 
+    /// The symbols whose annotation starts with `prefix`, each with the rest of it.
+    pub fn annotations_after(self, prefix: &str) -> Vec<(Value, String)> {
+        let read = |entry: Value| {
+            Some((entry.operands().next()?, text_of(entry)?.strip_prefix(prefix)?.to_owned()))
+        };
+        self.annotations().into_iter().filter_map(read).collect()
+    }
+
     /// Removes the annotations with this text, and erases the strings and `static` variables that
     /// only they used.
     pub fn remove_annotations(self, text: &str) {
@@ -51,12 +59,16 @@ impl Module {
 }
 
 fn says(entry: Value, text: &str) -> bool {
-    let Some(string) = entry.operands().nth(1).and_then(Value::initializer) else { return false };
+    text_of(entry).is_some_and(|own| own == text)
+}
+
+fn text_of(entry: Value) -> Option<String> {
+    let string = entry.operands().nth(1).and_then(Value::initializer)?.raw();
     // SAFETY: each call is guarded by the test of the kind that it needs.
     unsafe {
-        !api::LLVMIsAConstantDataArray(string.raw()).is_null()
-            && api::LLVMIsConstantString(string.raw()) != 0
-            && read_text(|length| api::LLVMGetAsString(string.raw(), length)).trim_end_matches('\0')
-                == text
+        let is_text = !api::LLVMIsAConstantDataArray(string).is_null()
+            && api::LLVMIsConstantString(string) != 0;
+        let text = is_text.then(|| read_text(|length| api::LLVMGetAsString(string, length)))?;
+        Some(text.trim_end_matches('\0').to_owned())
     }
 }

@@ -30,6 +30,12 @@ mod bridge {
         ConstantFirst,
     }
 
+    /// A member that points to the type of the variable `model`, or to `void` if that is null.
+    struct RawMember {
+        name: String,
+        model: *mut Metadata,
+    }
+
     struct RawOperand {
         value: *mut Value,
     }
@@ -72,7 +78,7 @@ mod bridge {
         #[cxx_name = "operationLength"]
         unsafe fn operation_length(words: &[u64]) -> usize;
 
-        /// The name of a variable or a field.
+        /// The name of a variable, a field or a subprogram.
         #[cxx_name = "debugName"]
         unsafe fn debug_name(node: *mut Metadata) -> String;
         /// 0 if its size is unknown.
@@ -93,6 +99,12 @@ mod bridge {
         /// Also gives the field the type of the variable `model`, unless that is null.
         #[cxx_name = "renameField"]
         unsafe fn rename_field(field: *mut Metadata, name: &str, model: *mut Metadata);
+        /// Their addresses. `function` must have a subprogram.
+        #[cxx_name = "retainedVariables"]
+        unsafe fn retained_variables(function: *mut Function) -> Vec<usize>;
+        /// Gives `function`, which must have a subprogram, a variable of a new union type.
+        #[cxx_name = "retainUnion"]
+        unsafe fn retain_union(function: *mut Function, name: &str, members: &[RawMember]);
 
         /// Reports an error that has no better place than the source file.
         #[cxx_name = "reportInModule"]
@@ -163,6 +175,11 @@ mod bridge {
         /// Equal for two calls exactly when their attributes are.
         #[cxx_name = "attributeListIdentity"]
         unsafe fn attribute_list_identity(call: *mut CallBase) -> usize;
+        #[cxx_name = "caseValues"]
+        unsafe fn case_values(switch_instruction: *mut Instruction) -> Vec<RawOperand>;
+        /// In bytes, where the result of an `extractvalue` lies in its operand.
+        #[cxx_name = "extractedOffset"]
+        unsafe fn extracted_offset(extraction: *mut Instruction) -> u64;
         #[cxx_name = "funcletOf"]
         unsafe fn funclet_of(call: *mut CallBase) -> *mut Value;
         /// `pad` must be a `catchswitch`, `catchpad` or `cleanuppad`.
@@ -216,7 +233,7 @@ mod bridge {
         unsafe fn is_library_function(function: *mut Function) -> bool;
         /// The demangled name, without a function's parameters.
         #[cxx_name = "sourceName"]
-        unsafe fn source_name(value: *mut Value) -> String;
+        fn source_name(symbol: &str) -> String;
         #[cxx_name = "expandConstantUsers"]
         unsafe fn expand_constant_users(global: *mut Value);
         #[cxx_name = "appendToCompilerUsed"]

@@ -306,6 +306,13 @@ impl Function {
         self.inkwell().get_enum_attribute(position, kind.0).is_some()
     }
 
+    /// How many bytes the parameter with this index is known to point to.
+    pub fn dereferenceable_bytes(self, index: u32) -> Option<u64> {
+        let kind = attribute::kind("dereferenceable");
+        let found = self.inkwell().get_enum_attribute(Position::Param(index), kind);
+        found.map(|attribute| Attribute(attribute).number())
+    }
+
     pub fn remove_attribute(self, position: Position, kind: AttributeKind) {
         self.inkwell_mut().remove_enum_attribute(position, kind.0);
     }

@@ -103,7 +103,7 @@ impl Value {
 
     /// The name that a user would know a symbol by.
     pub fn source_name(self) -> String {
-        unsafe { ffi::source_name(self.raw().cast()) }
+        ffi::source_name(&self.name())
     }
 
     /// The instructions that use a symbol, directly or inside a constant.

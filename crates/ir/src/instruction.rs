@@ -158,6 +158,21 @@ impl Instruction {
         unsafe { api::LLVMSetAlignment(self.raw_mut(), bytes) }
     }
 
+    /// Where the byte at `offset` of an `extractvalue`'s operand is in its result, if it is there.
+    pub fn extracted_part(self, offset: u64) -> Option<u64> {
+        let start = unsafe { ffi::extracted_offset(self.expect(Opcode::ExtractValue).cast()) };
+        let size = (!self.ty().is_scalable())
+            .then(|| self.function().module().stored_size_of(self.ty()))?;
+        offset.checked_sub(start).filter(|&within| within < size)
+    }
+
+    /// A switch's values, each with the block that it leads to.
+    pub fn cases(self) -> Vec<(Value, Block)> {
+        let values = unsafe { ffi::case_values(self.expect(Opcode::Switch).cast()) };
+        let values = values.into_iter().map(|case| Value::new(case.value.cast()));
+        values.zip(self.block().successors().skip(1)).collect()
+    }
+
     /// A phi's values, each with the block that it comes from.
     pub fn incoming(self) -> impl Iterator<Item = (Value, Block)> {
         (0..unsafe { api::LLVMCountIncoming(self.expect(Opcode::Phi)) })

@@ -53,7 +53,7 @@ pub use builder::Builder;
 pub use call::convention;
 pub use cfg::{Dominators, Frequency, Loops};
 pub use edits::Checkpoint;
-pub use ffi::{Function as RawFunction, Module as RawModule};
+pub use ffi::{Function as RawFunction, Module as RawModule, source_name};
 pub use handle::{Block, Call, Function, Instruction, Location, Module, Type, Value};
 pub use opcode::{Opcode, Predicate};
 pub use ty::TypeKind;

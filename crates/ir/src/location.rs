@@ -1,5 +1,6 @@
 //! Places in the source.
 
+use std::iter::successors;
 use std::ptr::null_mut;
 
 use crate::bindings::sys::debuginfo;
@@ -15,6 +16,24 @@ impl Location {
     /// 0 if it has none.
     pub fn line(self) -> u32 {
         non_null(self.0).map_or(0, |location| unsafe { debuginfo::LLVMDILocationGetLine(location) })
+    }
+
+    /// 0 if it has none.
+    pub fn column(self) -> u32 {
+        non_null(self.0)
+            .map_or(0, |location| unsafe { debuginfo::LLVMDILocationGetColumn(location) })
+    }
+
+    /// This place, and then each call through which it was inlined.
+    pub fn with_callers(self) -> impl Iterator<Item = Self> {
+        let caller =
+            |&location: &_| non_null(unsafe { debuginfo::LLVMDILocationGetInlinedAt(location) });
+        successors(non_null(self.0), caller).map(Self)
+    }
+
+    /// The place in the function into which this was inlined, if it was.
+    pub fn outermost(self) -> Self {
+        self.with_callers().last().unwrap_or(self)
     }
 
     pub fn file_and_line(self) -> Option<(String, u32)> {

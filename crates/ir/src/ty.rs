@@ -94,6 +94,11 @@ impl Type {
         self.is(LLVMFloatTypeKind) || self.is(LLVMDoubleTypeKind)
     }
 
+    /// The width of a `float` or a `double`.
+    pub fn ieee_bits(self) -> Option<u64> {
+        self.is_float().then(|| if self.is(LLVMFloatTypeKind) { 32 } else { 64 })
+    }
+
     pub fn is_token(self) -> bool {
         self.is(LLVMTokenTypeKind)
     }

@@ -53,6 +53,18 @@ impl Value {
         fits.then(|| unsafe { api::LLVMConstIntGetZExtValue(integer) })
     }
 
+    /// The bits of a constant that is an integer, a `float`, a `double` or a null pointer.
+    pub fn as_bits(self) -> Option<u64> {
+        let Some(real) = non_null(unsafe { api::LLVMIsAConstantFP(self.raw()) }) else {
+            return self.as_number().or(self.is_null().then_some(0));
+        };
+        let number = unsafe { api::LLVMConstRealGetDouble(real, &mut 0) };
+        match self.ty().ieee_bits()? {
+            32 => Some((number as f32).to_bits().into()),
+            _ => Some(number.to_bits()),
+        }
+    }
+
     pub fn is_null(self) -> bool {
         unsafe { api::LLVMIsNull(self.raw()) != 0 }
     }

@@ -46,7 +46,7 @@ pub(crate) static CORO_SETTINGS: [Setting; 1] = [Setting {
     setter: Setter::Word(|config, word| choose(word, &coro::MODES, &mut config.coro.mode)),
 }];
 
-pub(crate) static FIBER_SETTINGS: [Setting; 5] = [
+pub(crate) static FIBER_SETTINGS: [Setting; 6] = [
     Setting {
         name: "wasmlower-fiber",
         help: "Which files get fiber-safe thread-locals: marked, all, off",
@@ -71,8 +71,13 @@ pub(crate) static FIBER_SETTINGS: [Setting; 5] = [
     },
     Setting {
         name: "wasmlower-fiber-quiet",
-        help: "Do not warn of saved pointers or of optimised input",
+        help: "Give only the warnings that are asked for by name",
         setter: Setter::Switch(|config, is_on| config.fiber.quiet = is_on),
+    },
+    Setting {
+        name: "wasmlower-fiber-warn",
+        help: "Warnings to give, as NAME, to silence, as no-NAME, or to fail on, as error=NAME",
+        setter: Setter::List(|config, words| config.fiber.warnings = words),
     },
 ];
 

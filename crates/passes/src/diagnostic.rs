@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use wasmlower_ir::{Function, Instruction, Module, diagnostic};
+use wasmlower_ir::{Function, Instruction, Location, Module, diagnostic};
 
 /// Why a pass will not go on, and what the user can do about it.
 pub struct Refusal {
@@ -74,6 +74,26 @@ impl Reporter {
 
     pub(crate) fn warn(&self, place: Instruction, message: &str) {
         diagnostic::warning(place, &format!("{}: {message}", self.pass));
+    }
+
+    /// LLVM has no diagnostic that clang prints as a note with a place, so the notes are further
+    /// lines of the warning.
+    pub(crate) fn warn_with_notes(
+        &self,
+        place: Instruction,
+        message: &str,
+        notes: &[(Instruction, String)],
+    ) {
+        let spell = |(place, note): &(Instruction, String)| {
+            let location = Location::of(*place);
+            match location.file_and_line() {
+                Some((file, line)) => {
+                    format!("\n{file}:{line}:{}: note: {note}", location.column())
+                }
+                None => format!("\nnote: in `{}`: {note}", place.function().value().source_name()),
+            }
+        };
+        self.warn(place, &format!("{message}{}", notes.iter().map(spell).collect::<String>()));
     }
 
     pub(crate) fn passed(&self, place: Instruction, name: &str, message: impl FnOnce() -> String) {

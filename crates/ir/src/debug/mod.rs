@@ -2,10 +2,12 @@
 
 pub mod op;
 mod record;
+mod scope;
 mod variable;
 
 pub use op::operations;
 pub use record::{Expression, Fragment, Kind, Placed, Record};
+pub use scope::Scope;
 pub use variable::{Field, Variable};
 
 pub use crate::ffi::Selection;

@@ -26,6 +26,7 @@ pub const LT: u64 = 0x2d;
 pub const NE: u64 = 0x2e;
 pub const LIT0: u64 = 0x30;
 pub const DEREF_SIZE: u64 = 0x94;
+pub const PUSH_OBJECT_ADDRESS: u64 = 0x97;
 pub const STACK_VALUE: u64 = 0x9f;
 pub const FRAGMENT: u64 = 0x1000;
 pub const CONVERT: u64 = 0x1001;

@@ -97,7 +97,7 @@ impl Function {
         raw.into_iter().flatten().map(place).collect()
     }
 
-    fn subprogram(self) -> Option<LLVMMetadataRef> {
+    pub(super) fn subprogram(self) -> Option<LLVMMetadataRef> {
         non_null(unsafe { debuginfo::LLVMGetSubprogram(self.raw()) })
     }
 }

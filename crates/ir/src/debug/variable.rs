@@ -1,11 +1,11 @@
 //! Source variables, and the fields of their types.
 
-use std::iter::successors;
 use std::ptr::null_mut;
 
+use super::scope::Scope;
 use crate::bindings::sys::debuginfo;
 use crate::bindings::{LLVMMetadataRef, non_null};
-use crate::handle::Location;
+use crate::handle::{Function, Location};
 use crate::{edits, ffi};
 
 /// A source variable in one inlined copy of its function.
@@ -46,17 +46,17 @@ impl Variable {
 
     /// Whether its scope is all of the function that it is in.
     pub fn is_outermost(self) -> bool {
-        !self.is_inlined() && outwards(self.scope()).count() == 1
+        !self.is_inlined() && self.scope().outwards().count() == 1
     }
 
     /// Whether the variable may be in scope at `location`. Always true for a location without a
     /// line.
     pub fn is_in_scope_at(self, location: Location) -> bool {
-        location.line() == 0 || scopes_at(location).any(|scope| scope == self.scope())
+        location.line() == 0 || Scope::at(location).outwards().any(|scope| scope == self.scope())
     }
 
     pub(super) fn is_of_function_at(self, location: Location) -> bool {
-        outwards(self.scope()).last() == scopes_at(location).last()
+        self.scope().function() == Scope::at(location).function()
     }
 
     /// Makes a local variable of this one, if it is a parameter.
@@ -72,8 +72,8 @@ impl Variable {
         (0..).map_while(field).map(|field| Field(field.cast())).collect()
     }
 
-    fn scope(self) -> LLVMMetadataRef {
-        unsafe { debuginfo::LLVMDIVariableGetScope(self.description) }
+    pub fn scope(self) -> Scope {
+        Scope(unsafe { debuginfo::LLVMDIVariableGetScope(self.description) })
     }
 }
 
@@ -97,11 +97,25 @@ impl Field {
     }
 }
 
-fn scopes_at(location: Location) -> impl Iterator<Item = LLVMMetadataRef> {
-    outwards(unsafe { debuginfo::LLVMDILocationGetScope(location.0) })
-}
+impl Function {
+    /// The variables that debug info keeps even if no record describes them. A front end lists them
+    /// only when it optimises.
+    pub fn retained_variables(self) -> Vec<Variable> {
+        let found =
+            self.subprogram().map(|_| unsafe { ffi::retained_variables(self.raw().cast()) });
+        let own = |node: usize| Variable { description: node as _, inlined_at: null_mut() };
+        found.into_iter().flatten().map(own).collect()
+    }
 
-/// A scope and those around it, up to its function.
-fn outwards(scope: LLVMMetadataRef) -> impl Iterator<Item = LLVMMetadataRef> {
-    successors(Some(scope), |&scope| non_null(unsafe { ffi::parent_scope(scope.cast()) }.cast()))
+    /// Adds a variable that has no location, and whose type is a union. Each member has a name, and
+    /// points to the type of a variable, or else to `void`.
+    pub fn retain_union(self, name: &str, members: Vec<(String, Option<Variable>)>) {
+        assert!(self.subprogram().is_some());
+        let raw = |(name, model): (String, Option<Variable>)| ffi::RawMember {
+            name,
+            model: model.map_or(null_mut(), |model| model.description.cast()),
+        };
+        let members: Vec<ffi::RawMember> = members.into_iter().map(raw).collect();
+        unsafe { ffi::retain_union(self.raw_mut().cast(), name, &members) }
+    }
 }

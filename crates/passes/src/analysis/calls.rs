@@ -53,10 +53,19 @@ fn sources_of(value: Value) -> Option<Vec<Value>> {
 }
 
 /// `functions`, and all their direct and transitive callers.
-pub(crate) fn with_callers(mut functions: Vec<Function>) -> HashSet<Function> {
+pub(crate) fn with_callers(functions: Vec<Function>) -> HashSet<Function> {
+    with_callers_except(functions, |_| false)
+}
+
+/// Like [`with_callers`], but neither includes nor passes through a function that `is_barrier`.
+pub(crate) fn with_callers_except(
+    mut functions: Vec<Function>,
+    is_barrier: impl Fn(Function) -> bool,
+) -> HashSet<Function> {
     let mut found: HashSet<Function> = HashSet::new();
     while let Some(function) = functions.pop() {
-        if found.insert(function) {
+        if !found.contains(&function) && !is_barrier(function) {
+            found.insert(function);
             functions.extend(function.call_sites().map(|call| call.instruction().function()));
         }
     }

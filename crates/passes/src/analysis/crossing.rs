@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::graph::Graph;
 
 /// An instruction, by its block and its place there, counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Point {
     pub(crate) block: usize,
     pub(crate) index: usize,
@@ -37,6 +37,17 @@ impl Crossings {
         overwrites: &[Point],
         uses: &[Point],
     ) -> Vec<Option<bool>> {
+        let fates = self.marks_passed(start, overwrites, uses).into_iter();
+        fates.map(|fate| fate.map(|mark| mark.is_some())).collect()
+    }
+
+    /// Like [`Self::reach`], but names a marked instruction that is passed.
+    pub(crate) fn marks_passed(
+        &self,
+        start: Point,
+        overwrites: &[Point],
+        uses: &[Point],
+    ) -> Vec<Option<Option<Point>>> {
         let mut uses_in: HashMap<usize, Vec<usize>> = HashMap::new();
         uses.iter()
             .zip(0..)
@@ -50,22 +61,26 @@ impl Crossings {
         let roots = exposed.flat_map(|block| self.predecessors.successors(block)).collect();
         let live_out: HashSet<usize> = self.predecessors.spread(roots, passes).collect();
 
-        let mut fates: Vec<Option<bool>> = vec![None; uses.len()];
+        let mut fates: Vec<Option<Option<Point>>> = vec![None; uses.len()];
         let mut seen: HashSet<(usize, bool)> = HashSet::new();
-        let mut pending = vec![(start, false)];
-        while let Some((from, has_crossed)) = pending.pop() {
-            let (end, mark) = (first_after(overwrites, from), first_after(&self.marked, from));
+        let mut pending = vec![(start, None)];
+        while let Some((from, passed)) = pending.pop() {
+            let end = first_after(overwrites, from);
+            let mark = first_after(&self.marked, from).map(|index| Point { index, ..from });
             for &number in uses_in.get(&from.block).into_iter().flatten() {
                 let index = uses[number].index;
                 if index > from.index && end.is_none_or(|end| index <= end) {
-                    let crosses = has_crossed || mark.is_some_and(|mark| mark < index);
-                    fates[number] = fates[number].max(Some(crosses));
+                    let passed = passed.or(mark.filter(|mark| mark.index < index));
+                    fates[number] = fates[number].max(Some(passed));
                 }
             }
             if end.is_none() && live_out.contains(&from.block) {
-                let crosses = has_crossed || mark.is_some();
-                let next = self.flow.successors(from.block).filter(|&b| seen.insert((b, crosses)));
-                pending.extend(next.map(|block| (Point { block, index: 0 }, crosses)));
+                let passed = passed.or(mark);
+                let next = self
+                    .flow
+                    .successors(from.block)
+                    .filter(|&b| seen.insert((b, passed.is_some())));
+                pending.extend(next.map(|block| (Point { block, index: 0 }, passed)));
             }
         }
         fates

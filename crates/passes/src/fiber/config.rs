@@ -11,6 +11,8 @@ pub struct Options {
     /// If present, the pass changes nothing, and reports what may go wrong.
     pub check: Option<Severity>,
     pub quiet: bool,
+    /// Words such as `no-held-lock`.
+    pub warnings: Vec<String>,
     /// Functions that suspend, beside those that the source marks.
     pub suspend_names: Vec<String>,
     /// Whether the compiler writes its x86 assembly in Intel's syntax, as with `-masm=intel`.

@@ -1,7 +1,8 @@
-//! The functions that the user has named as suspend points.
+//! The suspend points: the functions that the user has named, and those of the libraries we know.
 
 use std::collections::HashSet;
 
+use super::libraries;
 use wasmlower_ir::{Function, Module};
 
 /// The name of the function attribute. The source attribute reaches the IR as an annotation with
@@ -10,6 +11,7 @@ const MARK: &str = "user_fiber_suspendpoint";
 
 pub(super) struct Marks {
     functions: HashSet<Function>,
+    known: HashSet<Function>,
     /// Whether the source declares a suspend point that is reached only through a pointer.
     is_annotated: bool,
 }
@@ -28,18 +30,26 @@ impl Marks {
 
         let annotated = module.annotated_with(MARK);
         let by_annotation = annotated.iter().filter_map(|symbol| symbol.as_function());
+        // On Wasm, a fiber stays on its thread.
+        let candidates =
+            module.functions().filter(|f| !module.targets_wasm() && f.value().is_used());
         Self {
+            known: candidates.filter(|&function| libraries::is_suspend_point(function)).collect(),
             functions: marked.filter(is_referred_to).chain(by_annotation).collect(),
             is_annotated: !annotated.is_empty(),
         }
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.functions.is_empty() && !self.is_annotated
+        self.known.is_empty() && !self.has_users_own()
+    }
+
+    pub(super) fn has_users_own(&self) -> bool {
+        !self.functions.is_empty() || self.is_annotated
     }
 
     pub(super) fn contains(&self, function: Function) -> bool {
-        self.functions.contains(&function)
+        self.functions.contains(&function) || self.known.contains(&function)
     }
 
     /// Turns each mark into the attribute, because an annotation keeps a dead function alive.

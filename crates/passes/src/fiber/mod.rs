@@ -18,13 +18,14 @@
 //! know to be harmless, because inlining can move code that knows nothing of fibers next to a
 //! suspend.
 //!
-//! 1. `marks` finds the functions that the user has marked with `user_fiber_suspendpoint`. If the
-//!    module has none, the pass stops here, unless `-wasmlower-fiber=all` asks it to treat every
-//!    module. The marks also enable warnings, but do not limit which accesses are rewritten.
+//! 1. `marks` finds the suspend points: the functions that the user has marked with
+//!    `user_fiber_suspendpoint`, and those that `libraries` knows. If the module has none, the pass
+//!    stops here, unless `-wasmlower-fiber=all` asks it to treat every module. Suspend points also
+//!    enable warnings, but do not limit which accesses are rewritten.
 //! 2. `thread` finds the instructions whose result depends on the running thread.
 //! 3. `report` warns of what the pass cannot fix, such as a pointer to a thread-local that the
-//!    program itself saves. In check-only mode it also lists the accesses at risk, and the pass
-//!    stops here.
+//!    program itself saves, or a lock that it holds. In check-only mode it also lists the accesses
+//!    at risk, and the pass stops here.
 //! 4. `constants` weakens the `memory` attributes that would let LLVM reuse the result of a
 //!    function like `pthread_self` after a suspend.
 //! 5. `block_scope` handles a `thread_local` that is declared inside a function, which the new
@@ -43,6 +44,7 @@
 mod block_scope;
 mod config;
 mod constants;
+mod libraries;
 mod marks;
 mod recompute;
 mod reload;
@@ -81,20 +83,28 @@ pub(crate) fn run(
     let marks = Marks::find(module, &config.suspend_names);
     let was_treated = module.flag(TREATED).is_some();
     config.all |= was_treated && config.is_linking;
+    let levels = report::Levels::read(module, &options.warnings)?;
     if marks.is_empty() && !config.all {
         return Ok(());
     }
 
     let sources = Sources::find(module);
-    let report =
-        report::Report { module, config: &config, marks: &marks, sources: &sources, was_treated };
+    let report = report::Report {
+        module,
+        config: &config,
+        levels: &levels,
+        marks: &marks,
+        sources: &sources,
+        was_treated,
+    };
     if let Some(severity) = config.check {
         return report.check(severity, reporter);
     }
-    report.warn(reporter);
+    report.warn(reporter)?;
 
     let start = Checkpoint::now();
     marks.record(module);
+    levels.record(module);
     constants::weaken(module, &marks);
     rewrite(module, &sources.functions_to_rewrite(module), &config, &marks, reporter);
     if !was_treated && (start.was_edited_since() || !marks.is_empty() || module.is_for_lto()) {

@@ -1,17 +1,20 @@
 //! Which calls may suspend the fiber.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
+use super::libraries;
 use super::marks::Marks;
-use crate::analysis::calls::with_callers;
+use crate::analysis::calls::with_callers_except;
 use wasmlower_ir::{Call, Function, Instruction, Module, Opcode};
 
-/// What to assume of a callee whose body we cannot see. At every level, a marked function suspends,
-/// and so does an indirect call in a module that has a mark.
+/// What to assume of a callee whose body we cannot see. At every level, a suspend point suspends.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Doubt {
     /// It does not suspend. This is for warnings, where false alarms must be rare.
     None,
+    /// It suspends if it is called through a pointer, in a module in which the user has marked a
+    /// suspend point. This is for the warning about saved pointers, which are seldom right.
+    Indirect,
     /// It suspends unless it belongs to the C or C++ library. This is for reports under `all`.
     Foreign,
     /// It suspends. This is for rewriting, which must miss nothing.
@@ -19,6 +22,7 @@ pub(super) enum Doubt {
 }
 
 pub(super) struct Suspends {
+    points: HashSet<Function>,
     functions: HashSet<Function>,
     indirect: bool,
     doubt: Doubt,
@@ -27,12 +31,13 @@ pub(super) struct Suspends {
 impl Suspends {
     pub(super) fn infer(module: Module, marks: &Marks, doubt: Doubt) -> Self {
         let is_suspect = |function: Function| match doubt {
-            Doubt::None => false,
+            Doubt::None | Doubt::Indirect => false,
             Doubt::Foreign => function.is_declaration() && !is_runtime(function),
             Doubt::Opaque => function.is_declaration() || function.is_interposable(),
         };
-        let indirect = doubt != Doubt::None || !marks.is_empty();
-        let mut suspends = Self { functions: HashSet::new(), indirect, doubt };
+        let indirect = doubt != Doubt::None && (doubt != Doubt::Indirect || marks.has_users_own());
+        let points = module.functions().filter(|&function| marks.contains(function)).collect();
+        let mut suspends = Self { points, functions: HashSet::new(), indirect, doubt };
 
         let is_source = |f: Function| {
             marks.contains(f)
@@ -40,7 +45,8 @@ impl Suspends {
                 || f.calls().any(|call| suspends.by(call))
         };
         let sources: Vec<Function> = module.functions().filter(|&f| is_source(f)).collect();
-        suspends.functions = with_callers(sources);
+        suspends.functions =
+            with_callers_except(sources, |f| doubt != Doubt::Opaque && libraries::is_round_trip(f));
         suspends
     }
 
@@ -50,6 +56,25 @@ impl Suspends {
 
     pub(super) fn within(&self, function: Function) -> bool {
         self.functions.contains(&function)
+    }
+
+    pub(super) fn is_point(&self, function: Function) -> bool {
+        self.points.contains(&function)
+    }
+
+    /// The nearest call under `suspend` that is the reason why it may suspend.
+    pub(super) fn innermost(&self, suspend: Instruction) -> Instruction {
+        let (mut pending, mut seen) = (VecDeque::from([suspend]), HashSet::new());
+        while let Some(call) = pending.pop_front() {
+            let callee = call.as_call().and_then(Call::called_function);
+            let Some(callee) = callee.filter(|&f| !f.is_declaration() && !self.is_point(f)) else {
+                return call;
+            };
+            if seen.insert(callee) {
+                pending.extend(callee.instructions().filter(|&inner| self.at(inner)));
+            }
+        }
+        suspend
     }
 
     fn by(&self, call: Call) -> bool {

@@ -1,98 +1,91 @@
-//! Where a function keeps pointers in memory, and when it reads them back.
+//! Names for memory locations, by which two accesses in unoptimised code can be seen to be the same.
 
 use std::collections::HashMap;
+use std::iter::once;
 
-use crate::analysis::crossing::{Crossings, Point};
-use crate::analysis::flow::Flow;
-use crate::fiber::suspends::Suspends;
 use wasmlower_ir::{Function, Instruction, Module, Opcode, Value};
 
 /// The most offsets in a [`Place`]. Each pointer that is followed takes one, and
 /// `task->context->cache` follows two.
-const MOST_STEPS: usize = 4;
+const MOST_OFFSETS: usize = 4;
+/// The most loads that are looked through, those of [`Places::copies`] included.
+const MOST_LOADS: usize = 16;
 
-/// A memory location, named by a chain of offsets from `root` with a load between each two. The
-/// offset that is applied last comes first in the list.
+/// A memory location, named by a chain of offsets from `root` with a load between each two.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Place {
     pub(super) root: Value,
-    offsets: Vec<i64>,
+    pub(super) path: Path,
 }
+
+/// Never empty.
+pub(super) type Path = Vec<i64>;
 
 impl Place {
-    pub(super) fn at(address: Value, module: Module) -> Self {
-        let (root, offset) = address.base_and_offset(module);
-        let mut place = Self { root, offsets: vec![offset] };
-        while let Some(load) = place.root.as_instruction().filter(|i| i.opcode() == Opcode::Load)
-            && place.offsets.len() < MOST_STEPS
-        {
-            let (root, offset) = load.operand(0).base_and_offset(module);
-            place.root = root;
-            place.offsets.push(offset);
-        }
-        place
+    /// The way to this place from the address of `start`, if it lies at or after that.
+    pub(super) fn path_from(&self, start: &Self) -> Option<Path> {
+        let (last, leading) = start.path.split_last()?;
+        let (first, rest) = self.path.strip_prefix(leading)?.split_first()?;
+        (self.root == start.root && first >= last)
+            .then(|| once(first - last).chain(rest.iter().copied()).collect())
+    }
+
+    /// The reverse of [`Self::path_from`].
+    pub(super) fn follow(&self, path: &[i64]) -> Option<Self> {
+        let ((last, leading), (first, rest)) = (self.path.split_last()?, path.split_first()?);
+        let path: Path = [leading, &[last.checked_add(*first)?], rest].concat();
+        (path.len() <= MOST_OFFSETS).then_some(Self { root: self.root, path })
     }
 }
 
-#[derive(Default)]
-struct Traffic {
-    loads: Vec<Instruction>,
-    /// Stores, and calls that are given the place's address.
-    overwrites: Vec<Point>,
+pub(super) struct Places {
+    module: Module,
+    /// The allocas that only ever hold one pointer, such as a parameter, with that pointer.
+    copies: HashMap<Value, Value>,
 }
 
-/// One function, indexed for following values through it.
-pub(super) struct Body {
-    crossings: Crossings,
-    points: HashMap<Instruction, Point>,
-    traffic: HashMap<Place, Traffic>,
-}
+impl Places {
+    pub(super) fn of(function: Function) -> Self {
+        let objects =
+            function.entry().instructions().map(Instruction::value).filter(|v| v.is_alloca());
+        let copies = objects.filter_map(|object| Some((object, only_value_of(object)?))).collect();
+        Self { module: function.module(), copies }
+    }
 
-impl Body {
-    pub(super) fn of(function: Function, suspends: &Suspends) -> Self {
-        let (flow, module) = (Flow::of(function), function.module());
-        let pointer = module.pointer();
-        let points = flow.points();
-        let mut traffic: HashMap<Place, Traffic> = HashMap::new();
-        let mut marked: Vec<Point> = Vec::new();
-        for instruction in function.instructions() {
-            let point = points[&instruction];
-            marked.extend(suspends.at(instruction).then_some(point));
-            let written = match instruction.opcode() {
-                Opcode::Load if instruction.ty() == pointer => {
-                    let place = Place::at(instruction.operand(0), module);
-                    traffic.entry(place).or_default().loads.push(instruction);
-                    continue;
-                }
-                Opcode::Store => vec![instruction.operand(1)],
-                _ => instruction.as_call().map(|call| call.arguments()).unwrap_or_default(),
+    /// `None` unless `address` is a pointer.
+    pub(super) fn at(&self, mut address: Value) -> Option<Place> {
+        (address.ty() == self.module.pointer()).then_some(())?;
+        let (mut path, mut offset) = (Path::new(), 0_i64);
+        for _ in 0..MOST_LOADS {
+            let (base, step) = address.base_and_offset(self.module);
+            (address, offset) = (base, offset.wrapping_add(step));
+            let Some(load) = base.as_instruction().filter(|i| i.opcode() == Opcode::Load) else {
+                break;
             };
-            for address in written.into_iter().filter(|address| address.ty() == pointer) {
-                traffic.entry(Place::at(address, module)).or_default().overwrites.push(point);
+            match self.copies.get(&load.operand(0)).filter(|copy| copy.ty() == base.ty()) {
+                Some(&original) => address = original,
+                None if path.len() + 1 == MOST_OFFSETS || load.operand(0).ty() != base.ty() => {
+                    break;
+                }
+                None => {
+                    path.insert(0, offset);
+                    (address, offset) = (load.operand(0), 0);
+                }
             }
         }
-        Self { crossings: Crossings::new(flow.graph, marked), points, traffic }
+        path.insert(0, offset);
+        Some(Place { root: address, path })
     }
+}
 
-    /// Each use of an instruction or a parameter, with whether a suspend may come before it.
-    pub(super) fn uses_of(&self, value: Value) -> Vec<((Instruction, u32), bool)> {
-        let definition = value.as_instruction().map_or(Point::ENTRY, |i| self.points[&i]);
-        let uses = value.uses();
-        let point =
-            |&(user, operand): &(Instruction, u32)| self.points[&user.place_of_use(operand)];
-        let points: Vec<Point> = uses.iter().map(point).collect();
-        let reached = self.crossings.reach(definition, &[definition], &points);
-        uses.into_iter().zip(reached).filter_map(|(use_, fate)| Some((use_, fate?))).collect()
-    }
-
-    /// Each load that may read what `store` writes to `place`, with whether a suspend may come
-    /// between the two.
-    pub(super) fn loads_after(&self, store: Instruction, place: &Place) -> Vec<(Value, bool)> {
-        let Some(Traffic { loads, overwrites }) = self.traffic.get(place) else {
-            return Vec::new();
-        };
-        let points: Vec<Point> = loads.iter().map(|load| self.points[load]).collect();
-        let reached = self.crossings.reach(self.points[&store], overwrites, &points);
-        loads.iter().zip(reached).filter_map(|(load, fate)| Some((load.value(), fate?))).collect()
+fn only_value_of(object: Value) -> Option<Value> {
+    let is_harmless = |user: Instruction| {
+        user.opcode() == Opcode::Load
+            || user.as_call().is_some_and(|call| call.marked_object().is_some())
+    };
+    let mut others = object.uses().into_iter().filter(|&(user, _)| !is_harmless(user));
+    match (others.next()?, others.next()) {
+        ((store, 1), None) if store.opcode() == Opcode::Store => Some(store.operand(0)),
+        _ => None,
     }
 }

@@ -1,136 +1,275 @@
 //! Finds the pointers to a thread's state that the program keeps across a suspend and then uses.
 //!
-//! The search follows a pointer through offsets, variables and fields, into the functions that it
-//! is passed to, and out of the functions that compute and return it. Merely comparing such a
-//! pointer is not reported.
+//! The search follows a pointer through offsets, variables, fields and copies of whole objects, into
+//! the functions that get it or an object that holds it, and out of those that return it or store it
+//! for their caller. Merely comparing such a pointer is not reported.
 
 use std::collections::{HashMap, HashSet};
+use std::mem::discriminant;
 
-use super::places::{Body, Place};
+use indexmap::IndexSet;
+
+use super::body::{Access, Body, Encounter};
+use super::places::Place;
 use crate::fiber::suspends::Suspends;
-use crate::fiber::thread::{self, Sources, ThreadUse};
-use wasmlower_ir::{Function, Instruction, Module, Opcode, Value};
+use crate::fiber::thread::{self, Sources};
+use wasmlower_ir::{Call, Function, Instruction, Module, Opcode, Value};
 
-/// Following a store may take a walk through its whole function.
-const MOST_STORES: usize = 256;
+/// Following a place may take a walk through its whole function, so only this many are followed in
+/// each.
+const MOST_PLACES: usize = 256;
+/// A function is searched separately for this many of its calls, and once for all the others.
+const MOST_CALLS: usize = 32;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Fault {
+    pub(super) user: Instruction,
+    /// Where the program got the pointer, and from what.
+    pub(super) source: Instruction,
+    pub(super) subject: Value,
+    pub(super) suspend: Instruction,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Age {
     /// An address that the pass computes again at each use.
     Recomputed,
     /// A pointer that the program has kept, with no suspend since it was computed.
     Fresh,
-    /// A pointer that the program may have kept across a suspend.
-    Stale,
+    /// A pointer that the program may have kept across this suspend.
+    Stale(Instruction),
+}
+
+/// Where the search goes on when a function returns.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Callers {
+    /// The pointer comes from this function or from a callee, so every caller gets it.
+    All,
+    /// It came in through the call with this number in [`Search::calls`]. Other callers may pass
+    /// something else.
+    One(usize),
+    None,
+}
+
+/// What has the pointer.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Holder {
+    /// The pointer itself, or a small object in registers that has it at this offset.
+    Value(Value, u64),
+    /// A place in memory, from an instruction on, or else from the start of the function.
+    Memory(Place, Option<Instruction>),
 }
 
 #[derive(Clone, Copy)]
 struct Pointer {
-    value: Value,
     function: Function,
+    callers: Callers,
     age: Age,
+    source: Instruction,
     subject: Value,
-    /// Such a pointer is not followed out through a return, because the function's other callers
-    /// may pass something else.
-    is_from_parameter: bool,
 }
 
-pub(super) fn find(module: Module, sources: &Sources, suspends: &Suspends) -> Vec<ThreadUse> {
-    let mut search =
-        Search { sources, pending: Vec::new(), faults: HashMap::new(), stores: HashMap::new() };
+impl Pointer {
+    fn after(self, suspend: Option<Instruction>) -> Self {
+        let stale = suspend.filter(|_| self.age == Age::Fresh).map(Age::Stale);
+        Self { age: stale.unwrap_or(self.age), ..self }
+    }
+
+    fn kept(self) -> Self {
+        Self { age: if self.age == Age::Recomputed { Age::Fresh } else { self.age }, ..self }
+    }
+}
+
+/// In module order.
+pub(super) fn find(module: Module, sources: &Sources, suspends: &Suspends) -> Vec<Fault> {
+    let mut search = Search {
+        module,
+        sources,
+        suspends,
+        bodies: HashMap::new(),
+        pending: Vec::new(),
+        calls: IndexSet::new(),
+        calls_of: HashMap::new(),
+        faults: HashMap::new(),
+    };
     for (source, subject) in sources.list(module) {
         let is_variable = subject.is_thread_local();
         if source.ty() == module.pointer() && (!is_variable || thread::is_plain_read(source)) {
             let age = if is_variable { Age::Recomputed } else { Age::Fresh };
-            let (value, function) = (source.value(), source.function());
-            search.pending.push(Pointer {
-                value,
-                function,
+            let pointer = Pointer {
+                function: source.function(),
+                callers: Callers::All,
                 age,
+                source,
                 subject,
-                is_from_parameter: false,
-            });
+            };
+            search.pending.push((Holder::Value(source.value(), 0), pointer));
         }
     }
-
-    let mut bodies: HashMap<Function, Body> = HashMap::new();
-    let mut seen: HashSet<(Value, Age, bool)> = HashSet::new();
-    while let Some(pointer) = search.pending.pop() {
-        if !seen.insert((pointer.value, pointer.age, pointer.is_from_parameter)) {
-            continue;
-        }
-        let function = pointer.function;
-        let body = bodies.entry(function).or_insert_with(|| Body::of(function, suspends));
-        for ((user, operand), has_suspended) in body.uses_of(pointer.value) {
-            let is_stale = has_suspended && pointer.age != Age::Recomputed;
-            let age = if is_stale { Age::Stale } else { pointer.age };
-            search.follow(Pointer { age, ..pointer }, user, operand, body);
-        }
-    }
-
-    let functions = module.definitions().filter(|function| bodies.contains_key(function));
-    let instructions = functions.flat_map(Function::instructions);
-    instructions.filter_map(|user| Some((user, *search.faults.get(&user)?))).collect()
+    search.run();
+    let functions = module.definitions().filter(|function| search.bodies.contains_key(function));
+    functions
+        .flat_map(Function::instructions)
+        .filter_map(|user| search.faults.remove(&user))
+        .collect()
 }
 
 struct Search<'a> {
+    module: Module,
     sources: &'a Sources,
-    pending: Vec<Pointer>,
-    faults: HashMap<Instruction, Value>,
-    /// How many stores have been followed in each function.
-    stores: HashMap<Function, usize>,
+    suspends: &'a Suspends,
+    bodies: HashMap<Function, Body>,
+    pending: Vec<(Holder, Pointer)>,
+    /// The calls that the search has gone into, each with where it goes on after their function.
+    calls: IndexSet<(Call, Callers)>,
+    calls_of: HashMap<Function, usize>,
+    faults: HashMap<Instruction, Fault>,
 }
 
 impl Search<'_> {
-    fn follow(&mut self, pointer: Pointer, user: Instruction, operand: u32, body: &Body) {
-        let is_stale = pointer.age == Age::Stale;
-        let kept = Pointer { age: if is_stale { Age::Stale } else { Age::Fresh }, ..pointer };
-        match user.opcode() {
-            _ if thread::is_offset(user) => {
-                self.pending.push(Pointer { value: user.value(), ..pointer });
+    fn run(&mut self) {
+        let mut seen = HashSet::new();
+        let mut places_in: HashMap<(Function, Callers), usize> = HashMap::new();
+        while let Some((holder, pointer)) = self.pending.pop() {
+            let Pointer { function, callers, age, .. } = pointer;
+            if !seen.insert((holder.clone(), function, callers, discriminant(&age))) {
+                continue;
             }
-            Opcode::Phi | Opcode::Select => {
-                self.pending.push(Pointer { value: user.value(), ..kept });
-            }
-            Opcode::Store if operand == 0 => self.follow_store(kept, user, body),
-            Opcode::Ret if !pointer.is_from_parameter => {
-                self.pending.extend(pointer.function.call_sites().map(|call| Pointer {
-                    value: call.value(),
-                    function: call.instruction().function(),
-                    ..kept
-                }));
-            }
-            _ if is_stale
-                && (thread::is_dereference(user, operand) || user.as_call().is_some()) =>
-            {
-                self.faults.insert(user, pointer.subject);
-            }
-            _ => {
-                let callee = user.as_call().and_then(|call| call.called_function());
-                if let Some(function) = callee.filter(|callee| !callee.is_declaration())
-                    && let Some(value) = function.parameters().nth(operand as usize)
-                {
-                    self.pending.push(Pointer { value, function, is_from_parameter: true, ..kept });
+            match holder {
+                Holder::Value(value, offset) => {
+                    for ((user, operand), suspend) in self.body(function).uses_of(value) {
+                        self.follow_use(user, operand, offset, pointer.after(suspend));
+                    }
+                }
+                Holder::Memory(place, start) => {
+                    let count = places_in.entry((function, callers)).or_default();
+                    *count += 1;
+                    if *count <= MOST_PLACES && !self.is_thread_local(&place) {
+                        for encounter in self.body(function).encounters(&place, start) {
+                            self.follow_access(
+                                &place,
+                                &encounter,
+                                pointer.after(encounter.suspend),
+                            );
+                        }
+                    }
                 }
             }
         }
     }
 
-    fn follow_store(&mut self, pointer: Pointer, store: Instruction, body: &Body) {
-        let count = self.stores.entry(pointer.function).or_default();
-        *count += 1;
-        if *count > MOST_STORES {
-            return;
-        }
-        let place = Place::at(store.operand(1), pointer.function.module());
+    fn body(&mut self, function: Function) -> &Body {
+        self.bodies.entry(function).or_insert_with(|| Body::of(function, self.suspends))
+    }
+
+    /// After a suspend, a thread-local holds what the new thread put there.
+    fn is_thread_local(&self, place: &Place) -> bool {
         let root = place.root.as_instruction();
-        // After a suspend, a thread-local holds what the new thread put there.
-        if place.root.is_thread_local() || root.is_some_and(|i| self.sources.named_by(i).is_some())
-        {
-            return;
+        place.root.is_thread_local() || root.is_some_and(|i| self.sources.named_by(i).is_some())
+    }
+
+    fn follow_use(&mut self, user: Instruction, operand: u32, offset: u64, pointer: Pointer) {
+        let is_pointer = user.operand(operand).ty() == self.module.pointer();
+        let result = Holder::Value(user.value(), offset);
+        match (user.opcode(), pointer.age) {
+            _ if thread::is_offset(user) => self.pending.push((result, pointer)),
+            (Opcode::Phi | Opcode::Select, _) => self.pending.push((result, pointer.kept())),
+            (Opcode::ExtractValue, _) => {
+                if let Some(offset) = user.extracted_part(offset) {
+                    self.pending.push((Holder::Value(user.value(), offset), pointer));
+                }
+            }
+            (Opcode::Store, _) if operand == 0 => {
+                self.store(user.operand(1), &[offset as i64], user, pointer.kept());
+            }
+            (Opcode::Ret, _) => {
+                for (call, pointer) in self.leave(pointer.kept()) {
+                    self.pending.push((Holder::Value(call.value(), offset), pointer));
+                }
+            }
+            (_, Age::Stale(suspend))
+                if is_pointer
+                    && (thread::is_dereference(user, operand) || user.as_call().is_some()) =>
+            {
+                let Pointer { source, subject, .. } = pointer;
+                self.faults.entry(user).or_insert(Fault { user, source, subject, suspend });
+            }
+            _ => {
+                let callee = user.as_call().and_then(Call::called_function);
+                let defined = callee.filter(|callee| !callee.is_declaration());
+                if let Some(parameter) = defined.and_then(|f| f.parameters().nth(operand as usize))
+                {
+                    self.enter(user, Holder::Value(parameter, offset), pointer.kept());
+                }
+            }
         }
-        self.pending.extend(body.loads_after(store, &place).into_iter().map(|(value, is_late)| {
-            Pointer { value, age: if is_late { Age::Stale } else { pointer.age }, ..pointer }
-        }));
+    }
+
+    fn follow_access(&mut self, place: &Place, encounter: &Encounter, pointer: Pointer) {
+        let Encounter { instruction, access, ref path, .. } = *encounter;
+        match access {
+            Access::Load { size } => {
+                let word = self.module.size_of(self.module.pointer());
+                if let [offset] = path[..]
+                    && offset as u64 + word <= size
+                {
+                    self.pending.push((Holder::Value(instruction.value(), offset as u64), pointer));
+                }
+            }
+            Access::CopyFrom { .. } => {
+                self.store(instruction.operand(0), path, instruction, pointer);
+            }
+            Access::Lend { parameter } => {
+                let place = Place { root: parameter, path: path.clone() };
+                self.enter(instruction, Holder::Memory(place, None), pointer);
+            }
+            Access::Return => {
+                let index =
+                    pointer.function.parameters().position(|parameter| parameter == place.root);
+                if index.is_some() || place.root.is_constant() {
+                    for (call, pointer) in self.leave(pointer) {
+                        let address = index
+                            .map_or(Some(place.root), |index| call.arguments().get(index).copied());
+                        address.inspect(|&address| {
+                            self.store(address, path, call.instruction(), pointer);
+                        });
+                    }
+                }
+            }
+            Access::Overwrite { .. } => {}
+        }
+    }
+
+    /// From `instruction` on, the pointer is at the end of `path` from `address`.
+    fn store(&mut self, address: Value, path: &[i64], instruction: Instruction, pointer: Pointer) {
+        let start = self.body(pointer.function).places.at(address);
+        let place = start.and_then(|start| start.follow(path));
+        self.pending.extend(place.map(|place| (Holder::Memory(place, Some(instruction)), pointer)));
+    }
+
+    fn enter(&mut self, call: Instruction, holder: Holder, pointer: Pointer) {
+        let call = call.as_call().expect("only a call has parameters");
+        let function = call.called_function().expect("the call is direct");
+        let count = self.calls_of.entry(function).or_default();
+        if *count < MOST_CALLS {
+            *count += usize::from(self.calls.insert((call, pointer.callers)));
+        }
+        let callers =
+            self.calls.get_index_of(&(call, pointer.callers)).map_or(Callers::None, Callers::One);
+        self.pending.push((holder, Pointer { function, callers, ..pointer }));
+    }
+
+    /// The calls that the pointer's function returns to, each with the pointer as it is there.
+    fn leave(&self, pointer: Pointer) -> Vec<(Call, Pointer)> {
+        let calls: Vec<(Call, Callers)> = match pointer.callers {
+            Callers::All => {
+                pointer.function.call_sites().map(|call| (call, Callers::All)).collect()
+            }
+            Callers::One(number) => vec![self.calls[number]],
+            Callers::None => Vec::new(),
+        };
+        let at = |(call, callers): (Call, Callers)| {
+            (call, Pointer { function: call.instruction().function(), callers, ..pointer })
+        };
+        calls.into_iter().map(at).collect()
     }
 }
