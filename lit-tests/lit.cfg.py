@@ -95,6 +95,8 @@ config.substitutions += [
     ("%migrate", utility("migrate.py") + ' --directory "%t"'),
     ("%probes", utility("probes.py") + ' --directory "%t"'),
     ("%coroutines", utility("coroutines.py") + ' --directory "%t"'),
+    ("%suspended", utility("suspended.py") + ' --directory "%t"'),
+    ("%debug", utility("debug.py")),
     ("%other-targets", utility("other_targets.py") + ' --directory "%t"'),
     ("%stress", utility("stress.py") + ' --directory "%t"'),
     ("%wrong-host", utility("wrong_host.py")),

@@ -23,8 +23,8 @@ PRELUDE = r"""
 #include <string>
 #ifdef ORDINARY
 #define TASK __attribute__((noinline)) int
-#define SUSPEND touch(nullptr)
-#define SUSPEND_OR_THROW(fails) (touch(nullptr), Risky{fails}.await_resume())
+#define SUSPEND WAIT
+#define SUSPEND_OR_THROW(fails) (WAIT, Risky{fails}.await_resume())
 #define RETURN return
 #define RUN(call) call
 #else
@@ -32,7 +32,12 @@ PRELUDE = r"""
 #define SUSPEND co_await Tick{}
 #define SUSPEND_OR_THROW(fails) co_await Risky{fails}
 #define RETURN co_return
+#ifdef RELAYED
+Task relay(Task inner) { co_return co_await inner; }
+#define RUN(call) relay(relay(call)).run()
+#else
 #define RUN(call) call.run()
+#endif
 #endif
 struct Pair { unsigned low, high; };
 struct Mixed { bool flag; signed char tiny; unsigned short half; long whole; };
@@ -50,7 +55,9 @@ inline void print(int line, std::initializer_list<Named> variables) {
 }
 #ifdef ORACLE
 #define PROBE(...) print(__LINE__, {__VA_ARGS__})
+#define WAIT std::printf("WAIT %d %s\n", __LINE__, __func__)
 #else
+#define WAIT touch(nullptr)
 #define PROBE(...) probe()
 #endif
 """

@@ -1,22 +1,25 @@
-"""Gives gdb `$coro_frame(ADDRESS)`, because it cannot spell the name of a frame's type."""
+"""Commands that show suspended coroutines: coro-locals, coro-backtrace, coro-list and coro-rule.
 
-import gdb
+(gdb) source coro_frame.py
+(lldb) command script import coro_frame.py
+"""
 
+import sys
+from pathlib import Path
+from typing import Any
 
-class CoroFrame(gdb.Function):
-    """$coro_frame(ADDRESS) is the frame of the suspended coroutine at that address."""
+sys.path.append(str(Path(__file__).resolve().parent))
 
-    def invoke(self, *arguments: gdb.Value) -> gdb.Value:
-        (address,) = arguments
-        words = address.cast(gdb.lookup_type("void").pointer().pointer())
-        # The first word of a frame is the function that resumes it, or null once it has finished.
-        block = gdb.block_for_pc(int(words[0]))
-        while block and not block.function:
-            block = block.superblock
-        for symbol in block or []:
-            if symbol.name == "__coro_frame" and symbol.type:
-                return address.cast(symbol.type.pointer()).dereference()
-        raise gdb.GdbError("this coroutine has finished, or was compiled without -g")
+from wasmlower_coro.awaiters import add_rule as add_rule  # noqa: E402
 
 
-CoroFrame("coro_frame")
+def __lldb_init_module(debugger: Any, _: object) -> None:
+    from wasmlower_coro import in_lldb
+
+    in_lldb.register(debugger)
+
+
+if "gdb" in sys.modules:
+    from wasmlower_coro import in_gdb
+
+    in_gdb.register()

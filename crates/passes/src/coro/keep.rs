@@ -1,10 +1,12 @@
 //! `keep` mode: forces every variable to stay in memory, so that it is in the frame for as long as
-//! it is in scope.
+//! it is in scope. It also has a coroutine clear its frame's header as it is destroyed, so that a
+//! debugger can tell that whatever the allocator.
 
 use std::collections::{HashMap, HashSet};
 
+use super::table::Header;
 use wasmlower_ir::debug::{Selection, Variable};
-use wasmlower_ir::{Builder, Function, Value};
+use wasmlower_ir::{Builder, Call, Function, Value};
 
 const ESCAPE: &str = "";
 
@@ -35,4 +37,19 @@ pub(super) fn run(coroutine: Function) {
         let escape = builder.volatile_asm(coroutine.module().void(), ESCAPE, "r", &[object]);
         escape.add_flag("nounwind");
     }
+    if Header::of(begin).is_some_and(|header| !header.is_cleared) {
+        clear_when_destroyed(coroutine, begin.value());
+    }
+}
+
+fn clear_when_destroyed(coroutine: Function, frame: Value) {
+    let module = coroutine.module();
+    let frees = coroutine.calls().filter(|call| call.is_intrinsic("llvm.coro.free"));
+    for free in frees.collect::<Vec<Call>>() {
+        let builder = Builder::before(free.instruction());
+        for offset in [0, module.size_of(module.pointer())] {
+            builder.store_volatile(module.pointer().zero(), builder.offset(frame, offset));
+        }
+    }
+    Header::note_clearing(coroutine);
 }

@@ -35,7 +35,8 @@
 //!    only keeps the others up to date. `shielded` defines that form.
 //! 4. `after` runs just after the splitter. It replaces each reload in a record by a read of the
 //!    slot, so that the record needs only the frame pointer. It also gives the frame's fields
-//!    source names.
+//!    source names, and has `table` record what the frame holds at each suspend, for the debugger
+//!    commands that show a suspended coroutine.
 //! 5. `elision` deals with a frame that the optimiser is about to break up into registers, after
 //!    the coroutine has been inlined. It makes the records name the stored values instead of the
 //!    slots.
@@ -55,6 +56,7 @@ mod formula;
 mod keep;
 mod markers;
 mod shielded;
+mod table;
 
 use wasmlower_ir::{Function, Module};
 

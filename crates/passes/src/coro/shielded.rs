@@ -15,11 +15,11 @@
 //!
 //! `before` writes *pending* records for the splitter. `after` turns those that refer to the frame
 //! into *resolved* records, and the others into ordinary ones. `finish` makes the resolved ones
-//! ordinary too.
+//! ordinary too. The pending records that only serve the table of suspends end in `after`.
 
 use super::formula::Formula;
 use wasmlower_ir::debug::{Kind, Placed, Record, Selection};
-use wasmlower_ir::{Builder, Function, Instruction, Module, Opcode, Value};
+use wasmlower_ir::{Builder, Function, Instruction, Location, Module, Opcode, Value};
 
 /// The note on a module that may contain shielded records.
 const OPEN: &str = "wasmlower.coro.transit";
@@ -32,11 +32,15 @@ const SPLIT: &str = "wasmlower.coro.split";
 
 const PENDING: u64 = 0xC0F1;
 const RESOLVED: u64 = 0xC0F2;
+const SNAPSHOT: u64 = 0xC0F3;
+const AWAITER: u64 = 0xC0F4;
+/// The tag of the instruction that [`mark_suspend`] inserts.
+const SUSPEND: u64 = 0xC0F5;
 const KIND_SHIFT: u32 = 48;
-const LINE_SHIFT: u32 = 16;
+const PURPOSE_SHIFT: u32 = 16;
 
 /// A formula with more values than this is dropped, because the tag has one bit for each.
-pub(super) const MOST_VALUES: usize = LINE_SHIFT as usize;
+pub(super) const MOST_VALUES: usize = PURPOSE_SHIFT as usize;
 
 /// The contents of a pending record.
 pub(super) struct Pending {
@@ -44,39 +48,74 @@ pub(super) struct Pending {
     pub(super) frame: Value,
     /// The values that were defined before some suspend.
     pub(super) crossing: Vec<Value>,
-    /// The line on which the variable got this value, or 0 if it never has another.
-    pub(super) line: u32,
+    pub(super) purpose: Purpose,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    /// The variable has this value from here on. It got it on `line`, which is 0 if it never has
+    /// another.
+    Statement { line: u32 },
+    /// The variable has this value at the suspends with these numbers.
+    Snapshot { first: u16, last: u16 },
+    /// The formula is the address of a suspend's awaiter, whose size is 0 if it is unknown. The
+    /// record's variable means nothing.
+    Awaiter { suspend: u16, size: u16 },
+}
+
+impl Purpose {
+    fn of(record: &Record) -> Option<Self> {
+        let [first, _, ..] = record.expression.operands[..] else { return None };
+        let tag = first.as_number()?;
+        let details = (tag >> PURPOSE_SHIFT) as u32;
+        let (high, low) = ((details >> 16) as u16, details as u16);
+        match tag >> KIND_SHIFT {
+            PENDING => Some(Self::Statement { line: details }),
+            SNAPSHOT => Some(Self::Snapshot { first: high, last: low }),
+            AWAITER => Some(Self::Awaiter { suspend: high, size: low }),
+            _ => None,
+        }
+    }
+
+    fn kind_and_details(self) -> (u64, u64) {
+        let pair = |high: u16, low: u16| u64::from(high) << 16 | u64::from(low);
+        match self {
+            Self::Statement { line } => (PENDING, line.into()),
+            Self::Snapshot { first, last } => (SNAPSHOT, pair(first, last)),
+            Self::Awaiter { suspend, size } => (AWAITER, pair(suspend, size)),
+        }
+    }
 }
 
 impl Pending {
     pub(super) fn is_in(record: &Record) -> bool {
-        tag_of(record, PENDING).is_some()
+        Purpose::of(record).is_some()
     }
 
     pub(super) fn read(record: &Record) -> Option<Self> {
-        let tag = tag_of(record, PENDING)?;
-        let [_, frame, ref values @ ..] = record.expression.operands[..] else { return None };
+        let purpose = Purpose::of(record)?;
+        let [tag, frame, ref values @ ..] = record.expression.operands[..] else { return None };
+        let tag = tag.as_number()?;
         let bits = (0..MOST_VALUES).map(|bit| tag >> bit & 1 != 0);
         let crossing = values.iter().zip(bits).filter_map(|(&v, is_set)| is_set.then_some(v));
         let formula = Formula::of_value(&record.expression)?;
-        Some(Self {
-            formula,
-            frame,
-            crossing: crossing.collect(),
-            line: (tag >> LINE_SHIFT) as u32,
-        })
+        Some(Self { formula, frame, crossing: crossing.collect(), purpose })
     }
 
     pub(super) fn write(&self, record: &Record, next: Instruction) {
         let mut expression = self.formula.to_list(&[self.frame, self.frame]);
         let values = &expression.operands[2..];
         if values.is_empty() || values.len() > MOST_VALUES {
-            return Formula::default().state(record, next);
+            if matches!(self.purpose, Purpose::Statement { .. }) {
+                Formula::default().state(record, next);
+            }
+            return;
         }
         let bits =
             values.iter().zip(0..).map(|(v, bit)| u64::from(self.crossing.contains(v)) << bit);
-        let details = bits.sum::<u64>() | u64::from(self.line) << LINE_SHIFT;
-        expression.operands[0] = tag(next.function().module(), PENDING, details);
+        let (kind, details) = self.purpose.kind_and_details();
+        let details = bits.sum::<u64>() | details << PURPOSE_SHIFT;
+        expression.operands[0] = tag(next.function().module(), kind, details);
         Record { kind: Kind::Value, expression, ..record.clone() }.insert_before(next);
     }
 }
@@ -110,6 +149,23 @@ pub(super) fn add_padding(next: Instruction) {
     Builder::before(next).freeze(tag(next.function().module(), PENDING, 0));
 }
 
+/// Inserts an instruction after `suspend` that has its location and holds `details`, for
+/// [`suspend_marked_by`] to find once the suspend is gone. [`leave`] removes it.
+pub(super) fn mark_suspend(suspend: Instruction, details: u32) -> Instruction {
+    let tag = tag(suspend.function().module(), SUSPEND, details.into());
+    let next = suspend.next().expect("a call does not end a block");
+    let mark = Builder::before(next).at(Location::of(suspend)).freeze(tag);
+    mark.as_instruction().expect("a freeze is not folded")
+}
+
+pub(super) fn suspend_marked_by(instruction: Instruction) -> Option<u32> {
+    frozen_tag(instruction).filter(|tag| tag >> KIND_SHIFT == SUSPEND).map(|tag| tag as u32)
+}
+
+fn frozen_tag(instruction: Instruction) -> Option<u64> {
+    (instruction.opcode() == Opcode::Freeze).then(|| instruction.operand(0).as_number())?
+}
+
 /// Notes that `coroutine` has pending records.
 pub(super) fn enter(coroutine: Function) {
     coroutine.set_note(RAMP, Some(&coroutine.name()));
@@ -120,15 +176,21 @@ pub(super) fn has_entered(function: Function) -> bool {
     function.note(RAMP).is_some()
 }
 
+/// The name of the coroutine that `function` is or was split from.
+pub(super) fn ramp_of(function: Function) -> Option<String> {
+    function.note(RAMP)
+}
+
 /// Whether `function` was split from a coroutine and is not its ramp.
 pub(super) fn is_resume(function: Function) -> bool {
     function.note(RAMP).is_some_and(|ramp| function.name().trim_end_matches(".noalloc") != ramp)
 }
 
-/// Undoes [`enter`] and [`add_padding`], once the function's pending records have been resolved.
+/// Undoes [`enter`], [`add_padding`] and [`mark_suspend`], once the function's pending records have been resolved.
 pub(super) fn leave(function: Function) {
-    let padding = tag(function.module(), PENDING, 0);
-    let is_padding = |i: &Instruction| i.opcode() == Opcode::Freeze && i.operand(0) == padding;
+    let is_padding = |&i: &Instruction| {
+        frozen_tag(i) == Some(PENDING << KIND_SHIFT) || suspend_marked_by(i).is_some()
+    };
     function
         .instructions()
         .filter(is_padding)

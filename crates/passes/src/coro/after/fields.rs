@@ -7,9 +7,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crate::coro::formula::{Formula, Term};
-use crate::coro::shielded::Pending;
 use wasmlower_ir::debug::{Record, Variable, op};
-use wasmlower_ir::{Function, Module};
+use wasmlower_ir::{Function, Module, Value};
 
 const FRAME: &str = "__coro_frame";
 
@@ -30,10 +29,11 @@ impl Fields {
         &mut self,
         record: &Record,
         formula: &Formula,
-        pending: &Pending,
+        frame: Value,
+        line: u32,
         module: Module,
     ) {
-        let (frame, start) = pending.frame.base_and_offset(module);
+        let (frame, start) = frame.base_and_offset(module);
         let Some((_, offset)) = formula.as_address(record).filter(|&(base, _)| base == frame)
         else {
             return;
@@ -43,7 +43,7 @@ impl Fields {
             && occupants.iter().all(|other| other.record.variable != record.variable)
         {
             let is_object = formula.0.last() == Some(&Term::Apply(vec![op::DEREF]));
-            occupants.push(Occupant { record: record.clone(), line: pending.line, is_object });
+            occupants.push(Occupant { record: record.clone(), line, is_object });
         }
     }
 

@@ -13,7 +13,8 @@ use once_cell::unsync::Lazy;
 use self::fields::Fields;
 use super::formula::Formula;
 use super::markers;
-use super::shielded::{self, Pending};
+use super::shielded::{self, Pending, Purpose};
+use super::table::Table;
 use wasmlower_ir::debug::{Kind, Placed, Record, Selection, Variable, op};
 use wasmlower_ir::{Call, Dominators, Function, Instruction, Module, Opcode, Value};
 
@@ -37,6 +38,7 @@ pub(super) fn run(function: Function) {
         locals: HashMap::new(),
     };
     let mut fields = Fields::default();
+    let mut table = Table::start(function, &records);
     let mut frames: HashSet<Value> = HashSet::new();
     let mut statements: Vec<Statement> = Vec::new();
     let mut incomplete: HashSet<(Variable, Instruction)> = HashSet::new();
@@ -44,9 +46,16 @@ pub(super) fn run(function: Function) {
     for placed in records {
         let (record, next) = (&placed.record, placed.position());
         let (formula, frame) = if let Some(pending) = Pending::read(record) {
-            let formula = resolver.resolve(&pending, next);
-            fields.note(record, &formula, &pending, function.module());
             frames.insert(pending.frame);
+            let Purpose::Statement { line } = pending.purpose else {
+                if let Some(table) = &mut table {
+                    table.add(record, pending.purpose, &resolver.resolve(&pending, next));
+                }
+                placed.erase();
+                continue;
+            };
+            let formula = resolver.resolve(&pending, next);
+            fields.note(record, &formula, pending.frame, line, function.module());
             if formula.is_nowhere() && pending.crossing.iter().any(|value| value.ty().is_float()) {
                 incomplete.insert((record.variable, next));
             }
@@ -62,6 +71,7 @@ pub(super) fn run(function: Function) {
         };
         statements.push(Statement { placed, formula, frame });
     }
+    table.into_iter().for_each(Table::write);
     // We lose a floating-point value that the splitter recomputes, though the program still uses it.
     // lldb would show that part of a variable as 0, so we drop the other parts too.
     for Statement { placed, formula, .. } in &mut statements {

@@ -4,6 +4,7 @@
 //! pointer.
 
 use crate::coro::formula::Formula;
+use crate::coro::table::Float;
 use wasmlower_ir::debug::op;
 use wasmlower_ir::{Instruction, Module, Opcode, Predicate, TypeKind, Value};
 
@@ -13,13 +14,22 @@ const MOST_STEPS: usize = 12;
 /// Expresses `value` in terms of values that the splitter would spill, as far as DWARF can.
 pub(super) fn expand(value: Value, module: Module) -> Formula {
     let machine = Machine::of(module);
+    expand_by(value, |instruction| machine.step(instruction))
+}
+
+/// Like [`expand`], for the table of suspends, whose formulas can also compute with floats.
+pub(super) fn expand_for_table(value: Value, module: Module) -> Formula {
+    let machine = Machine::of(module);
+    expand_by(value, |i| machine.step(i).or_else(|| machine.float_step(i)))
+}
+
+fn expand_by(value: Value, step: impl Fn(Instruction) -> Option<Formula>) -> Formula {
     let mut formula = Formula::of(value);
     let mut steps = 0;
     loop {
         let before = steps;
         formula = formula.substitute(|value| {
-            let step =
-                value.as_instruction().filter(|_| steps < MOST_STEPS).and_then(|i| machine.step(i));
+            let step = value.as_instruction().filter(|_| steps < MOST_STEPS).and_then(&step);
             steps += usize::from(step.is_some());
             step.unwrap_or_else(|| Formula::of(value))
         });
@@ -92,6 +102,37 @@ impl Machine {
         Some(self.truncate(result, bits))
     }
 
+    fn float_step(&self, instruction: Instruction) -> Option<Formula> {
+        use Opcode::*;
+        let bits = self.bits(instruction.value())?;
+        let operand = |index: u32| {
+            let value = instruction.operand(index);
+            Some(self.unsigned(value)?.then(&Float::Unpack.words(value.ty().ieee_bits()?)))
+        };
+        let binary = |code: u64| Some(apply(operand(0)?, operand(1)?, code));
+        let number = match instruction.opcode() {
+            FPToSI | FPToUI => {
+                return Some(self.truncate(operand(0)?.then(&Float::Truncate.words(bits)), bits));
+            }
+            FAdd => binary(op::PLUS)?,
+            FSub => binary(op::MINUS)?,
+            FMul => binary(op::MUL)?,
+            FDiv => binary(op::DIV)?,
+            FPExt | FPTrunc => operand(0)?,
+            FNeg => {
+                return Some(self.unsigned(instruction.operand(0))?.then(&[
+                    op::CONSTU,
+                    1 << (bits - 1),
+                    op::XOR,
+                ]));
+            }
+            SIToFP => self.signed(instruction.operand(0))?.then(&Float::FromSigned.words(bits)),
+            UIToFP => self.unsigned(instruction.operand(0))?,
+            _ => return None,
+        };
+        Some(number.then(&Float::Pack.words(instruction.ty().ieee_bits()?)))
+    }
+
     fn compare(&self, comparison: Instruction) -> Option<Formula> {
         use Predicate::*;
         let (code, is_signed) = match comparison.predicate() {
@@ -144,8 +185,7 @@ impl Machine {
             return Some(self.truncate(Formula::of(value), bits));
         }
         // The backend would extend a constant operand by the variable's sign.
-        let number = value.as_number().or(value.is_null().then_some(0))?;
-        Some(Formula::constant(number))
+        value.as_bits().map(Formula::constant)
     }
 
     fn signed(&self, value: Value) -> Option<Formula> {

@@ -44,12 +44,12 @@ impl Piece {
     }
 }
 
-/// Erases the records that `coverage` includes, and returns what they said.
-pub(super) fn take(
+/// The records that `coverage` includes, and what they say.
+pub(super) fn read(
     coroutine: Function,
     coverage: Coverage,
     points: &HashMap<Instruction, Point>,
-) -> Vec<Piece> {
+) -> (Vec<Placed>, Vec<Piece>) {
     let is_covered = |placed: &Placed| {
         let is_own = !placed.record.variable.is_inlined();
         placed.record.kind == Kind::Value || (coverage == Coverage::All && is_own)
@@ -69,7 +69,6 @@ pub(super) fn take(
             pieces.assign(part, formula.clone(), instruction.next_real());
         }
     }
-    taken.into_iter().for_each(Placed::erase);
 
     for piece in &mut pieces.list {
         let formulas = piece.assignments.iter().map(|assignment| &assignment.formula);
@@ -77,7 +76,7 @@ pub(super) fn take(
             formulas.filter(|formula| !formula.is_nowhere()).collect();
         piece.has_one_value = distinct.len() == 1;
     }
-    pieces.list
+    (taken, pieces.list)
 }
 
 #[derive(Default)]

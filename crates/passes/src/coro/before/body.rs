@@ -81,12 +81,17 @@ impl Body {
     /// Inserts padding between a suspend and the records that directly follow it. Without an
     /// instruction in between, the splitter would leave those records before the suspend.
     pub(super) fn pad_suspends(&self, described: HashSet<Instruction>) {
-        let following = self.suspends.iter().flatten().map(|suspend| suspend.next_real());
+        let following = self.suspends().map(Instruction::next_real);
         following.filter(|next| described.contains(next)).for_each(shielded::add_padding);
     }
 
-    pub(super) fn suspend_count(&self) -> usize {
-        self.suspends.iter().map(Vec::len).sum()
+    /// In function order.
+    pub(super) fn suspends(&self) -> impl Iterator<Item = Instruction> {
+        self.suspends.iter().flatten().copied()
+    }
+
+    pub(super) fn suspends_in(&self, block: usize) -> &[Instruction] {
+        &self.suspends[block]
     }
 
     /// The blocks in which any of `values` is live. `None` if one is an alloca, which counts as
@@ -119,7 +124,7 @@ impl Body {
     ) -> impl Iterator<Item = usize> {
         let is_dead = live.is_some_and(|live| !live.contains(&block));
         let ends = move |&&suspend: &&Instruction| {
-            is_dead || !variable.is_in_scope_at(Location::of(suspend))
+            is_dead || !variable.is_in_scope_at(Location::of(suspend).outermost())
         };
         self.suspends[block].iter().filter(ends).map(|suspend| self.points[suspend].index)
     }

@@ -2,18 +2,22 @@
 //! one.
 //!
 //! 1. `body` finds the places that need records, such as the code after each suspend.
-//! 2. `assignments` removes the existing records and reads them as assignments to variables.
+//! 2. `assignments` reads the existing records as assignments to variables.
 //!    `coverage` says which records to take, and `storage` handles variables that live in allocas.
-//! 3. `reaching` works out which assignment holds at each of the places.
+//! 3. `history` works out which assignment holds at each of the places, with the solver in
+//!    `reaching`. `snapshots` asks the same of each suspend, for the table of suspends.
 //! 4. `widths` and `arithmetic` rewrite each formula, so that it is exact and uses values that the
 //!    splitter will spill.
-//! 5. The original assignments and the new *restatements* are written as pending records.
+//! 5. The existing records make way for pending ones: the original assignments, and the new
+//!    *restatements*.
 
 mod arithmetic;
 mod assignments;
 mod body;
 mod coverage;
+mod history;
 mod reaching;
+mod snapshots;
 mod storage;
 mod widths;
 
@@ -23,15 +27,14 @@ pub(super) use self::coverage::Coverage;
 
 use self::assignments::Piece;
 use self::body::{Body, Reason};
+use self::history::History;
+use self::snapshots::Snapshots;
 use super::formula::Formula;
 use super::markers;
-use super::shielded::{self, Pending};
+use super::shielded::{self, Pending, Purpose};
 use crate::analysis::crossing::Point;
+use wasmlower_ir::debug::{Placed, Record};
 use wasmlower_ir::{Dominators, Function, Instruction, Value};
-
-/// If pieces times suspends exceeds this, a variable is restated only while its value is live.
-/// Debug info would otherwise grow with that product.
-const MOST_PIECES_TIMES_SUSPENDS: usize = 2000;
 
 /// Says that a variable, or a fragment of one, has the value `formula` from `next` on.
 struct Statement<'a> {
@@ -45,17 +48,21 @@ struct Statement<'a> {
 pub(super) fn run(coroutine: Function, coverage: Coverage) {
     let Some(frame) = coroutine.coroutine_frame() else { return };
     let body = Body::of(coroutine, markers::had_markers(coroutine));
-    let pieces = assignments::take(coroutine, coverage, &body.points);
-    if pieces.is_empty() {
+    let (records, pieces) = assignments::read(coroutine, coverage, &body.points);
+    let histories = History::of_own(&pieces, &body);
+    // The table needs the variables that we leave to the splitter too.
+    let snapshots = if coverage == Coverage::All {
+        Snapshots::take(frame, &histories, &body)
+    } else {
+        let (_, all) = assignments::read(coroutine, Coverage::All, &body.points);
+        Snapshots::take(frame, &History::of_own(&all, &body), &body)
+    };
+    if pieces.is_empty() && snapshots.is_none() {
         return;
     }
+    records.into_iter().for_each(Placed::erase);
 
-    let mut statements: Vec<Statement> = Vec::new();
-    let own = || pieces.iter().filter(|piece| !piece.record.variable.is_inlined());
-    let keeps_dead = own().count() * body.suspend_count() <= MOST_PIECES_TIMES_SUSPENDS;
-    for piece in own() {
-        statements.extend(restate(piece, &body, keeps_dead));
-    }
+    let mut statements: Vec<Statement> = histories.iter().flat_map(|h| restate(h, &body)).collect();
     // Assignments are written last, so that one overrides a restatement at the same place.
     let mut assigned: Vec<(usize, Statement)> = Vec::new();
     for piece in &pieces {
@@ -69,7 +76,9 @@ pub(super) fn run(coroutine: Function, coverage: Coverage) {
 
     let crossing = find_crossing(&statements, &body);
     let dominators = Dominators::of(coroutine);
-    body.pad_suspends(statements.iter().map(|statement| statement.next).collect());
+    let marks = snapshots.iter().flat_map(Snapshots::mark_suspends).collect::<Vec<Instruction>>();
+    body.pad_suspends(statements.iter().map(|s| s.next).chain(marks.iter().copied()).collect());
+    snapshots.inspect(|snapshots| snapshots.write(&marks));
     for (statement, crossing) in statements.iter().zip(crossing) {
         // The splitter would reload the value from a frame that may not exist yet. That happens in
         // the landing pad that a `noexcept` coroutine's body shares with the frame's allocation.
@@ -82,46 +91,14 @@ pub(super) fn run(coroutine: Function, coverage: Coverage) {
     shielded::enter(coroutine);
 }
 
-/// Restates `piece` at each place that needs a record and that one of its values reaches.
-fn restate<'a>(piece: &'a Piece, body: &Body, keeps_dead: bool) -> Vec<Statement<'a>> {
-    let values = piece.assignments.iter().flat_map(|assignment| assignment.formula.values());
-    let live = (!keeps_dead).then(|| body.live_blocks(values)).flatten();
-    let mut own: HashMap<usize, Vec<(usize, Formula)>> = HashMap::new();
-    for assignment in &piece.assignments {
-        let point = body.point(assignment.next);
-        own.entry(point.block).or_default().push((point.index, assignment.formula.clone()));
-    }
-    let events = |block: usize| {
-        let ends = body
-            .ends_of(piece.record.variable, block, live.as_ref())
-            .map(|index| (index, Formula::default()));
-        let mut events: Vec<(usize, Formula)> =
-            own.get(&block).into_iter().flatten().cloned().chain(ends).collect();
-        events.sort_by_key(|&(index, _)| index);
-        events
+/// Restates a piece at each place that needs a record and that one of its values reaches.
+fn restate<'a>(history: &History<'a>, body: &Body) -> Vec<Statement<'a>> {
+    let places = history.blocks().flat_map(|block| body.restatements(block));
+    let statement = |&(next, reason): &(Instruction, Reason)| {
+        let formula = history.to_restate_at(body.point(next))?;
+        Some(Statement { piece: history.piece, formula, next, reason: Some(reason) })
     };
-    let last = |block: usize| events(block).pop().map(|(_, formula)| formula);
-    let merge = |block: usize, incoming: &[(usize, &Formula)]| body.phi_of(block, incoming);
-    let mut on_entry = reaching::solve(&body.order, own.keys().copied(), last, merge);
-    let reached: Vec<usize> = on_entry.keys().copied().collect();
-    for &block in own.keys() {
-        on_entry.entry(block).or_default();
-    }
-
-    let mut statements: Vec<Statement> = Vec::new();
-    for (block, entering) in on_entry {
-        for &(next, reason) in body.restatements(block) {
-            let index = body.point(next).index;
-            let earlier = events(block).into_iter().rfind(|&(at, _)| at <= index);
-            let is_assigned_here = earlier.as_ref().is_some_and(|&(at, _)| at == index);
-            let is_ended = earlier.is_none() && reached.binary_search(&block).is_ok();
-            let formula = earlier.map_or_else(|| entering.clone(), |(_, formula)| formula);
-            if !is_assigned_here && (!formula.is_nowhere() || is_ended) {
-                statements.push(Statement { piece, formula, next, reason: Some(reason) });
-            }
-        }
-    }
-    statements
+    places.filter_map(statement).collect()
 }
 
 /// For each statement, those of its values that may have been defined before a suspend.
@@ -156,22 +133,35 @@ fn describe(statement: &Statement, crossing: &[Value], frame: Value) {
         return formula.state(&piece.record, *next);
     }
 
-    let module = next.function().module();
+    let purpose = Purpose::Statement { line: piece.line_of(formula) };
+    let expand = |value: Value| arithmetic::expand(value, next.function().module());
+    prepare(formula, &piece.record, crossing, frame, purpose, expand).write(&piece.record, *next);
+}
+
+/// Makes `formula` exact, and has `expand` express its `crossing` values by ones that the splitter
+/// will spill.
+fn prepare(
+    formula: &Formula,
+    record: &Record,
+    crossing: &[Value],
+    frame: Value,
+    purpose: Purpose,
+    expand: impl Fn(Value) -> Formula,
+) -> Pending {
+    let module = frame.as_instruction().expect("a call gives the frame").function().module();
     let mut leaves: Vec<Value> = Vec::new();
     // We can rewrite the operands only of a formula that we understand. Any other is kept as it is,
     // or dropped if one of its values crosses a suspend.
     let unchanged = || if crossing.is_empty() { formula.clone() } else { Formula::default() };
-    let expanded = widths::make_exact(formula, &piece.record, module)
-        .unwrap_or_else(unchanged)
-        .substitute(|value| {
+    let expanded =
+        widths::make_exact(formula, record, module).unwrap_or_else(unchanged).substitute(|value| {
             if !crossing.contains(&value) {
                 return Formula::of(value);
             }
-            let expanded = arithmetic::expand(value, module);
+            let expanded = expand(value);
             leaves.extend(expanded.values().filter(|leaf| !leaf.is_constant()));
             expanded
         });
-    let line = piece.line_of(formula);
-    let formula = arithmetic::without_last_mask(expanded, piece.record.bits);
-    Pending { formula, frame, crossing: leaves, line }.write(&piece.record, *next);
+    let formula = arithmetic::without_last_mask(expanded, record.bits);
+    Pending { formula, frame, crossing: leaves, purpose }
 }

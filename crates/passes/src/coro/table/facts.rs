@@ -1,0 +1,110 @@
+//! What the table says of a coroutine and its suspends that can be seen only before the split.
+
+use std::iter::successors;
+
+use wasmlower_ir::{Call, Function, Instruction, Opcode, Value};
+
+/// The note that carries a [`Header`] through the splitter.
+const HEADER: &str = "wasmlower.coro.header";
+/// The note on a coroutine that clears the first two words of its frame when it is destroyed.
+const CLEARED: &str = "wasmlower.coro.cleared";
+/// `operator new`, in all its forms, and `malloc`.
+const HEAP_FUNCTIONS: [&str; 3] = ["_Znwm", "_Znwj", "malloc"];
+
+pub(in crate::coro) struct Header {
+    promise_offset: u64,
+    /// Whether a frame that is not elided is always a heap block of its own.
+    is_on_heap: bool,
+    pub(in crate::coro) is_cleared: bool,
+}
+
+impl Header {
+    /// `None` unless `begin`, a call of `llvm.coro.begin`, belongs to the ABI of C++ coroutines and
+    /// the debug format is DWARF.
+    pub(in crate::coro) fn of(begin: Instruction) -> Option<Self> {
+        let (coroutine, id) = (begin.function(), begin.operand(0).as_call()?);
+        let module = coroutine.module();
+        (id.called_function()?.name() == "llvm.coro.id" && module.flag("CodeView").is_none())
+            .then_some(())?;
+        // The promise follows the pointers to the resume and destroy functions.
+        let promise =
+            id.arguments()[1].as_instruction().filter(|promise| promise.is_static_alloca());
+        let alignment = promise.map_or(1, Instruction::alignment).into();
+        Some(Self {
+            promise_offset: (2 * module.size_of(module.pointer())).next_multiple_of(alignment),
+            is_on_heap: is_heap_block(begin.operand(1)),
+            is_cleared: coroutine.note(CLEARED).is_some(),
+        })
+    }
+
+    pub(in crate::coro) fn note_clearing(coroutine: Function) {
+        coroutine.set_note(CLEARED, Some(""));
+    }
+
+    pub(in crate::coro) fn leave_on(&self, coroutine: Function) {
+        let memory = match (self.is_cleared, self.is_on_heap) {
+            (true, _) => "cleared",
+            (false, true) => "heap",
+            (false, false) => "custom",
+        };
+        coroutine.set_note(HEADER, Some(&format!("{} {memory}", self.promise_offset)));
+        coroutine.set_note(CLEARED, None);
+    }
+
+    /// Removes what [`Self::leave_on`] left, and returns it as the table spells it.
+    pub(super) fn take_from(function: Function) -> Option<String> {
+        function.note(HEADER).inspect(|_| function.set_note(HEADER, None))
+    }
+}
+
+/// Whether `memory` is null or comes straight from the heap, with the size of the frame.
+fn is_heap_block(memory: Value) -> bool {
+    let is_allocation = |call: Call| {
+        let name = call.called_function().map(Function::name).unwrap_or_default();
+        let size = call.arguments().first().and_then(|size| size.as_call());
+        HEAP_FUNCTIONS.iter().any(|prefix| name.starts_with(prefix))
+            && size.is_some_and(|size| size.is_intrinsic("llvm.coro.size"))
+    };
+    let is_block = |value: Value| value.is_null() || value.as_call().is_some_and(is_allocation);
+    match memory.as_instruction().filter(|phi| phi.opcode() == Opcode::Phi) {
+        Some(phi) => phi.incoming().all(|(value, _)| is_block(value)),
+        None => is_block(memory),
+    }
+}
+
+/// What the source does at a suspend. clang names the function that wraps `await_suspend` after it.
+const KINDS: [&str; 3] = ["await", "init", "yield"];
+const WRAPPER: &str = "__await_suspend_wrapper_";
+
+pub(in crate::coro) struct Suspend {
+    pub(in crate::coro) instruction: Instruction,
+    /// The address of the object whose `await_suspend` is called. Unknown before LLVM 19.
+    pub(in crate::coro) awaiter: Option<Value>,
+    /// An index into [`KINDS`].
+    kind: u32,
+}
+
+impl Suspend {
+    /// `None` for the final suspend, at which a coroutine has finished.
+    pub(in crate::coro) fn read(instruction: Instruction) -> Option<Self> {
+        instruction.operand(1).is_null().then_some(())?;
+        let after_save = successors(instruction.operand(0).as_instruction(), |i| i.next());
+        let call = (after_save.take_while(|&i| i != instruction))
+            .filter_map(Instruction::as_call)
+            .find(|call| call.is_intrinsic("llvm.coro.await.suspend"));
+        let wrapper = call.map(|call| call.arguments()[2].name()).unwrap_or_default();
+        let suffix = wrapper.rsplit_once(WRAPPER).map_or("", |(_, suffix)| suffix);
+        let word = suffix.rsplit('_').next().unwrap_or_default();
+        let kind = KINDS.iter().position(|kind| word.starts_with(kind)).unwrap_or(0) as u32;
+        Some(Self { instruction, awaiter: call.map(|call| call.arguments()[0]), kind })
+    }
+
+    /// What the suspend's mark is to hold.
+    pub(in crate::coro) fn details(&self, number: u16) -> u32 {
+        self.kind << 16 | u32::from(number)
+    }
+
+    pub(super) fn number_and_kind(details: u32) -> Option<(u16, &'static str)> {
+        Some((details as u16, KINDS.get((details >> 16) as usize)?))
+    }
+}

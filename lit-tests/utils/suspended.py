@@ -1,0 +1,135 @@
+"""Compares what the debugger commands show of generated coroutines with what those print.
+
+Before each resume, the line, the awaiters and the variables must be right, in gdb and in lldb, and
+for some of the stops from a core dump too.
+"""
+
+import argparse
+import os
+import re
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import snapshots
+from coroutines import AGGREGATES, in_source, write_program
+from probes import build, parse
+from toolchain import VERIFY, Failure, call
+
+LEAST_SHARE_OF_USED = 0.9
+
+
+def expectations(source, directory):
+    """For each stop, the backtrace and the values."""
+    lines = source.read_text().splitlines()
+    relay = ("relay", source.name, next(n for n, text in enumerate(lines, 1) if "relay(T" in text))
+    oracle = build(source, "clang++", ["-DORACLE", "-DORDINARY"], [], directory)
+    stops, task = [], None
+    for kind, line, rest in re.findall(r"^(WAIT|AT) (\d+) (.*)", call([oracle]).stdout, re.M):
+        if kind == "WAIT":
+            stops += [([relay], {})] * (rest != task)
+            stops.append(([(task := rest, source.name, int(line)), relay, relay], {}))
+        elif lines[int(line) - 2] == "SUSPEND;":
+            stops[-1][1].update(parse(rest))
+    return stops
+
+
+def is_used_after(name, line, lines):
+    """Whether the code that is sure to follow a line prints the variable before assigning to it."""
+    for text in lines[line:]:
+        if f"out({in_source(name)})" in text:
+            return True
+        if text.startswith((f"{name} =", "if ", "for ", "try ", "}")):
+            return False
+    return False
+
+
+def shown_value(name, variables):
+    variable, part = re.fullmatch(r"(\w+)(.*)", name).groups()
+    values = dict(snapshots.leaves(variables.get(variable, "")))
+    ordered = list(values.values())
+    if variable.startswith("s"):
+        if len(ordered) == 1 and ordered[0]:
+            return len(ordered[0]) if "length" in part else ord(ordered[0][0])
+        return values.get("_M_string_length") if "length" in part else None
+    parts = next(known for known in [*AGGREGATES.values(), ["[0]", "[1]"], [""]] if part in known)
+    return ordered[parts.index(part)] if len(ordered) == len(parts) else None
+
+
+def judge(snapshot, expected, lines, counts):
+    places, values = expected
+    if snapshot.places() != places or "says who" in snapshot.backtrace:
+        yield f"the backtrace should be {places}, but is\n{snapshot.backtrace}"
+    variables = snapshot.variables()
+    # clang puts the parameter of a handler in the scope around that.
+    listed = {name for name, text in variables.items() if name[0] != "e" or text[0] != "<"}
+    if values and listed != {re.match(r"\w+", name)[0] for name in values}:
+        yield f"line {places[0][2]} has other variables in scope than {sorted(listed)}"
+    for name, value in values.items():
+        shown = shown_value(name, variables)
+        # lldb prints a signed char as its byte.
+        is_right = shown == value or (
+            -128 <= value < 0 and shown == value + 256 and "'" in snapshot.locals
+        )
+        verdict = "missing" if shown is None else "right" if is_right else "wrong"
+        counts[verdict] += 1
+        counts[f"used-{verdict}"] += is_used_after(name, places[0][2], lines)
+        if verdict == "wrong":
+            yield f"line {places[0][2]}: {name} should be {value}, but is {shown}"
+
+
+def measure(seed, options):
+    directory = options.directory / str(seed)
+    source = write_program(seed, directory)
+    expected, lines = expectations(source, directory), source.read_text().splitlines()
+    flags = [f"-O{options.level}", "-g", "-DRELAYED", f"-fpass-plugin={os.environ['PLUGIN']}"]
+    program = build(source, "clang++", [*flags, *VERIFY], [], directory)
+    cores = {number: directory / f"core.{number}" for number in (len(expected) // 2,)}
+
+    counts = {debugger: Counter() for debugger in ("gdb", "lldb")}
+    for debugger, count in counts.items():
+        live = snapshots.take(debugger, program, ["resuming"], cores=cores)
+        if len(live) != len(expected):
+            raise Failure(f"{source}: {debugger} stopped {len(live)} times, not {len(expected)}")
+        pairs = list(zip(live, expected, strict=True))
+        for number, core in cores.items():
+            (dumped,) = snapshots.take(debugger, program, [], core=core)
+            pairs.append((dumped, expected[number]))
+        if faults := [fault for pair in pairs for fault in judge(*pair, lines, count)]:
+            print(f"{source}, in {debugger}:", *dict.fromkeys(faults), sep="\n  ", file=sys.stderr)
+            count["faulty-programs"] += 1
+    for core in cores.values():
+        core.unlink()
+    return counts
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--directory", type=Path, required=True, help="where to build")
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=100, help="how many programs")
+    parser.add_argument("--level", default="2")
+    options = parser.parse_args()
+
+    seeds = range(options.first, options.first + options.count)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(pool.map(lambda seed: measure(seed, options), seeds))
+    totals = {name: sum((result[name] for result in results), Counter()) for name in results[0]}
+    kinds = ("right", "missing", "wrong", "used-right", "used-missing")
+    for debugger, total in totals.items():
+        print(debugger, *(f"{kind}={total[kind]}" for kind in kinds))
+    for total in totals.values():
+        if total["faulty-programs"]:
+            sys.exit(f"{total['faulty-programs']} programs show something wrong")
+        if total["used-right"] <= LEAST_SHARE_OF_USED * (
+            total["used-right"] + total["used-missing"]
+        ):
+            sys.exit("too few of the variables that are used after the resume are shown")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except Failure as failure:
+        sys.exit(str(failure))

@@ -1,0 +1,183 @@
+"""Looks at each coroutine in the tests of Asio and of QCoro, just before it is resumed.
+
+Neither the libraries nor their tests are changed. At -O2, the backtrace must be the one that a rule
+written for the library gives, and with the values it must be among those seen at -O0. There are two
+builds at -O0, which fill uninitialised memory differently, and a value counts only if they agree.
+"""
+
+import os
+import re
+import sys
+from collections import Counter, defaultdict
+from functools import partial
+from pathlib import Path
+from threading import Lock
+
+import snapshots
+import suite
+from coroutine_libraries import ASIO_TESTS, QCORO_TESTS, build_qcoro, moc
+from toolchain import Failure, call
+
+ASIO_RULE = "awaitable_frame caller_"
+QCORO_RULE = "TaskPromise mAwaitingCoroutines._M_impl._M_start._M_fr_ptr"
+MOST_STOPS, LEAST_SHARE_OF_USED = 300, 0.9
+totals, lock = Counter(), Lock()
+
+
+def build(source, flags, program):
+    call(
+        [
+            "clang++",
+            "-std=c++20",
+            "-w",
+            "-g",
+            f"-fpass-plugin={os.environ['PLUGIN']}",
+            source,
+            *flags,
+            "-pthread",
+            "-o",
+            program,
+        ]
+    )
+    return re.findall(r" t (\S+\.resume)$", call(["llvm-nm", program]).stdout, re.M)
+
+
+def place_of(snapshot):
+    """The debuggers cut long names short, so those are left out."""
+    return tuple(place[1:] for place in snapshot.places())
+
+
+def values_of(taken):
+    """For each place, variable and part, the values that it had."""
+    values = defaultdict(set)
+    for snapshot in (snapshot for snapshot in taken if snapshot.places()):
+        for name, text in snapshot.variables().items():
+            for path, value in snapshots.leaves(text):
+                is_address = isinstance(value, float) and int(value) >> 44 in (5, 7)
+                values[place_of(snapshot)[0], name, path].add("an address" if is_address else value)
+    return values
+
+
+def is_used_after(snapshot, name):
+    """Whether the source mentions the variable again before the end of the function."""
+    file, line = re.match(r"#0 .* at (.*):(\d+)", snapshot.backtrace).groups()
+    lines = Path(file).read_text().splitlines()
+    rest = "\n".join(lines[int(line) - 1 :]).partition(";")[2]
+    return bool(re.search(rf"(?<![\w.>]){name}\b", re.split(r"\n(?:    )?\}[;)(]*\n\n", rest)[0]))
+
+
+def faults_in(taken, unoptimized, truth, counts):
+    chains = {place_of(snapshot) for snapshot in unoptimized}
+    starts = {chain[:1] for chain in chains}
+    for snapshot in taken:
+        counts["stops"] += 1
+        counts["awaiters"] += max(len(snapshot.places()) - 1, 0)
+        if not snapshot.places() or "note: nothing" in snapshot.backtrace:
+            yield snapshot.backtrace
+        elif snapshot.ruled and snapshot.places() != snapshot.places(snapshot.ruled):
+            yield f"{snapshot.backtrace}is not what the rule gives:\n{snapshot.ruled}"
+        elif place_of(snapshot)[:1] in starts and place_of(snapshot) not in chains:
+            yield f"{snapshot.backtrace}was not seen at -O0"
+    for key, values in values_of(taken).items():
+        if key in truth and (wrong := values - truth[key] - {None}):
+            yield f"{key} is {wrong}, and at -O0 it is {truth[key]}"
+        counts["values"] += key in truth and values != {None}
+
+
+def count_used(taken, unoptimized, truth, counts):
+    """Counts each variable once for each suspend, if it has a value at -O0."""
+
+    def shown(snapshots):
+        return {
+            (place_of(snapshot)[0], name): snapshot
+            for snapshot in snapshots
+            for name, text in snapshot.variables().items()
+            if text != "<optimized out>"
+        }
+
+    optimized, places = shown(taken), {place_of(snapshot)[:1] for snapshot in taken}
+    initialized = {key[:2] for key in truth}
+    for (place, name), snapshot in shown(unoptimized).items():
+        if (place,) in places and (place, name) in initialized and is_used_after(snapshot, name):
+            counts["used-shown" if (place, name) in optimized else "used-missing"] += 1
+            if (place, name) not in optimized:
+                print(f"{place[0]}:{place[1]}: {name} is missing")
+
+
+def compare(prepare, rule, directory):
+    source, flags = prepare(directory)
+    program, take = directory / "program", partial(snapshots.take, most=MOST_STOPS)
+    plain = []
+    for fill, byte in [("zero", "255"), ("pattern", "85")]:
+        symbols = build(source, [*flags, f"-ftrivial-auto-var-init={fill}"], program)
+        plain.append(take("gdb", program, symbols, env={"MALLOC_PERTURB_": byte}))
+    one, other = map(values_of, plain)
+    truth = {
+        key: values
+        for key, values in one.items()
+        if other.get(key) == values and None not in values
+    }
+
+    symbols = build(source, [*flags, "-O2", "-fverify-intermediate-code"], program)
+    cores = {number: directory / f"core.{number}" for number in (2, 7)}
+    live = take("gdb", program, symbols, rule=rule, cores=cores)
+    if not live:
+        raise Failure("no coroutine was resumed")
+    counts, faults = Counter(), []
+    count_used(live, plain[0], truth, counts)
+    runs = {"gdb": live, "lldb": take("lldb", program, symbols, rule=rule)}
+    for core in filter(Path.exists, cores.values()):
+        for debugger, taken in runs.items():
+            taken += take(debugger, program, symbols, rule=rule, core=core)
+        core.unlink()
+    for debugger, taken in runs.items():
+        own = Counter()
+        faults += [
+            f"{debugger}: {fault}" for fault in faults_in(taken, [*plain[0], *plain[1]], truth, own)
+        ]
+        counts.update({f"{debugger}-{kind}": number for kind, number in own.items()})
+    with lock:
+        totals.update(counts)
+    if faults:
+        raise Failure("\n".join(list(dict.fromkeys(faults))[:20]))
+
+
+def asio_test(name, _):
+    root = Path(os.environ["ASIO_SOURCE"])
+    return root / f"src/tests/unit/experimental/{name}.cpp", [f"-I{root}/include"]
+
+
+def boost_asio_program(_):
+    root = Path(__file__).parents[2]
+    support = root / "lit-tests/coro/run/Inputs"
+    return root / "bench/workloads/asio.cpp", [f"-I{support}", support / "support.cpp"]
+
+
+def qcoro_test(name, flags, directory):
+    source = Path(os.environ["QCORO_SOURCE"]) / f"tests/{name}.cpp"
+    (directory / f"{name}.moc").write_text(moc(source))
+    return source, [f"-I{directory}", *flags]
+
+
+def main():
+    options = suite.parse_arguments(__doc__)
+    qcoro = build_qcoro(options.directory / "shared")
+    prepared = {"boost/asio": (boost_asio_program, ASIO_RULE)}
+    for name in ASIO_TESTS:
+        rule = ASIO_RULE if "coro/" not in name else None
+        prepared[f"asio/{name}"] = (partial(asio_test, name), rule)
+    for name in QCORO_TESTS:
+        prepared[f"qcoro/{name}"] = (partial(qcoro_test, name, qcoro), QCORO_RULE)
+    tests = [suite.Test(name, partial(compare, *how)) for name, how in prepared.items()]
+    try:
+        suite.run("suspended_libraries", tests, options)
+    except SystemExit as end:
+        print(*(f"{kind}={number}" for kind, number in sorted(totals.items())))
+        used = totals["used-shown"] + totals["used-missing"]
+        if not end.code and totals["used-shown"] <= LEAST_SHARE_OF_USED * used:
+            sys.exit("too few of the variables that are used after the resume are shown")
+        raise
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,11 @@
+"""What is behind coro_frame.py.
+
+`in_gdb` and `in_lldb` each implement `debugger.Debugger`, and offer the commands in `commands`.
+No other module knows which debugger it runs in. From the bottom up:
+
+- `memory` reads the process, and `heap` knows which of glibc's blocks are free.
+- `table` reads the table of suspends that the plugin wrote, and `formula` evaluates its formulas.
+- `frames` decides whether an address is a coroutine's frame, and where that is suspended.
+- `search` finds the frame behind an expression, and all the frames of a process.
+- `variables` and `awaiters` tell what a frame holds, and who waits for it.
+"""

@@ -1,0 +1,205 @@
+"""Finds the coroutine that waits for another.
+
+A library keeps that *continuation* in the promise, under any name, and often beside pointers to
+other coroutines, such as a child or the root of the chain. So we look at both ends. The promise
+must lead to the continuation, and the awaiter at which that is suspended must lead back.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from . import formula, search
+from .debugger import Kind, Object, Problem
+from .frames import Frame, NoCoroutine, NoTable, Process
+from .pointers import Slot, slots_of
+from .table import Table
+
+# A field with such a name is believed even if nothing leads back.
+USUAL_NAMES = re.compile(r"contin|parent|caller|await|waiter", re.IGNORECASE)
+# How many words are read of an object whose size is unknown, and of any awaiter.
+FEW_WORDS, MOST_WORDS = 4, 64
+# Some libraries keep flags in the low bits of a handle.
+FLAGS = 3
+
+Rule = Callable[[Object, Process], "Object | int | None"]
+_rules: list[tuple[re.Pattern[str], Rule]] = []
+
+
+def add_rule(promise_type: str, continuation: Callable[[Any], Any]) -> None:
+    """Says how to find the continuation of each promise whose type matches a regular expression.
+
+    `continuation` gets the promise as a `gdb.Value` or an `lldb.SBValue`. It returns None, an
+    address, or a value that `coro-backtrace` would take. The latest rule that matches applies.
+    """
+
+    def rule(promise: Object, process: Process) -> Object | int | None:
+        found = continuation(process.debugger.value_of(promise))
+        is_plain = found is None or isinstance(found, int)
+        return found if is_plain else process.debugger.object_of(found)
+
+    _rules.insert(0, (re.compile(promise_type), rule))
+
+
+def add_path_rule(promise_type: str, path: str) -> None:
+    """The continuation is at a path of fields such as `state.waiter`, which may pass pointers."""
+
+    def rule(subject: Object, process: Process) -> Object | None:
+        for name in re.split(r"\.|->", path):
+            if subject.type.kind in (Kind.POINTER, Kind.REFERENCE):
+                subject = Object(subject.type.target(), process.memory.word(subject.address or 0))
+            if not subject.address:
+                return None
+            subject = _member(subject, name)
+        return subject
+
+    _rules.insert(0, (re.compile(promise_type), rule))
+
+
+def _member(subject: Object, name: str) -> Object:
+    pending = [subject]
+    while pending:
+        holder = pending.pop()
+        for field in holder.type.fields():
+            member = Object(field.type, (holder.address or 0) + field.bit_offset // 8)
+            if field.name == name:
+                return member
+            if not field.name:
+                pending.append(member)
+    raise Problem(f"`{subject.type.name}` has no field `{name}`; correct the coro-rule")
+
+
+class Link(NamedTuple):
+    awaiter: Frame | None
+    # Why the awaiter is uncertain, or cannot be shown.
+    note: str = ""
+
+
+class Awaiters:
+    def __init__(self, process: Process) -> None:
+        self.process, self.memory = process, process.memory
+        self.of = cache(self._find)
+        self._rule = cache(self._find_rule)
+        self._slots = cache(self._find_slots)
+        self._handles = cache(self._find_handles)
+
+    def _find_rule(self, table: Table) -> Rule | None:
+        name = table.promise.name if table.promise else ""
+        return next((rule for pattern, rule in _rules if name and pattern.search(name)), None)
+
+    def _find_slots(self, table: Table) -> list[Slot]:
+        slots = slots_of(table.promise, self.memory.word_size) if table.promise else []
+        return sorted(slots, key=lambda slot: not USUAL_NAMES.search(slot.path))
+
+    def _find_handles(self, table: Table) -> list[tuple[Slot, Slot]]:
+        """The handles in the objects that the promise points to, each with that pointer."""
+        return [
+            (outer, inner)
+            for outer in self._slots(table)
+            for inner in (slots_of(outer.target, self.memory.word_size) if outer.target else [])
+            if inner.is_handle
+        ]
+
+    def _find(self, frame: Frame) -> Link:
+        if rule := self._rule(frame.table):
+            return self._follow(rule, frame)
+        direct: list[tuple[Slot, Frame]] = []
+        for slot in self._slots(frame.table):
+            other = self._other_at(frame.promise.start + slot.offset, frame)
+            if other and self._is_held(frame, self._awaiter_words(other)):
+                return Link(other)
+            direct += [(slot, other)] if other else []
+        for _, other in direct:
+            if self._waits_for(other, frame):
+                return Link(other)
+        for outer, inner in self._handles(frame.table):
+            start = self.memory.word(frame.promise.start + outer.offset)
+            if not start or self.process.owner_of(start):
+                continue
+            other = self._other_at(start + inner.offset, frame)
+            # `when_all` and its like have their tasks point to a counter in the waiting frame.
+            if other and (self._waits_for(other, frame) or self._is_awaited(start, other)):
+                return Link(other)
+        return self._guess(frame, direct)
+
+    def _follow(self, rule: Rule, frame: Frame) -> Link:
+        assert frame.table.promise
+        try:
+            found = rule(Object(frame.table.promise, frame.promise.start), self.process)
+            if isinstance(found, Object):
+                return Link(search.frame_of(found, self.process))
+            return Link(self.process.frame_at(self.process.owner_of(found or 0) or found or 0))
+        except NoCoroutine:
+            return Link(None)
+        except Problem as problem:
+            return Link(None, f"the awaiter of `{frame.table.function}` is not shown: {problem}")
+
+    def _guess(self, frame: Frame, direct: list[tuple[Slot, Frame]]) -> Link:
+        # A generator has handed its value over, and its last consumer has moved on.
+        if frame.is_at_yield:
+            return Link(None)
+        name = frame.table.function
+        for slot, other in direct:
+            if USUAL_NAMES.search(slot.path) and not self._waits_for(frame, other):
+                doubt = (
+                    f"nothing but the field `{slot.path}` of its promise says who awaits `{name}`"
+                )
+                return Link(other, doubt if other.suspend else "")
+        for slot in (slot for slot in self._slots(frame.table) if slot.is_handle):
+            try:
+                self.process.frame_at(self.memory.word(frame.promise.start + slot.offset))
+            except NoCoroutine:
+                continue
+            except Problem as problem:
+                if isinstance(problem, NoTable) or USUAL_NAMES.search(slot.path):
+                    return Link(None, f"the awaiter of `{name}` is not shown: {problem}")
+        return Link(None)
+
+    def _other_at(self, address: int, frame: Frame) -> Frame | None:
+        other = self.process.frame_behind(self.memory.word(address) & ~FLAGS)
+        return None if other is frame else other
+
+    def _waits_for(self, waiting: Frame, frame: Frame) -> bool:
+        """An awaiter holds the coroutine, or points to a task that does."""
+        words = self._awaiter_words(waiting)
+        # A generator's former consumer still holds it, perhaps next to what it now waits for.
+        size = 1 if frame.is_at_yield else FEW_WORDS
+        return self._is_held(frame, words) or any(
+            self._is_held(frame, self.memory.words(pointer, size))
+            for pointer in self._plain_pointers(words)
+        )
+
+    def _is_awaited(self, address: int, waiting: Frame) -> bool:
+        """Whether `address` is near the start of the awaiter, or of an object that it points to."""
+        starts = [self._awaiter(waiting).start, *self._plain_pointers(self._awaiter_words(waiting))]
+        return any(0 <= address - start < FEW_WORDS * self.memory.word_size for start in starts)
+
+    def _plain_pointers(self, words: list[int]) -> Iterator[int]:
+        heap, owner_of = self.process.heap, self.process.owner_of
+        return (word for word in words if heap.region_at(word) and not owner_of(word))
+
+    @staticmethod
+    def _is_held(frame: Frame, words: list[int]) -> bool:
+        promise = frame.promise
+        return any(word & ~FLAGS == frame.address or word in promise for word in words)
+
+    def _awaiter_words(self, frame: Frame) -> list[int]:
+        awaiter = self._awaiter(frame)
+        count = min(len(awaiter) // self.memory.word_size, MOST_WORDS)
+        return self.memory.words(awaiter.start, count) if count else []
+
+    def _awaiter(self, frame: Frame) -> range:
+        """If the table does not say where the awaiter is, it is somewhere after the promise."""
+        if not frame.suspend:
+            return range(0)
+        word = self.memory.word_size
+        found = formula.evaluate(frame.suspend.awaiter, frame.address, self.memory)
+        if not found:
+            return range(
+                -(-frame.promise.stop // word) * word, frame.address + frame.table.frame_size
+            )
+        start = self.memory.word(found.number) if found.is_address else found.number
+        return range(start, start + (frame.suspend.awaiter_size or FEW_WORDS * word))

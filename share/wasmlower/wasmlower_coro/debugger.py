@@ -1,0 +1,103 @@
+"""What the commands need from a debugger."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from typing import Any, Literal, NamedTuple, Protocol
+
+
+class Problem(Exception):
+    """Why something cannot be shown, in words for the user."""
+
+
+class Kind(Enum):
+    INTEGER = auto()
+    POINTER = auto()
+    REFERENCE = auto()
+    RECORD = auto()
+    ARRAY = auto()
+    OTHER = auto()
+
+
+class Field(NamedTuple):
+    """A data member, or a base class, which has no name."""
+
+    name: str
+    type: Type
+    bit_offset: int
+    # 0 unless it is a bit-field.
+    bit_size: int
+
+
+class Type(Protocol):
+    """A source type, without its typedefs."""
+
+    @property
+    def kind(self) -> Kind: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def size(self) -> int: ...
+    def fields(self) -> list[Field]: ...
+    def target(self) -> Type:
+        """What a pointer or a reference refers to, or an array's element."""
+
+
+class Object(NamedTuple):
+    """A value. It has an address if it lies in memory."""
+
+    type: Type
+    address: int | None
+    data: bytes = b""
+
+
+class Place(NamedTuple):
+    function: str
+    file: str
+    line: int
+
+
+class Activation(NamedTuple):
+    """A call of one of a coroutine's functions, on the stack of a thread."""
+
+    thread: int
+    # Whether it is the selected stack frame or one of its callers.
+    is_selected: bool
+    place: Place
+    # The address of the coroutine's frame or of its promise, if debug info gives either.
+    address: int | None
+    # The variables in scope, innermost first, as the debugger itself prints them.
+    variables: Callable[[], Iterator[tuple[str, str]]]
+
+
+class Debugger(Protocol):
+    """A stopped process, or a core dump."""
+
+    word_size: int
+    byte_order: Literal["little", "big"]
+
+    def read(self, address: int, size: int) -> bytes:
+        """Returns nothing unless it can read all."""
+
+    def writable_regions(self) -> list[range]: ...
+    def code_regions(self) -> list[range]: ...
+    def stack_pointers(self) -> list[int]: ...
+    def activations(self) -> Iterator[Activation]:
+        """Of all threads, innermost first."""
+
+    def symbol_at(self, address: int) -> str:
+        """The symbol that starts there, or nothing. This does not load debug info."""
+
+    def variable_type(self, function: int, name: str) -> Type | None:
+        """The type of a variable of the function at an address."""
+
+    def evaluate(self, expression: str) -> Object: ...
+    def value_of(self, subject: Object) -> Any:
+        """As a `gdb.Value` or an `lldb.SBValue`."""
+
+    def object_of(self, value: Any) -> Object:
+        """The reverse of `value_of`."""
+
+    def format(self, subject: Object) -> str:
+        """With the user's pretty-printers."""

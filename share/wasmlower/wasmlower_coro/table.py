@@ -1,0 +1,119 @@
+"""Reads a coroutine's table of suspends, whose format docs/suspend-table.md defines."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from .debugger import Place, Problem, Type
+
+VARIABLE = "__coro_suspends"
+VERSION = 1
+# Variables that the compiler declares.
+HIDDEN = re.compile(r"__(promise|coro_\w+|(range|begin|end)\d*)")
+
+
+class Piece(NamedTuple):
+    """The value of a variable, or of some of its bits, at the suspends `first` to `last`."""
+
+    first: int
+    last: int
+    bit_offset: int
+    # 0 for the whole variable.
+    bit_size: int
+    formula: list[int]
+
+
+class Variable(NamedTuple):
+    name: str
+    type: Type
+    scope: int
+    # 0 for a parameter.
+    line: int
+    pieces: list[Piece]
+
+
+@dataclass(eq=False)
+class Suspend:
+    number: int
+    # "await", "init" or "yield"
+    kind: str
+    scope: int
+    # Innermost first. Only the last is in the coroutine itself, if others were inlined into it.
+    places: list[Place]
+    # The formula of the awaiter's address, if that is known, and its size, or 0.
+    awaiter: list[int]
+    awaiter_size: int
+
+
+@dataclass(eq=False)
+class Table:
+    function: str = ""
+    frame_size: int = 0
+    index_offset: int = 0
+    index_bits: int = 0
+    promise_offset: int = 0
+    # "heap", "custom" or "cleared"
+    memory: str = ""
+    # By the value of the frame's index.
+    suspends: dict[int, Suspend] = field(default_factory=dict)
+    # The outermost scope is its own parent.
+    parents: dict[int, int] = field(default_factory=dict)
+    variables: list[Variable] = field(default_factory=list)
+
+    @cached_property
+    def promise(self) -> Type | None:
+        return next((v.type for v in self.variables if v.name == "__promise"), None)
+
+    @cached_property
+    def promise_size(self) -> int:
+        return max(self.promise.size if self.promise else 0, 1)
+
+    def scopes_at(self, suspend: Suspend) -> list[int]:
+        """Innermost first."""
+        scopes = [suspend.scope]
+        while self.parents[scopes[-1]] < scopes[-1]:
+            scopes.append(self.parents[scopes[-1]])
+        return scopes
+
+
+def read(union: Type) -> Table:
+    table, file, places = Table(), "??", list[Place]()
+    for row in union.fields():
+        word, _, text = row.name.partition(" ")
+        if word == "#frame":
+            version, *numbers, table.memory = text.split(" ")
+            if int(version) != VERSION:
+                raise Problem("was compiled by a newer plugin; use the coro_frame.py of that one")
+            table.frame_size, table.index_offset, table.index_bits, table.promise_offset = map(
+                int, numbers
+            )
+        elif word == "#function":
+            table.function = text
+        elif word == "#file":
+            file = text
+        elif word == "#scope":
+            scope, parent = text.split(" ")
+            table.parents[int(scope)] = int(parent)
+        elif word == "#suspend":
+            number, index, kind, scope, line, awaiter = text.split(" ")
+            places = [Place(table.function, file, int(line))]
+            size, *formula = _numbers(awaiter or "0")
+            table.suspends[int(index)] = Suspend(
+                int(number), kind, int(scope), places, formula, size
+            )
+        elif word == "#inlined":
+            line, function = text.split(" ", 1)
+            places.insert(0, Place(function, file, int(line)))
+        elif word == "#variable":
+            scope, line, values, name = text.split(" ", 3)
+            lists = [_numbers(piece) for piece in values.split(";") if piece]
+            pieces = [Piece(n[0], n[1], n[2], n[3], n[4:]) for n in lists]
+            table.variables.append(Variable(name, row.type.target(), int(scope), int(line), pieces))
+    return table
+
+
+def _numbers(text: str) -> list[int]:
+    return [int(number) for number in text.split(",")]

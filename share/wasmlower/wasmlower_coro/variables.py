@@ -1,0 +1,136 @@
+"""The variables of a suspended coroutine, as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from . import formula
+from .debugger import Field, Kind, Object, Type
+from .frames import Frame, Process
+from .table import HIDDEN, Piece, Suspend, Variable
+
+GONE = "<optimized out>"
+# Of an array that is partly gone, only the start is printed.
+MOST_ELEMENTS = 200
+
+
+def of(frame: Frame, process: Process) -> list[tuple[str, str]]:
+    """The name and the value of each variable in scope. An inner one hides an outer one."""
+    if frame.activation:
+        found = list(frame.activation.variables())
+    else:
+        assert frame.suspend
+        found = list(_suspended(frame, frame.suspend, process))
+    visible = dict(reversed(found))
+    return [(name, text) for name, text in visible.items() if not HIDDEN.fullmatch(name)]
+
+
+def _suspended(frame: Frame, suspend: Suspend, process: Process) -> Iterator[tuple[str, str]]:
+    """In the reverse order of their declarations."""
+    depths = {scope: depth for depth, scope in enumerate(frame.table.scopes_at(suspend))}
+    line = suspend.places[-1].line
+    declared = [v for v in frame.table.variables if v.scope in depths and v.line <= line]
+    for variable in reversed(sorted(declared, key=lambda v: (-depths[v.scope], v.line))):
+        pieces = [piece for piece in variable.pieces if piece.first <= suspend.number <= piece.last]
+        # Without a value, a variable on the suspend's own line is yet to be initialised.
+        if pieces or variable.line < line:
+            yield (
+                variable.name,
+                _Contents.of(variable, pieces, frame, process).format(variable.type),
+            )
+
+
+@dataclass
+class _Contents:
+    """The bytes of a variable, of which some may be gone."""
+
+    process: Process
+    data: bytearray
+    is_known: bytearray
+    # Where the variable lies, if all that is known of it is in memory at one place.
+    address: int | None = None
+
+    @classmethod
+    def of(
+        cls, variable: Variable, pieces: list[Piece], frame: Frame, process: Process
+    ) -> _Contents:
+        memory, size = process.memory, variable.type.size
+        contents, starts = cls(process, bytearray(size), bytearray(size)), set[int]()
+        for piece in pieces:
+            offset, length = piece.bit_offset // 8, -(-piece.bit_size // 8) or size
+            result = formula.evaluate(piece.formula, frame.address, memory)
+            # A piece that is not whole bytes can only be a `bool`, whose other bits are 0.
+            is_whole = piece.bit_offset % 8 == 0 and (
+                piece.bit_size % 8 == 0 or piece.bit_size == 1
+            )
+            if not result or not is_whole or offset + length > size:
+                continue
+            if result.is_address:
+                length = min(length, result.size or length)
+                data = memory.read(result.number, length)
+                starts.add(result.number - offset)
+            else:
+                length = min(length, 8)
+                data = (result.number % (1 << 8 * length)).to_bytes(length, memory.byte_order)
+            contents.data[offset : offset + len(data)] = data
+            contents.is_known[offset : offset + len(data)] = b"\1" * len(data)
+        # A pretty-printer may need the address, as that of `std::list` does.
+        contents.address = next(filter(contents.agrees_with_memory, starts), None)
+        return contents
+
+    def agrees_with_memory(self, address: int) -> bool:
+        stored = self.process.memory.read(address, len(self.data))
+        if stored == self.data:
+            return True
+        pairs = zip(stored, self.data, self.is_known, strict=False)
+        return bool(stored) and all(one == other for one, other, is_known in pairs if is_known)
+
+    def format(self, type: Type, offset: int = 0) -> str:
+        if 1 not in self.is_known[offset : offset + type.size] and not self.is_complete(
+            type, offset
+        ):
+            return GONE
+        if self.is_complete(type, offset):
+            return self.format_whole(type, offset)
+        if type.kind == Kind.RECORD:
+            parts = [self.format_field(field, offset) for field in type.fields()]
+        elif type.kind == Kind.ARRAY:
+            element = type.target()
+            offsets = range(offset, offset + type.size, element.size)
+            parts = [self.format(element, start) for start in offsets[:MOST_ELEMENTS]]
+            parts += ["..."] * (len(offsets) > MOST_ELEMENTS)
+        else:
+            return GONE
+        return "{" + ", ".join(parts) + "}"
+
+    def format_whole(self, type: Type, offset: int) -> str:
+        data, memory = bytes(self.data[offset : offset + type.size]), self.process.memory
+        subject = Object(type, self.address and self.address + offset, data)
+        if type.kind == Kind.REFERENCE:
+            subject = Object(type.target(), int.from_bytes(data, memory.byte_order))
+        return self.process.debugger.format(subject)
+
+    def format_field(self, field: Field, start: int) -> str:
+        text = GONE if field.bit_size else self.format(field.type, start + field.bit_offset // 8)
+        return f"{field.name or f'<{field.type.name}>'} = {text}"
+
+    def is_complete(self, outermost: Type, start: int) -> bool:
+        """Whether nothing but padding is gone."""
+        pending = [(outermost, start, outermost.size)]
+        while pending:
+            type, offset, size = pending.pop()
+            if 0 not in self.is_known[offset : offset + size]:
+                continue
+            if type.kind == Kind.RECORD:
+                for field in type.fields():
+                    bits = field.bit_offset % 8 + field.bit_size
+                    size = -(-bits // 8) if field.bit_size else field.type.size
+                    pending.append((field.type, offset + field.bit_offset // 8, size))
+            elif type.kind == Kind.ARRAY and 1 in self.is_known[offset : offset + size]:
+                element = type.target()
+                starts = range(offset, offset + size, element.size)
+                pending += [(element, start, element.size) for start in starts]
+            else:
+                return False
+        return True
