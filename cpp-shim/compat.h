@@ -61,6 +61,16 @@ inline bool mayBeCaptured(const llvm::Value *Pointer, unsigned MostUses) {
 #endif
 }
 
+inline bool mayBeCapturedBefore(const llvm::Value *Pointer,
+                                const llvm::Instruction *Place,
+                                const llvm::DominatorTree &DT) {
+  return llvm::PointerMayBeCapturedBefore(Pointer, /*ReturnCaptures=*/true,
+#if LLVM_VERSION_MAJOR < 21
+                                          /*StoreCaptures=*/true,
+#endif
+                                          Place, &DT);
+}
+
 inline const llvm::MCAsmInfo &asmInfo(const llvm::TargetMachine &TM) {
 #if LLVM_VERSION_MAJOR >= 23
   return TM.getMCAsmInfo();

@@ -145,6 +145,11 @@ bool wasmlower::mayBeCaptured(Instruction *I, uint32_t MostUses) {
   return compat::mayBeCaptured(I, MostUses);
 }
 
+bool wasmlower::mayBeCapturedBefore(const DominatorTree &DT, Value *Pointer,
+                                    Instruction *Place) {
+  return compat::mayBeCapturedBefore(Pointer, Place, DT);
+}
+
 std::unique_ptr<LoopInfo> wasmlower::computeLoops(const DominatorTree &DT) {
   return std::make_unique<LoopInfo>(DT);
 }

@@ -78,6 +78,8 @@ llvm::BasicBlock *immediateDominator(const llvm::DominatorTree &DT,
                                      llvm::BasicBlock *BB);
 rust::Vec<double> blockFrequencies(llvm::Function *F);
 bool returnsNewObject(llvm::Instruction *I);
+bool mayBeCapturedBefore(const llvm::DominatorTree &DT, llvm::Value *Pointer,
+                         llvm::Instruction *Place);
 bool mayBeCaptured(llvm::Instruction *I, uint32_t MostUses);
 std::unique_ptr<llvm::LoopInfo> computeLoops(const llvm::DominatorTree &DT);
 llvm::BasicBlock *innermostHeader(const llvm::LoopInfo &LI,

@@ -8,6 +8,7 @@ import argparse
 import itertools
 import os
 import random
+import re
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -41,6 +42,8 @@ Task relay(Task inner) { co_return co_await inner; }
 #endif
 struct Pair { unsigned low, high; };
 struct Mixed { bool flag; signed char tiny; unsigned short half; long whole; };
+[[gnu::noinline]] static void bump(Pair &pair) { pair.low = (pair.low + pair.high + 1) % 99; }
+template <typename T> [[gnu::noinline]] static T peek(const T *two) { return two[0] + two[1]; }
 struct Risky {
   int fails;
   bool await_ready() noexcept { return false; }
@@ -79,8 +82,8 @@ def in_source(name):
 class Coroutine:
     """Each kind of statement returns its text, and may add to `names`, the variables in scope."""
 
-    def __init__(self, rng):
-        self.rng, self.numbers = rng, itertools.count()
+    def __init__(self, rng, is_indirect):
+        self.rng, self.numbers, self.is_indirect = rng, itertools.count(), is_indirect
 
     def text(self, name):
         types = self.rng.choices(TYPES, k=self.rng.randint(1, 3))
@@ -98,6 +101,7 @@ class Coroutine:
         names = list(names)
         kinds = {self.define: 4, self.aggregate: 1, self.assign: 3, self.use: 2, self.suspend: 3}
         kinds |= {self.string: 0.5}
+        kinds |= {self.aggregate: 3, self.indirect: 6} if self.is_indirect else {}
         kinds |= {self.branch: 1, self.loop: 1, self.try_block: 1} if depth < 2 else {}
         chosen = self.rng.choices(list(kinds), list(kinds.values()), k=[10, 4, 3][depth])
         return "\n".join(kind(names, depth) for kind in [*chosen, self.suspend, self.use])
@@ -122,7 +126,9 @@ class Coroutine:
         if kind == "Mixed":
             values[:2] = f"(bool)({values[0]} & 1)", f"(signed char){values[1]}"
         names += [name + part for part in parts]
-        escape = f" touch(&{name});" * (kind is None or self.rng.random() < 0.3)
+        escape = f" touch(&{name});" * (
+            (kind is None and not self.is_indirect) or self.rng.random() < 0.3
+        )
         declaration = f"{kind} {name}" if kind else f"int {name}[]"
         return f"{declaration} = {{{', '.join(values)}}};{escape}"
 
@@ -138,6 +144,22 @@ class Coroutine:
     def assign(self, names, depth):
         target = self.rng.choice([name for name in names if name[0] not in "is"])
         return f"{target} = (short)(long)({self.number(names)});"
+
+    def indirect(self, names, depth):
+        """A change to an object that debug info does not see as an assignment to it."""
+        parts = [name for name in names if name.endswith((".low", "[0]"))]
+        if not parts:
+            return self.aggregate(names, depth)
+        part, value = self.rng.choice(parts), f"(unsigned char)(long)({self.number(names)})"
+        whole, copy = re.match(r"\w+", part)[0], f"a{next(self.numbers)}"
+        choices = [f"{{ auto &part = {part}; part = {value}; }}", f"out(peek(&{part}));"]
+        if part.endswith("[0]"):
+            choices.append(f"{whole}[{self.rng.choice(['in(0)', 'in(1)', 'p0 != 0'])}] = {value};")
+        else:
+            choices += [f"bump({whole});", f"Pair {copy} = {whole}; bump({copy});"]
+        text = self.rng.choice(choices)
+        names += [copy + part for part in AGGREGATES["Pair"]] if text.startswith("Pair") else []
+        return text
 
     def use(self, names, depth):
         return " ".join(f"out({in_source(name)});" for name in names if self.rng.random() < 0.4)
@@ -167,9 +189,11 @@ class Coroutine:
         return f"for (int {index} = 0; {index} < in(2); {index}++) {{\n{body}\n}}"
 
 
-def write_program(seed, directory):
+def write_program(seed, directory, is_indirect=False):
     rng = random.Random(seed)
-    definitions, calls = zip(*(Coroutine(rng).text(f"task{n}") for n in range(3)), strict=True)
+    definitions, calls = zip(
+        *(Coroutine(rng, is_indirect).text(f"task{n}") for n in range(3)), strict=True
+    )
     directory.mkdir(parents=True, exist_ok=True)
     source = directory / "program.cpp"
     source.write_text("\n".join([PRELUDE, *definitions, "int main() {", *calls, "}"]))

@@ -59,7 +59,8 @@ def scalar(kind, word):
     if kind == "address":
         return "an address" if int(word, 16) else 0
     if kind == "character":
-        return ord(ast.literal_eval(word.replace(r"\e", r"\x1b")))
+        text = ast.literal_eval(word.replace(r"\e", r"\x1b"))
+        return ord(text) if len(text) == 1 else text
     if kind == "number":
         return {"true": 1, "false": 0}[word] if word.isalpha() else float(word)
     return {"gone": None, "string": word[1:-1]}.get(kind, word)

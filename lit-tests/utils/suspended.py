@@ -40,7 +40,7 @@ def is_used_after(name, line, lines):
     for text in lines[line:]:
         if f"out({in_source(name)})" in text:
             return True
-        if text.startswith((f"{name} =", "if ", "for ", "try ", "}")):
+        if text.startswith((f"{name} =", "{ auto", "if ", "for ", "try ", "}")):
             return False
     return False
 
@@ -81,7 +81,7 @@ def judge(snapshot, expected, lines, counts):
 
 def measure(seed, options):
     directory = options.directory / str(seed)
-    source = write_program(seed, directory)
+    source = write_program(seed, directory, is_indirect=seed % 2 == 1)
     expected, lines = expectations(source, directory), source.read_text().splitlines()
     flags = [f"-O{options.level}", "-g", "-DRELAYED", f"-fpass-plugin={os.environ['PLUGIN']}"]
     program = build(source, "clang++", [*flags, *VERIFY], [], directory)

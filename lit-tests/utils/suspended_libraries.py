@@ -71,8 +71,9 @@ def faults_in(taken, unoptimized, truth, counts):
     starts = {chain[:1] for chain in chains}
     for snapshot in taken:
         counts["stops"] += 1
+        counts["awaiters-by-name-alone"] += snapshot.backtrace.count("note: nothing but")
         counts["awaiters"] += max(len(snapshot.places()) - 1, 0)
-        if not snapshot.places() or "note: nothing" in snapshot.backtrace:
+        if not snapshot.places():
             yield snapshot.backtrace
         elif snapshot.ruled and snapshot.places() != snapshot.places(snapshot.ruled):
             yield f"{snapshot.backtrace}is not what the rule gives:\n{snapshot.ruled}"

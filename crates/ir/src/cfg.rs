@@ -6,7 +6,7 @@ use cxx::UniquePtr;
 
 use crate::bindings::non_null;
 use crate::ffi;
-use crate::handle::{Block, Function, Instruction};
+use crate::handle::{Block, Function, Instruction, Value};
 
 /// The blocks that an analysis was computed on. LLVM's results hold bare pointers, and a new handle
 /// made from one would pass for live even if its block had been erased since.
@@ -41,6 +41,13 @@ impl Dominators {
     pub fn of(function: Function) -> Self {
         let tree = unsafe { ffi::compute_dominators(function.expect_body().cast()) };
         Self { tree, subject: Subject::of(function) }
+    }
+
+    /// Whether the address of `object` may have escaped by the time that `place` runs.
+    pub fn may_be_captured_before(&self, object: Value, place: Instruction) -> bool {
+        self.subject.expect_own(place.block());
+        assert!(object.is_alloca());
+        unsafe { ffi::may_be_captured_before(&self.tree, object.raw().cast(), place.raw().cast()) }
     }
 
     /// Whether `definition` has run on every path to `place`.

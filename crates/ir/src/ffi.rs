@@ -214,6 +214,12 @@ mod bridge {
         /// Also true for a pointer that has more than `most_uses` uses.
         #[cxx_name = "mayBeCaptured"]
         unsafe fn may_be_captured(pointer: *mut Instruction, most_uses: u32) -> bool;
+        #[cxx_name = "mayBeCapturedBefore"]
+        unsafe fn may_be_captured_before(
+            tree: &DominatorTree,
+            pointer: *mut Value,
+            place: *mut Instruction,
+        ) -> bool;
         #[cxx_name = "computeLoops"]
         fn compute_loops(tree: &DominatorTree) -> UniquePtr<LoopInfo>;
         #[cxx_name = "innermostHeader"]

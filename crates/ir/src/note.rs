@@ -2,9 +2,11 @@
 
 use std::ptr::null_mut;
 
-use crate::bindings::{LLVMValueMetadataEntry, api, non_null, read_text};
+use crate::bindings::{
+    LLVMMetadataRef, LLVMValueMetadataEntry, LLVMValueRef, api, non_null, read_text,
+};
 use crate::ffi;
-use crate::handle::{Function, Module};
+use crate::handle::{Function, Instruction, Module};
 
 impl Module {
     pub fn has_note(self, key: &str) -> bool {
@@ -14,12 +16,24 @@ impl Module {
     pub fn set_note(self, key: &str, is_set: bool) {
         unsafe { ffi::set_module_note(self.raw_mut().cast(), ours(key), is_set) }
     }
+
+    fn kind_of(self, key: &str) -> u32 {
+        self.context().get_kind_id(key)
+    }
+
+    fn node_of(self, text: &str) -> LLVMMetadataRef {
+        unsafe {
+            let mut string =
+                api::LLVMMDStringInContext2(self.raw_context(), text.as_ptr().cast(), text.len());
+            api::LLVMMDNodeInContext2(self.raw_context(), &mut string, 1)
+        }
+    }
 }
 
 /// A clone of a function has its notes too.
 impl Function {
     pub fn note(self, key: &str) -> Option<String> {
-        let (kind, mut count) = (self.note_kind(key), 0);
+        let (kind, mut count) = (self.module().kind_of(ours(key)), 0);
         // SAFETY: the list has `count` entries and is ours to free.
         unsafe {
             let entries: *mut LLVMValueMetadataEntry =
@@ -28,27 +42,51 @@ impl Function {
                 .find(|&i| api::LLVMValueMetadataEntriesGetKind(entries, i) == kind);
             let node = index.map(|index| api::LLVMValueMetadataEntriesGetMetadata(entries, index));
             api::LLVMDisposeValueMetadataEntries(entries);
-            let node = api::LLVMMetadataAsValue(self.module().raw_context(), node?);
-            let has_operand = api::LLVMGetMDNodeNumOperands(node) > 0;
-            let text = non_null(has_operand.then(|| api::LLVMGetOperand(node, 0))?)?;
-            Some(read_text(|length| api::LLVMGetMDString(text, length)))
+            text_in(api::LLVMMetadataAsValue(self.module().raw_context(), node?))
         }
     }
 
     pub fn set_note(self, key: &str, text: Option<&str>) {
-        let context = self.module().raw_context();
+        let module = self.module();
+        let node = text.map_or(null_mut(), |text| module.node_of(text));
+        unsafe { api::LLVMGlobalSetMetadata(self.raw_mut(), module.kind_of(ours(key)), node) }
+    }
+}
+
+impl Instruction {
+    pub fn note(self, key: &str) -> Option<String> {
+        text_in(self.metadata(ours(key))?)
+    }
+
+    pub fn set_note(self, key: &str, text: Option<&str>) {
+        let module = self.function().module();
         unsafe {
-            let node = text.map_or(null_mut(), |text| {
-                let mut string =
-                    api::LLVMMDStringInContext2(context, text.as_ptr().cast(), text.len());
-                api::LLVMMDNodeInContext2(context, &mut string, 1)
-            });
-            api::LLVMGlobalSetMetadata(self.raw_mut(), self.note_kind(key), node);
+            let wrap =
+                |text: &str| api::LLVMMetadataAsValue(module.raw_context(), module.node_of(text));
+            api::LLVMSetMetadata(
+                self.raw_mut(),
+                module.kind_of(ours(key)),
+                text.map_or(null_mut(), wrap),
+            );
         }
     }
 
-    fn note_kind(self, key: &str) -> u32 {
-        self.module().context().get_kind_id(ours(key))
+    /// Whether a debug record says which variable this store assigns to.
+    pub fn is_tracked_assignment(self) -> bool {
+        self.metadata("DIAssignID").is_some()
+    }
+
+    fn metadata(self, key: &str) -> Option<LLVMValueRef> {
+        non_null(unsafe { api::LLVMGetMetadata(self.raw(), self.function().module().kind_of(key)) })
+    }
+}
+
+/// `node` must wrap a metadata node.
+fn text_in(node: LLVMValueRef) -> Option<String> {
+    unsafe {
+        let has_operand = api::LLVMGetMDNodeNumOperands(node) > 0;
+        let text = non_null(has_operand.then(|| api::LLVMGetOperand(node, 0))?)?;
+        Some(read_text(|length| api::LLVMGetMDString(text, length)))
     }
 }
 

@@ -84,6 +84,31 @@ struct Distant {
 // CHECK-NEXT: #1 middle<Distant> at
 // CHECK-NEXT: #2 root<Distant> at
 
+// Coroutines that only share a scheduler or a queue do not await each other.
+struct Queued {
+  Queued *neighbour = nullptr;
+  static inline struct Scheduler {
+    Queued *first;
+    Any current;
+  } shared;
+  Scheduler *scheduler = &shared;
+};
+struct Enqueue {
+  Queued::Scheduler *scheduler;
+  bool await_ready() { return false; }
+  void await_suspend(Linked<Queued>::Handle self) {
+    Queued *&first = scheduler->first, *own = &self.promise();
+    if (first)
+      first->neighbour = own, own->neighbour = first;
+    first = first ? first : own;
+    scheduler->current = self;
+  }
+  void await_resume() { touch(this); }
+};
+Linked<Queued> queued() { co_await Enqueue{&Queued::shared}; }
+// COMMAND: coro-backtrace Queued::shared.first
+// CHECK: #0 queued at
+
 struct Plain {
   Any continuation;
   void link(Any awaiting, Any) { continuation = awaiting; }
@@ -127,6 +152,8 @@ template <typename Links> auto start(void *volatile &frame) {
 int main() {
   start<Decoys>(decoys), start<ByPromise>(by_promise);
   start<InVector>(in_vector), start<Tagged>(tagged), start<Distant>(distant);
+
+  queued().handle.resume(), queued().handle.resume();
 
   auto outermost = start<Plain>(cycle);
   outermost.promise().continuation = Any::from_address(cycle);

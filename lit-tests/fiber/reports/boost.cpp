@@ -32,6 +32,13 @@ void sleeps(void (*work)()) {
 }
 
 // None of these is a fault.
+void fails(fibers::promise<int> &promise, void (*work)()) {
+  try {
+    work();
+  } catch (...) {
+    promise.set_exception(std::current_exception());
+  }
+}
 void waits(fibers::condition_variable_any &ready, fibers::mutex &own) {
   std::unique_lock held(mutex);
   ready.wait(held);

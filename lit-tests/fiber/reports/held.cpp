@@ -68,6 +68,17 @@ void waits_on_one_of_two() {
   wait(inner);
 }
 
+struct Connection {
+  std::mutex mutex;
+  void read() { yield(); }
+  void lock_is_first_field() {
+    mutex.lock();
+    // CHECK: held.cpp:[[@LINE+1]]:{{.*}} warning: {{.*}} [held-lock]
+    read();
+  }
+};
+auto emitted = &Connection::lock_is_first_field;
+
 void handles() {
   try {
     opaque();
@@ -108,6 +119,18 @@ void correlated(bool locks) {
   if (locks)
     one.unlock();
   yield();
+}
+void unlock_elsewhere(std::mutex &);
+void hands_over() {
+  one.lock();
+  unlock_elsewhere(one);
+  yield();
+}
+WASMLOWER_FIBER_WARN("no-held-lock") void silences_its_lambda(int) {
+  [] {
+    std::lock_guard held(one);
+    yield();
+  }();
 }
 void calls_back(const std::function<void()> &callback) {
   std::lock_guard held(one);

@@ -20,11 +20,8 @@ def overlook_innermost_call(debugger_class):
 
     def outer_activations(self):
         calls = list(activations(self))
-        frame = int.from_bytes(self.evaluate("(long)$rdi").data, "little")
         innermost = next((call for call in calls if call.is_selected), None)
-        return [
-            call for call in calls if call is not innermost or call.address not in (frame, None)
-        ]
+        return [call for call in calls if call is not innermost]
 
     if any(symbol.endswith(".resume") for symbol in request["symbols"]):
         debugger_class.activations = outer_activations

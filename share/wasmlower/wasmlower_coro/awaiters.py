@@ -8,7 +8,7 @@ must lead to the continuation, and the awaiter at which that is suspended must l
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -37,9 +37,12 @@ def add_rule(promise_type: str, continuation: Callable[[Any], Any]) -> None:
     """
 
     def rule(promise: Object, process: Process) -> Object | int | None:
-        found = continuation(process.debugger.value_of(promise))
-        is_plain = found is None or isinstance(found, int)
-        return found if is_plain else process.debugger.object_of(found)
+        try:
+            found = continuation(process.debugger.value_of(promise))
+            is_plain = found is None or isinstance(found, int)
+            return found if is_plain else process.debugger.object_of(found)
+        except Exception as error:
+            raise Problem(f"the rule for `{promise_type}` failed: {error!r}") from error
 
     _rules.insert(0, (re.compile(promise_type), rule))
 
@@ -120,8 +123,7 @@ class Awaiters:
             if not start or self.process.owner_of(start):
                 continue
             other = self._other_at(start + inner.offset, frame)
-            # `when_all` and its like have their tasks point to a counter in the waiting frame.
-            if other and (self._waits_for(other, frame) or self._is_awaited(start, other)):
+            if other and (self._waits_for(other, frame) or self._share(other, frame, start, inner)):
                 return Link(other)
         return self._guess(frame, direct)
 
@@ -135,13 +137,13 @@ class Awaiters:
         except NoCoroutine:
             return Link(None)
         except Problem as problem:
-            return Link(None, f"the awaiter of `{frame.table.function}` is not shown: {problem}")
+            return Link(None, f"the awaiter of `{frame.table.short_name}` is not shown: {problem}")
 
     def _guess(self, frame: Frame, direct: list[tuple[Slot, Frame]]) -> Link:
         # A generator has handed its value over, and its last consumer has moved on.
         if frame.is_at_yield:
             return Link(None)
-        name = frame.table.function
+        name = frame.table.short_name
         for slot, other in direct:
             if USUAL_NAMES.search(slot.path) and not self._waits_for(frame, other):
                 doubt = (
@@ -164,22 +166,40 @@ class Awaiters:
 
     def _waits_for(self, waiting: Frame, frame: Frame) -> bool:
         """An awaiter holds the coroutine, or points to a task that does."""
-        words = self._awaiter_words(waiting)
+        if self._is_held(frame, self._awaiter_words(waiting)):
+            return True
+        # What both point to is a queue or a scheduler, and no task.
+        promise = self.memory.words(
+            frame.promise.start, len(frame.promise) // self.memory.word_size
+        )
+        pointers = self._awaited_objects(waiting) - {*promise, *self._awaiter_words(frame)}
         # A generator's former consumer still holds it, perhaps next to what it now waits for.
-        size = 1 if frame.is_at_yield else FEW_WORDS
-        return self._is_held(frame, words) or any(
-            self._is_held(frame, self.memory.words(pointer, size))
-            for pointer in self._plain_pointers(words)
+        return any(
+            self._is_held(
+                frame,
+                self.memory.words(
+                    pointer, FEW_WORDS if pointer in waiting.extent and not frame.is_at_yield else 1
+                ),
+            )
+            for pointer in pointers
         )
 
-    def _is_awaited(self, address: int, waiting: Frame) -> bool:
-        """Whether `address` is near the start of the awaiter, or of an object that it points to."""
-        starts = [self._awaiter(waiting).start, *self._plain_pointers(self._awaiter_words(waiting))]
-        return any(0 <= address - start < FEW_WORDS * self.memory.word_size for start in starts)
+    def _share(self, waiting: Frame, frame: Frame, state: int, handle: Slot) -> bool:
+        """Whether `waiting` waits on `state`, which `frame` is to complete.
 
-    def _plain_pointers(self, words: list[int]) -> Iterator[int]:
+        That is the shared state of a future, or a counter in the waiting frame, as for `when_all`.
+        """
+        if state in self._awaited_objects(frame):
+            return False
+        starts = {self._awaiter(waiting).start, *self._awaited_objects(waiting)}
+        is_awaited = any(0 <= state - start < FEW_WORDS * self.memory.word_size for start in starts)
+        return is_awaited and (state in waiting.extent or bool(USUAL_NAMES.search(handle.path)))
+
+    def _awaited_objects(self, frame: Frame) -> set[int]:
+        """What the awaiter points to, other than coroutines."""
         heap, owner_of = self.process.heap, self.process.owner_of
-        return (word for word in words if heap.region_at(word) and not owner_of(word))
+        words = self._awaiter_words(frame)
+        return {word for word in words if heap.region_at(word) and not owner_of(word)}
 
     @staticmethod
     def _is_held(frame: Frame, words: list[int]) -> bool:
@@ -198,8 +218,6 @@ class Awaiters:
         word = self.memory.word_size
         found = formula.evaluate(frame.suspend.awaiter, frame.address, self.memory)
         if not found:
-            return range(
-                -(-frame.promise.stop // word) * word, frame.address + frame.table.frame_size
-            )
+            return range(-(-frame.promise.stop // word) * word, frame.extent.stop)
         start = self.memory.word(found.number) if found.is_address else found.number
         return range(start, start + (frame.suspend.awaiter_size or FEW_WORDS * word))

@@ -11,9 +11,8 @@ from . import search, variables
 from .awaiters import Awaiters, add_path_rule
 from .debugger import Debugger, Place, Problem
 from .frames import Frame, Process
+from .table import shorten
 
-# A longer name is printed without its template arguments.
-LONGEST_NAME = 100
 # How much `coro-list` prints of a group.
 MOST_ADDRESSES, MOST_FRAMES = 3, 40
 
@@ -37,7 +36,7 @@ def coro_backtrace(debugger: Callable[[], Debugger], arguments: str) -> list[str
     Usage: coro-backtrace [-full] [EXPR]
     EXPR is as for coro-locals. Without it, the backtrace starts at the running coroutine.
     With -full, it prints each frame's address and variables too."""
-    process, expression = Process(debugger()), arguments.removeprefix("-full")
+    process, expression = Process(debugger()), re.sub(r"^-full\b|\s-full$", "", arguments)
     frame = _chosen_frame(expression.strip(), process)
     return _backtrace(frame, Awaiters(process), is_full=expression != arguments) + _noted(
         _doubts([frame], process)
@@ -55,12 +54,15 @@ def coro_list(debugger: Callable[[], Debugger], arguments: str) -> list[str]:
         raise Problem("usage: coro-list [-all] [-full]")
     most_frames = None if "-all" in options else MOST_FRAMES
     process, notes = Process(debugger()), list[str]()
-    frames = [frame for frame in search.all_frames(process, notes) if frame.suspend]
-    awaiters, lines = Awaiters(process), list[str]()
-    for group in sorted(_groups(frames, awaiters), key=len, reverse=True):
+    found, awaiters, lines = search.all_frames(process, notes), Awaiters(process), list[str]()
+    frames = [frame for frame in found if frame.suspend]
+    # One that is running may be what the others hang on.
+    awaited = [frame for frame in found if frame.activation and awaiters.of(frame).awaiter]
+    for group in sorted(_groups(frames + awaited, awaiters), key=len, reverse=True):
         shown = group if "-all" in options else group[:MOST_ADDRESSES]
         addresses = [f"{frame.address:#x}" for frame in shown] + ["..."] * (shown != group)
-        lines.append(f"{_count(len(group), 'coroutine')} at {', '.join(addresses)}:")
+        noun = "running coroutine" if group[0].activation else "coroutine"
+        lines.append(f"{_count(len(group), noun)} at {', '.join(addresses)}:")
         lines += [*_backtrace(group[0], awaiters, "-full" in options, most_frames), ""]
     lines.append(f"{_count(len(frames), 'suspended coroutine')} in all")
     return lines + _noted(notes + _doubts(frames, process))
@@ -157,18 +159,12 @@ def _groups(frames: list[Frame], awaiters: Awaiters) -> list[list[Frame]]:
 
 
 def _spell(place: Place) -> str:
-    name = re.sub(r"\[abi:\w+\]", "", place.function)
-    if len(name) > LONGEST_NAME:
-        count = 1
-        while count:
-            name, count = re.subn("<[^<>]*>", "\0", name)
-        name = name.replace("\0", "<...>")
-    return f"{name} at {place.file}:{place.line}"
+    return f"{shorten(place.function)} at {place.file}:{place.line}"
 
 
 def _doubts(frames: list[Frame], process: Process) -> list[str]:
     doubts = [
-        f"one `{table.function}` is running, and may be shown where it was last suspended"
+        f"one `{table.short_name}` is running, and may be shown where it was last suspended"
         for table in dict.fromkeys(frame.table for frame in frames)
         if process.may_be_running(table)
     ]

@@ -51,6 +51,10 @@ class Frame:
     is_from_heap: bool
 
     @property
+    def extent(self) -> range:
+        return range(self.address, self.address + self.table.frame_size)
+
+    @property
     def promise(self) -> range:
         start = self.address + self.table.promise_offset
         return range(start, start + self.table.promise_size)
@@ -187,7 +191,9 @@ class Process:
 
         is_from_heap = table.memory == "heap" and bool(DESTROY.search(self._symbol(destroy)))
         if is_from_heap and block:
-            if block.start != address or not 0 <= block.size - table.frame_size < MOST_SLACK:
+            # The table's size has been rounded up to the frame's alignment, which divides it.
+            least = table.frame_size - (table.frame_size & -table.frame_size)
+            if block.start != address or not least < block.size < table.frame_size + MOST_SLACK:
                 raise Problem(f"{DESTROYED}, and its memory has been used again")
         elif is_from_heap and stack_top:
             raise Problem("is only a copy on a stack")
@@ -211,5 +217,5 @@ class Process:
         data = self.memory.read(address + table.index_offset, (table.index_bits + 7) // 8)
         index = int.from_bytes(data, self.memory.byte_order)
         if (table.index_bits and not data) or index not in table.suspends:
-            raise Problem(f"is corrupt: `{table.function}` has no suspend with the index {index}")
+            raise Problem(f"is corrupt: `{table.short_name}` has no suspend with the index {index}")
         return table.suspends[index]

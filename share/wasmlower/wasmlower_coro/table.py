@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from .debugger import Place, Problem, Type
 
 VARIABLE = "__coro_suspends"
 VERSION = 1
+# A longer name is printed without its template arguments.
+LONGEST_NAME = 100
 # Variables that the compiler declares.
 HIDDEN = re.compile(r"__(promise|coro_\w+|(range|begin|end)\d*)")
 
@@ -64,6 +66,10 @@ class Table:
     variables: list[Variable] = field(default_factory=list)
 
     @cached_property
+    def short_name(self) -> str:
+        return shorten(self.function)
+
+    @cached_property
     def promise(self) -> Type | None:
         return next((v.type for v in self.variables if v.name == "__promise"), None)
 
@@ -113,6 +119,16 @@ def read(union: Type) -> Table:
             pieces = [Piece(n[0], n[1], n[2], n[3], n[4:]) for n in lists]
             table.variables.append(Variable(name, row.type.target(), int(scope), int(line), pieces))
     return table
+
+
+@cache
+def shorten(function: str) -> str:
+    name = re.sub(r"\[abi:\w+\]", "", function)
+    is_nested = len(name) > LONGEST_NAME
+    while is_nested:
+        name, count = re.subn("<[^<>]*>", "\0", name)
+        is_nested = count > 0
+    return name.replace("\0", "<...>")
 
 
 def _numbers(text: str) -> list[int]:

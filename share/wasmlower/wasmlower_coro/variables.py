@@ -30,10 +30,10 @@ def _suspended(frame: Frame, suspend: Suspend, process: Process) -> Iterator[tup
     """In the reverse order of their declarations."""
     depths = {scope: depth for depth, scope in enumerate(frame.table.scopes_at(suspend))}
     line = suspend.places[-1].line
-    declared = [v for v in frame.table.variables if v.scope in depths and v.line <= line]
+    declared = [v for v in frame.table.variables if v.scope in depths]
     for variable in reversed(sorted(declared, key=lambda v: (-depths[v.scope], v.line))):
         pieces = [piece for piece in variable.pieces if piece.first <= suspend.number <= piece.last]
-        # Without a value, a variable on the suspend's own line is yet to be initialised.
+        # Without a value, a variable on the suspend's line or after it is yet to be initialised.
         if pieces or variable.line < line:
             yield (
                 variable.name,
@@ -67,7 +67,8 @@ class _Contents:
             if not result or not is_whole or offset + length > size:
                 continue
             if result.is_address:
-                length = min(length, result.size or length)
+                # An x87 `long double` has padding after its 10 bytes.
+                length = length if result.size in (None, 10) else min(length, result.size or 0)
                 data = memory.read(result.number, length)
                 starts.add(result.number - offset)
             else:

@@ -28,6 +28,7 @@
 //!    the user gave `-wasmlower-coro=keep`, `keep` also forces every variable to stay in memory.
 //! 2. `empty_blocks` runs while the optimiser simplifies the coroutine. Where SimplifyCFG is about
 //!    to drop a record, it marks the variable as unavailable, so that no outdated value is shown.
+//!    `lost_stores` watches for the variables in memory that the optimiser leaves outdated.
 //! 3. `before` runs just before the splitter. It works out which value each variable has after each
 //!    suspend, and *restates* the variable, which means that it adds a record of that value there.
 //!    The splitter and SROA would rewrite an ordinary record wrongly, and they choose how by its
@@ -54,6 +55,7 @@ mod empty_blocks;
 mod finish;
 mod formula;
 mod keep;
+mod lost_stores;
 mod markers;
 mod shielded;
 mod table;
@@ -155,6 +157,7 @@ pub(crate) fn may_have_split_code(function: Function) -> bool {
 pub(crate) fn before_simplify_cfg(coroutine: Function, options: &Options) {
     if options.mode != Mode::Off {
         empty_blocks::run(coroutine);
+        lost_stores::watch(coroutine);
     }
 }
 

@@ -32,13 +32,17 @@ const BOOST_SUSPENDS: [&str; 20] = [
     "fibers::wait_queue::suspend_and_wait_until",
 ];
 
-/// These switch to a fiber only to set it up or to destroy it, and are back at once.
-const BOOST_ROUND_TRIPS: [&str; 5] = [
+/// These switch to a fiber only to set it up, to destroy it or to get its next value, or lock a mutex
+/// that nobody holds for long. A warning for them would be a false alarm.
+const BOOST_ROUND_TRIPS: [&str; 8] = [
     "context::continuation::~continuation",
     "context::detail::create_context",
     "context::detail::create_fiber",
     "context::fiber::~fiber",
+    "coroutines2::detail::pull_coroutine<",
+    "fibers::detail::promise_base<",
     "fibers::intrusive_ptr_release",
+    "fibers::promise<",
 ];
 
 pub(super) fn is_suspend_point(function: Function) -> bool {

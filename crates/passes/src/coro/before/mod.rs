@@ -50,12 +50,13 @@ pub(super) fn run(coroutine: Function, coverage: Coverage) {
     let body = Body::of(coroutine, markers::had_markers(coroutine));
     let (records, pieces) = assignments::read(coroutine, coverage, &body.points);
     let histories = History::of_own(&pieces, &body);
+    let dominators = Dominators::of(coroutine);
     // The table needs the variables that we leave to the splitter too.
     let snapshots = if coverage == Coverage::All {
-        Snapshots::take(frame, &histories, &body)
+        Snapshots::take(frame, &histories, &body, &dominators)
     } else {
         let (_, all) = assignments::read(coroutine, Coverage::All, &body.points);
-        Snapshots::take(frame, &History::of_own(&all, &body), &body)
+        Snapshots::take(frame, &History::of_own(&all, &body), &body, &dominators)
     };
     if pieces.is_empty() && snapshots.is_none() {
         return;
@@ -75,7 +76,6 @@ pub(super) fn run(coroutine: Function, coverage: Coverage) {
     statements.extend(assigned.into_iter().map(|(_, statement)| statement));
 
     let crossing = find_crossing(&statements, &body);
-    let dominators = Dominators::of(coroutine);
     let marks = snapshots.iter().flat_map(Snapshots::mark_suspends).collect::<Vec<Instruction>>();
     body.pad_suspends(statements.iter().map(|s| s.next).chain(marks.iter().copied()).collect());
     snapshots.inspect(|snapshots| snapshots.write(&marks));

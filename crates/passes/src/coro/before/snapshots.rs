@@ -10,10 +10,11 @@ use super::history::History;
 use super::{arithmetic, prepare, reaching};
 use crate::analysis::crossing::Point;
 use crate::coro::formula::Formula;
+use crate::coro::lost_stores;
 use crate::coro::shielded::{self, Pending, Purpose};
 use crate::coro::table::{Header, Suspend};
 use wasmlower_ir::debug::{Record, op};
-use wasmlower_ir::{Instruction, Location, Module, Opcode, Value};
+use wasmlower_ir::{Dominators, Instruction, Location, Module, Opcode, Value};
 
 pub(super) struct Snapshots {
     frame: Instruction,
@@ -26,14 +27,20 @@ pub(super) struct Snapshots {
 
 impl Snapshots {
     /// `None` for a coroutine that gets no table.
-    pub(super) fn take(frame: Instruction, histories: &[History], body: &Body) -> Option<Self> {
+    pub(super) fn take(
+        frame: Instruction,
+        histories: &[History],
+        body: &Body,
+        dominators: &Dominators,
+    ) -> Option<Self> {
+        let outdated = lost_stores::take(frame.function());
         let header = Header::of(frame)?;
         let any_record = &histories.first()?.piece.record;
         let suspends: Vec<Suspend> = body.suspends().filter_map(Suspend::read).collect();
         u16::try_from(suspends.len()).ok()?;
 
         let mut snapshots = Self { frame, header, suspends, records: Vec::new() };
-        let mut taker = Taker::new(&snapshots.suspends, body);
+        let mut taker = Taker::new(&snapshots.suspends, body, dominators, outdated);
         for history in histories {
             for (first, last, formula) in taker.runs(history) {
                 snapshots.add_value(&history.piece.record, first, last, &formula);
@@ -92,6 +99,9 @@ impl Snapshots {
 
 struct Taker<'a> {
     body: &'a Body,
+    dominators: &'a Dominators,
+    /// The allocas that may have lost a store.
+    outdated: HashSet<Value>,
     numbers: HashMap<Instruction, u16>,
     /// For each suspend, the first that has the same place in the source.
     originals: Vec<u16>,
@@ -100,7 +110,12 @@ struct Taker<'a> {
 }
 
 impl<'a> Taker<'a> {
-    fn new(suspends: &[Suspend], body: &'a Body) -> Self {
+    fn new(
+        suspends: &[Suspend],
+        body: &'a Body,
+        dominators: &'a Dominators,
+        outdated: HashSet<Value>,
+    ) -> Self {
         let numbered = || suspends.iter().map(|suspend| suspend.instruction).zip(0..);
         let mut first_at: HashMap<(u32, u32), u16> = HashMap::new();
         let original = |(suspend, number): (Instruction, u16)| {
@@ -108,7 +123,14 @@ impl<'a> Taker<'a> {
             *first_at.entry((location.line(), location.column())).or_insert(number)
         };
         let originals = numbered().map(original).collect();
-        Self { body, numbers: numbered().collect(), originals, written: HashMap::new() }
+        Self {
+            body,
+            dominators,
+            outdated,
+            numbers: numbered().collect(),
+            originals,
+            written: HashMap::new(),
+        }
     }
 
     /// The first and the last suspend of each run, with the value.
@@ -122,7 +144,11 @@ impl<'a> Taker<'a> {
             // previous iteration. The first copy of the suspend shows that it should have none.
             let original = self.originals[usize::from(number)];
             let is_left_over = original != number && !values.contains_key(&original);
-            if !formula.is_nowhere() && !is_left_over && self.is_initialized(&formula, suspend) {
+            if !formula.is_nowhere()
+                && !is_left_over
+                && self.is_initialized(&formula, suspend)
+                && self.is_current(&formula, suspend)
+            {
                 values.insert(number, formula);
             }
         }
@@ -135,6 +161,15 @@ impl<'a> Taker<'a> {
             }
         }
         runs
+    }
+
+    /// Other code may read an object that has escaped, so at a suspend no store to it is missing.
+    fn is_current(&self, formula: &Formula, suspend: Instruction) -> bool {
+        let mut suspects = formula
+            .values()
+            .map(Value::underlying_object)
+            .filter(|object| self.outdated.contains(object));
+        suspects.all(|object| self.dominators.may_be_captured_before(object, suspend))
     }
 
     /// False if `formula` reads an object that holds nothing yet, such as the one that is to get the
@@ -166,18 +201,11 @@ fn as_loaded(formula: &Formula) -> Option<Formula> {
 
 /// The suspends that a path reaches from a use of `object`, within one of its lifetimes.
 fn suspends_after_use(object: Value, body: &Body) -> HashSet<Instruction> {
-    let mut is_use: BTreeMap<Point, bool> = BTreeMap::new();
-    let mut addresses = vec![object];
-    while let Some(address) = addresses.pop() {
-        for user in address.each_user().filter_map(Value::as_instruction) {
-            if user.opcode() == Opcode::GetElementPtr {
-                addresses.push(user.value());
-            } else {
-                let is_marker = user.as_call().is_some_and(|call| call.marked_object().is_some());
-                is_use.insert(body.point(user), !is_marker);
-            }
-        }
-    }
+    let is_marker =
+        |user: Instruction| user.as_call().is_some_and(|call| call.marked_object().is_some());
+    let users = lost_stores::uses_through_offsets(object).into_iter().map(|(user, _)| user);
+    let is_use: BTreeMap<Point, bool> =
+        users.map(|user| (body.point(user), !is_marker(user))).collect();
     let last_before = |end: Point| {
         is_use.range(Point { index: 0, ..end }..end).next_back().map(|(_, &is_use)| is_use)
     };

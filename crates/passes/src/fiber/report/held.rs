@@ -7,7 +7,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::places::{Place, Places};
-use super::resources::Operation;
+use super::resources::{self, Operation};
 use crate::analysis::calls::with_callers;
 use crate::analysis::flow::Flow;
 use crate::analysis::graph::Graph;
@@ -188,14 +188,35 @@ impl<'a> Analysis<'a> {
     fn while_suspended(&self, call: Call, state: &State) -> Option<State> {
         let (mut state, owner) = (state.clone(), self.owner_of(call));
         (0..self.summary_of(call).suspends_after?).for_each(|_| state.release(owner.as_ref()));
-        // A scheduler that is handed a lock releases it, once the fiber is off its stack.
-        let handed: Vec<Place> =
-            call.arguments().into_iter().filter_map(|a| self.places.at(a)).collect();
-        state.held.retain(|held| held.owner.as_ref().is_none_or(|owner| !handed.contains(owner)));
+        // A scheduler that is handed a lock releases it, once the fiber is off its stack. But a lock
+        // that is the first field of an object has the address of that object.
+        let is_scheduler = call.called_function().is_some_and(|f| self.suspends.is_point(f));
+        state.held.retain(|held| {
+            let is_guard = held.owner.as_ref().is_some_and(|owner| self.guards.contains(owner));
+            !((is_scheduler || is_guard) && self.is_handed(held, call))
+        });
         Some(state)
     }
 
+    fn is_handed(&self, held: &Held, call: Call) -> bool {
+        held.owner.is_some()
+            && call.arguments().into_iter().any(|argument| self.places.at(argument) == held.owner)
+    }
+
+    /// Whether `call` runs code that we cannot see, and that may release a lock which it is handed.
+    fn is_foreign(&self, call: Call) -> bool {
+        call.called_function().is_none_or(|callee| {
+            callee.is_declaration()
+                && !callee.is_intrinsic()
+                && !self.summaries.contains_key(&callee)
+                && !resources::is_wait(callee)
+        })
+    }
+
     fn release(&self, call: Call, state: &mut State) {
+        if !state.held.is_empty() && self.is_foreign(call) {
+            state.held.retain(|held| !self.is_handed(held, call));
+        }
         let Summary { releases, acquires, .. } = self.summary_of(call);
         for _ in acquires..releases {
             let owner = self.owner_of(call);

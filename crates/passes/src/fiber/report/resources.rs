@@ -65,6 +65,13 @@ fn standard_names(path: &str) -> Option<Vec<&str>> {
     Some(parts.skip_while(|part| part.starts_with("__")).collect())
 }
 
+/// Whether `function` waits on a condition variable, and so returns with the lock that it was given.
+pub(super) fn is_wait(function: Function) -> bool {
+    ["pthread_cond_", "cnd_", "condition_variable"]
+        .iter()
+        .any(|part| function.name().contains(part))
+}
+
 pub(super) fn on_handler(function: Function) -> Option<Operation> {
     match function.name().as_str() {
         "__cxa_begin_catch" => Some(Operation::Acquire),

@@ -73,13 +73,29 @@ impl Levels {
         Ok(Self { build, functions, annotations })
     }
 
-    /// A function's choice holds for what is found in it, and for what it causes elsewhere.
+    /// A function's choice holds for what is found in it or in its lambdas, and for what those cause
+    /// elsewhere.
     pub(super) fn of(&self, finding: &Finding, default: Level) -> Level {
         let places = [finding.place].into_iter().chain(finding.notes.first().map(|note| note.0));
-        let own = places.filter_map(|place| self.functions.get(&place.function()));
+        let own = places.filter_map(|place| self.choices_in(place.function()));
         own.chain([&self.build])
             .find_map(|choices| choices.get(&finding.warning).copied())
             .unwrap_or(default)
+    }
+
+    fn choices_in(&self, function: Function) -> Option<&Choices> {
+        // The symbol of what is local to a function has that function's, between `_ZZ` and `E`.
+        let symbol = function.name();
+        let local = symbol.strip_prefix("_ZZ").map(|rest| rest.trim_start_matches('Z'));
+        let encloses = |outer: Function| {
+            let name = outer.name();
+            let encoding =
+                name.strip_prefix("_Z").map_or(format!("{}{name}", name.len()), str::to_owned);
+            local.is_some_and(|local| local.starts_with(&format!("{encoding}E")))
+        };
+        let around = self.functions.keys().copied().filter(|&outer| encloses(outer));
+        let innermost = || self.functions.get(&around.max_by_key(|outer| outer.name().len())?);
+        self.functions.get(&function).or_else(innermost)
     }
 
     /// Turns each annotation into the attribute, because an annotation keeps a dead function alive.

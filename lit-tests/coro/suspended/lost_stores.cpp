@@ -1,0 +1,68 @@
+// A variable that the optimiser has left out of date in memory is not shown.
+// RUN: %support
+// RUN: %build -O2 %s -o %t && %debug %s %t
+
+#include "tasks.h"
+
+struct Many {
+  int a, b, c, d, e, f, g;
+};
+[[gnu::noinline]] int sum(const Many &m) { return m.a + m.b + m.c + m.g; }
+[[gnu::noinline]] void bump(Many &many) { many.a += 1000; }
+void *volatile frames[4];
+
+// COMMAND: coro-locals frames[0]
+// CHECK: original = {{<optimized out>|.a = 1001}}
+Task copies(int n) {
+  Many original{n, 1, 2, 3};
+  bump(original);
+  Many copy = original;
+  bump(copy);
+  co_await Park{frames[0]};
+  co_return sum(copy);
+}
+
+// COMMAND: coro-locals frames[1]
+// CHECK: many = {{<optimized out>|.*c = 444}}
+// CHECK: part = {{<optimized out>|444}}
+Task refers(int n) {
+  Many many{n, 1, 2, 3};
+  bump(many);
+  int &part = many.c;
+  part = 444;
+  co_await Park{frames[1]};
+  part = 555;
+  co_return sum(many);
+}
+
+// COMMAND: coro-locals frames[2]
+// CHECK: numbers = {{<optimized out>|.*60}}
+Task indexes(int index) {
+  int numbers[3] = {1, 2, 3};
+  numbers[index] = 50;
+  int first = numbers[in(0)];
+  numbers[index + 1] = 60;
+  co_await Park{frames[2]};
+  numbers[index + 1] = 70;
+  co_return numbers[in(2)] + first;
+}
+
+// This one loses no store. Its frame is smaller than its alignment suggests.
+// COMMAND: coro-locals frames[3]
+// CHECK: history = {{.*}}7, {{.*}}0, {{.*}}0
+Task fills(int count) {
+  int history[8] = {};
+  for (int index = 0; index < count; index++) {
+    history[index] = in(7);
+    co_await Park{frames[3]};
+  }
+  co_return history[in(0)];
+}
+
+int main() {
+  Task tasks[] = {copies(in(1)), refers(in(1)), indexes(in(1)), fills(in(3))};
+  touch(tasks);
+  for (Task &task : tasks)
+    task.run();
+  probe();
+}
