@@ -147,7 +147,7 @@ class Coroutine:
 
     def indirect(self, names, depth):
         """A change to an object that debug info does not see as an assignment to it."""
-        parts = [name for name in names if name.endswith((".low", "[0]"))]
+        parts = [name for name in names if re.fullmatch(r"a\d+(\.low|\[0\])", name)]
         if not parts:
             return self.aggregate(names, depth)
         part, value = self.rng.choice(parts), f"(unsigned char)(long)({self.number(names)})"

@@ -9,7 +9,7 @@ struct Many {
 };
 [[gnu::noinline]] int sum(const Many &m) { return m.a + m.b + m.c + m.g; }
 [[gnu::noinline]] void bump(Many &many) { many.a += 1000; }
-void *volatile frames[4];
+void *volatile frames[5];
 
 // COMMAND: coro-locals frames[0]
 // CHECK: original = {{<optimized out>|.a = 1001}}
@@ -59,8 +59,20 @@ Task fills(int count) {
   co_return history[in(0)];
 }
 
+// The first store to `a` is deleted, and the second has no debug record.
+// COMMAND: coro-locals frames[4]
+// CHECK: many = {{.}}a = 5, b = 1
+Task overwrites(int n) {
+  Many many{n, 1, 2, 3};
+  int &part = many.a;
+  part = n + 4;
+  co_await Park{frames[4]};
+  co_return sum(many);
+}
+
 int main() {
-  Task tasks[] = {copies(in(1)), refers(in(1)), indexes(in(1)), fills(in(3))};
+  Task tasks[] = {copies(in(1)), refers(in(1)), indexes(in(1)), fills(in(3)),
+                  overwrites(in(1))};
   touch(tasks);
   for (Task &task : tasks)
     task.run();

@@ -7,7 +7,7 @@ use super::storage::{self, Storage};
 use crate::analysis::crossing::Point;
 use crate::coro::formula::Formula;
 use wasmlower_ir::debug::{Fragment, Kind, Placed, Record, Selection, Variable};
-use wasmlower_ir::{Function, Instruction, Location, Value};
+use wasmlower_ir::{Call, Function, Instruction, Location, Value};
 
 /// A variable, or a fragment of one, with all that is assigned to it.
 pub(super) struct Piece {
@@ -63,10 +63,10 @@ pub(super) fn read(
         while let Some(placed) = unread.next_if(|placed| placed.position() == instruction) {
             pieces.read(placed, &storage, storage::is_in_memory(placed, points));
         }
-        for (part, formula) in
-            storage.filled_by(instruction).filter(|_| instruction.next().is_some())
-        {
-            pieces.assign(part, formula.clone(), instruction.next_real());
+        for (part, formula) in storage.changed_by(instruction) {
+            if let Some(next) = after(instruction) {
+                pieces.assign(part, formula.clone(), next);
+            }
         }
     }
 
@@ -77,6 +77,14 @@ pub(super) fn read(
         piece.has_one_value = distinct.len() == 1;
     }
     (taken, pieces.list)
+}
+
+/// What runs next, unless other paths lead there too.
+fn after(instruction: Instruction) -> Option<Instruction> {
+    match instruction.as_call().and_then(Call::normal_destination) {
+        Some(block) => block.first_insertion_point().filter(|_| block.predecessors().len() == 1),
+        None => instruction.next().map(|_| instruction.next_real()),
+    }
 }
 
 #[derive(Default)]
