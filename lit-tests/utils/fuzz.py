@@ -144,7 +144,8 @@ def main():
 
     runs = [counts for _, batch in results for counts in batch]
     for kind, counts in zip(KINDS, zip(*runs, strict=True), strict=True):
-        print(f"{kind}: {sum(counts)}")
+        if options.switches or not re.search("switch|fiber", kind):
+            print(f"{kind}: {sum(counts)}")
     if failed := sum(len(failures) for failures, _ in results):
         sys.exit(f"{failed} builds disagree with native")
     print(f"{len(seeds)} programs agree with native")

@@ -20,6 +20,8 @@ const LOWERS_AT_LINK: &str = "21";
 /// As the section `target_features` spells them, each with its length.
 const FEATURES_OF_LIBC: [&str; 3] =
     ["+\x0bbulk-memory", "+\x13nontrapping-fptoint", "+\x08sign-ext"];
+/// Within a directory of the sysroot, that of the libc which has none of those.
+const MVP_DIRECTORY: &str = "wasmlower-mvp";
 
 /// The main stack also holds its saved frames.
 const FIBERS_STACK: &str = "stack-size=1048576";
@@ -151,14 +153,15 @@ fn choose_libc(arguments: &mut Arguments) {
         file.contains_str(abi::BEYOND_MVP)
             || FEATURES_OF_LIBC.iter().all(|feature| file.contains_str(feature))
     };
-    let mut inputs =
-        arguments.words.iter().map(|word| words::as_path(word)).filter(|path| path.is_file());
+    // The start-up code that clang names is the sysroot's, and suits both.
+    let is_programs = |path: &&Path| path.is_file() && !path.with_file_name(MVP_DIRECTORY).is_dir();
+    let mut inputs = arguments.words.iter().map(|word| words::as_path(word)).filter(is_programs);
     if inputs.any(|path| fs::read(path).is_ok_and(is_beyond)) {
         return;
     }
     let with_mvp = |word: &BString| {
         let directory =
-            word.strip_prefix(b"-L").map(|path| words::as_path(path).join("wasmlower-mvp"));
+            word.strip_prefix(b"-L").map(|path| words::as_path(path).join(MVP_DIRECTORY));
         let mvp = directory.filter(|directory| directory.is_dir());
         mvp.map(|directory| words::joined("-L", &directory)).into_iter().chain([word.clone()])
     };
