@@ -7,11 +7,12 @@ use std::{env, fs};
 use find_llvm::{MAJOR, SUPPORTED_MAJORS, ask, shim};
 
 const BRIDGES: [&str; 2] = ["src/ffi.rs", "src/adaptors.rs"];
-const SOURCES: [&str; 5] = [
+const SOURCES: [&str; 6] = [
     "plugin/adaptors.cpp",
     "plugin/backend.cpp",
     "plugin/host.cpp",
     "plugin/options.cpp",
+    "plugin/reducible.cpp",
     "plugin/registration.cpp",
 ];
 

@@ -35,12 +35,13 @@ namespace wasmlower::compat {
 /// is no such point, and it is never called.
 inline void
 beforeCodeGen([[maybe_unused]] void (*Hook)(llvm::TargetMachine &,
-                                            llvm::legacy::PassManagerBase &)) {
+                                            llvm::legacy::PassManagerBase &,
+                                            llvm::TargetPassConfig &)) {
 #if LLVM_VERSION_MAJOR >= 21
   // Leaked, because the host's list may be destroyed before our statics are.
   new llvm::RegisterTargetPassConfigCallback(
-      [Hook](llvm::TargetMachine &TM, auto &Passes, auto *) {
-        Hook(TM, Passes);
+      [Hook](llvm::TargetMachine &TM, auto &Passes, auto *Config) {
+        Hook(TM, Passes, *Config);
       });
 #endif
 }

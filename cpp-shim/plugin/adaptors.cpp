@@ -5,6 +5,7 @@
 // instrumentation ignores for its name, and which reports the row instead.
 #include "adaptors.h"
 #include "compat.h"
+#include "host.h"
 #include "wasmlower/src/adaptors.rs.h"
 
 #include "llvm/Analysis/MemorySSA.h"
@@ -126,9 +127,11 @@ void wasmlower::addPass(FunctionPassManager &Passes,
 }
 
 void wasmlower::hookCodeGenerators() {
-  compat::beforeCodeGen([](TargetMachine &TM, legacy::PassManagerBase &Passes) {
+  compat::beforeCodeGen([](TargetMachine &TM, legacy::PassManagerBase &Passes,
+                           TargetPassConfig &Config) {
     if (!TM.getTargetTriple().isWasm())
       return;
+    spareReducibleFunctions(Config);
     auto Ours = std::make_shared<rust::Vec<ModulePass>>(
         enterCodeGenerator(TM.getOptLevel() != CodeGenOptLevel::None));
     for (const ModulePass &Pass : *Ours)

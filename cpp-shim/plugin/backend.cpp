@@ -12,8 +12,8 @@
 
 using namespace llvm;
 
-static void useWasmExceptionModel(TargetMachine &TM,
-                                  legacy::PassManagerBase &) {
+static void useWasmExceptionModel(TargetMachine &TM, legacy::PassManagerBase &,
+                                  TargetPassConfig &) {
   if (!TM.getTargetTriple().isWasm())
     return;
   TM.Options.ExceptionModel = ExceptionHandling::Wasm;

@@ -6,6 +6,7 @@
 
 namespace llvm {
 class Module;
+class TargetPassConfig;
 } // namespace llvm
 
 namespace wasmlower {
@@ -27,5 +28,8 @@ bool readSwitch(rust::Str Name);
 void turnOnSwitch(rust::Str Name);
 rust::String readText(rust::Str Name);
 rust::Vec<rust::String> readList(rust::Str Name);
+
+// reducible.cpp, which only C++ calls
+void spareReducibleFunctions(llvm::TargetPassConfig &Config);
 
 } // namespace wasmlower
