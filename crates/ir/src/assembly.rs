@@ -33,6 +33,16 @@ impl Value {
 
 impl Call {
     pub fn make_asm_volatile(self) {
+        self.restrict_asm(false);
+    }
+
+    /// Makes the assembly volatile, and tells the backend that it makes a call, which needs an
+    /// aligned stack and overwrites the red zone.
+    pub fn allow_asm_to_call(self) {
+        self.restrict_asm(true);
+    }
+
+    fn restrict_asm(self, aligns_stack: bool) {
         assert!(self.callee().is_inline_asm());
         let old = self.callee().raw();
         let (mut text_length, mut constraints_length) = (0, 0);
@@ -46,7 +56,7 @@ impl Call {
                 constraints,
                 constraints_length,
                 true.into(),
-                api::LLVMGetInlineAsmNeedsAlignedStack(old),
+                api::LLVMGetInlineAsmNeedsAlignedStack(old) | i32::from(aligns_stack),
                 api::LLVMGetInlineAsmDialect(old),
                 api::LLVMGetInlineAsmCanUnwind(old),
             )

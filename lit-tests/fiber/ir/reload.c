@@ -4,7 +4,9 @@
 // RUN: %{compile} --target=x86_64-linux-gnu | FileCheck %s --check-prefixes=CHECK,X86
 // RUN: %{compile} --target=x86_64-linux-gnu -fPIC -ftls-model=initial-exec | FileCheck %s --check-prefixes=CHECK,X86
 // RUN: %{compile} --target=aarch64-linux-gnu | FileCheck %s --check-prefixes=CHECK,ARM
-// RUN: %{compile} --target=x86_64-linux-gnu -fPIC | FileCheck %s --check-prefixes=CHECK,CALL
+// RUN: %{compile} --target=x86_64-linux-gnu -fPIC | FileCheck %s --check-prefixes=CHECK,X86
+// RUN: %{compile} --target=x86_64-linux-gnu -fPIC -mretpoline | FileCheck %s --check-prefixes=CHECK,CALL
+// RUN: %{compile} --target=aarch64-linux-gnu -fPIC | FileCheck %s --check-prefixes=CHECK,CALL
 // RUN: %{compile} --target=x86_64-linux-gnu -femulated-tls -mllvm -wasmlower-fiber-strategy=accessor | FileCheck %s --check-prefixes=CHECK,CALL
 // RUN: %{compile} --target=aarch64-linux-gnu -mtp=el1 | FileCheck %s --check-prefixes=CHECK,CALL
 // RUN: %{compile} --target=aarch64-linux-android | FileCheck %s --check-prefixes=CHECK,CALL

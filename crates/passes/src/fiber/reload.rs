@@ -9,6 +9,10 @@
 //! The backend ignores those attributes, so a reload must be opaque to it too. It is either
 //! volatile inline assembly that reads the thread pointer, or a call of an *accessor*, a `noinline`
 //! function that returns the address.
+//!
+//! In a shared library, each thread may have a variable at another distance from its thread
+//! pointer. On x86-64 the assembly then asks the variable's *TLS descriptor*, a function of the
+//! loader's that preserves the registers, and that usually just returns a constant.
 
 use std::collections::HashMap;
 
@@ -38,6 +42,8 @@ struct Target {
     /// constant where it can.
     offset: &'static str,
     offset_constraints: &'static str,
+    /// Computes the whole address through the TLS descriptor.
+    by_descriptor: Option<&'static str>,
 }
 
 static TARGETS: [Target; 2] = [
@@ -46,12 +52,16 @@ static TARGETS: [Target; 2] = [
         thread_pointer: "movq %fs:0, $0",
         offset: "movq ${1:p}@GOTTPOFF(%rip), $0",
         offset_constraints: "=r,^Ws",
+        by_descriptor: Some(
+            "leaq ${1:p}@TLSDESC(%rip), %rax\n\tcall *${1:p}@TLSCALL(%rax)\n\taddq %fs:0, %rax",
+        ),
     },
     Target {
         architecture: "aarch64-",
         thread_pointer: "mrs $0, TPIDR_EL0",
         offset: "adrp $0, :gottprel:$1\n\tldr $0, [$0, :gottprel_lo12:$1]",
         offset_constraints: "=r,S",
+        by_descriptor: None,
     },
 ];
 
@@ -60,6 +70,7 @@ struct Sequence {
     thread_pointer: String,
     offset: String,
     offset_constraints: &'static str,
+    by_descriptor: Option<String>,
 }
 
 impl Sequence {
@@ -77,6 +88,7 @@ impl Sequence {
             thread_pointer: spell(target.thread_pointer),
             offset: spell(target.offset),
             offset_constraints: target.offset_constraints,
+            by_descriptor: target.by_descriptor.map(spell),
         }
     }
 
@@ -92,6 +104,21 @@ impl Sequence {
         offset.make_const();
         builder.displace(self.thread_pointer(builder, variable.ty()), offset.value())
     }
+}
+
+fn ask_descriptor(builder: &Builder, text: &str, variable: Value) -> Value {
+    // Before glibc 2.40, a descriptor that has to allocate does not preserve these registers.
+    let vectors = (0..32).map(|number| format!(",~{{xmm{number}}}"));
+    let clobbers: String = vectors.chain((0..8).map(|number| format!(",~{{k{number}}}"))).collect();
+    let call = builder.asm(
+        variable.ty(),
+        text,
+        &format!("={{rax}},^Ws,~{{flags}}{clobbers}"),
+        &[variable],
+    );
+    call.allow_asm_to_call();
+    call.only_read_hidden_state();
+    tagged(call)
 }
 
 pub(super) struct Reloader {
@@ -132,6 +159,9 @@ impl Reloader {
         // `-mtp=` moves the thread pointer to another register.
         let features = function.text_attribute("target-features").unwrap_or_default();
         let is_inline = !features.contains("+tpidr");
+        // A descriptor is called through a pointer, and an old one may change registers that these add.
+        let may_ask =
+            !["+retpoline", "+lvi", "+egpr", "+amx"].iter().any(|name| features.contains(name));
         let funclets = funclets::of_blocks(function);
         for read in reads {
             let builder = Builder::before(read.instruction());
@@ -140,6 +170,11 @@ impl Reloader {
                 (Some(sequence), None) => sequence.thread_pointer(&builder, read.value().ty()),
                 (Some(sequence), Some(variable)) if self.has_fixed_offset(variable) => {
                     sequence.address(&builder, variable)
+                }
+                (Some(Sequence { by_descriptor: Some(text), .. }), Some(variable))
+                    if may_ask && !variable.may_be_absent() =>
+                {
+                    ask_descriptor(&builder, text, variable)
                 }
                 _ => {
                     let builder = builder.within(funclets.get(&read.block()).copied());
@@ -175,7 +210,13 @@ fn tagged(reload: Call) -> Value {
     reload.value()
 }
 
-/// Whether `call` is a reload. Two reloads compute the same address if they have the same callee.
+/// Equal for two reloads if they compute the same address.
+pub(super) type Subject = (Value, Option<Value>);
+
+pub(super) fn subject_of(reload: Call) -> Subject {
+    (reload.callee(), reload.arguments().pop())
+}
+
 pub(super) fn is_reload(call: Call) -> bool {
     call.has_tag(TAG)
 }

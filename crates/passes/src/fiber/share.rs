@@ -5,12 +5,13 @@
 
 use std::collections::HashSet;
 
-use super::{reload, suspends};
+use super::reload::{self, Subject, subject_of};
+use super::suspends;
 use crate::analysis::flow::Flow;
 use crate::analysis::graph::Graph;
 use crate::analysis::group::group;
 use crate::diagnostic::{Reporter, Statistic};
-use wasmlower_ir::{Block, Builder, Call, Function, Loops, Opcode, Value};
+use wasmlower_ir::{Block, Builder, Call, Function, Loops, Opcode};
 
 const SHARED: Statistic = Statistic {
     name: "NumSharedReloads",
@@ -19,9 +20,6 @@ const SHARED: Statistic = Statistic {
 
 /// How many edges are followed back from each reload, so that the search stays linear.
 const SEARCH_LIMIT: usize = 64;
-
-/// A reload's callee, which is equal for reloads of the same address.
-type Subject = Value;
 
 #[derive(Default)]
 struct Summary {
@@ -38,7 +36,7 @@ impl Summary {
         for instruction in block.instructions() {
             if let Some(call) = instruction.as_call().filter(|&call| reload::is_reload(call)) {
                 summary.leading.extend((!summary.may_suspend).then_some(call));
-                summary.trailing.insert(call.callee());
+                summary.trailing.insert(subject_of(call));
             } else if suspends::is_opaque(instruction) {
                 summary.may_suspend = true;
                 summary.trailing = HashSet::new();
@@ -65,7 +63,7 @@ impl Search {
     /// Returns `None` if `reload`, one of its block's leading reloads, must stay. Otherwise returns
     /// the blocks, if any, that enter its loop and need a copy of it in its place.
     fn stand_ins(&self, reload: Call) -> Option<Vec<Block>> {
-        let (subject, header) = (reload.callee(), self.loops.around(reload.block()).next());
+        let (subject, header) = (subject_of(reload), self.loops.around(reload.block()).next());
         let enters_loop = |from: Block, to: Block| {
             Some(to) == header
                 && from.terminator().opcode() == Opcode::Br
@@ -109,13 +107,14 @@ pub(crate) fn run(function: Function, reporter: &Reporter) {
 
     let mut placed: HashSet<(Subject, Block)> = HashSet::new();
     for (reload, stand_ins) in &redundant {
-        for &block in stand_ins.iter().filter(|&&block| placed.insert((reload.callee(), block))) {
+        for &block in stand_ins.iter().filter(|&&block| placed.insert((subject_of(*reload), block)))
+        {
             Builder::before(block.terminator()).copy(reload.instruction());
         }
     }
     let redundant: HashSet<Call> = redundant.into_iter().map(|(reload, _)| reload).collect();
     let reloads = function.calls().filter(|&call| reload::is_reload(call));
-    for (_, reloads) in group(reloads.map(|reload| (reload.callee(), reload))) {
+    for (_, reloads) in group(reloads.map(|reload| (subject_of(reload), reload))) {
         let (dropped, kept): (Vec<Call>, Vec<Call>) =
             reloads.into_iter().partition(|reload| redundant.contains(reload));
         Call::replace_with_reaching(&dropped, &kept);
