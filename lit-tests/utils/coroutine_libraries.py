@@ -104,7 +104,7 @@ def asio_test(name, shared, directory):
     ]
 
 
-def build_qcoro(directory):
+def build_qcoro(directory, *own_flags):
     """Returns the flags for a test. Only its own file is measured, so the rest is not optimised."""
     root = Path(os.environ["QCORO_SOURCE"])
     directory.mkdir(parents=True, exist_ok=True)
@@ -120,7 +120,10 @@ def build_qcoro(directory):
         text += f'#include "{file}.cpp"\n' + moc(file.with_suffix(".h"))
         (directory / f"{file.name}.moc").write_text(moc(file.with_suffix(".cpp")))
     library = directory / "qcoro.o"
-    call(["clang++", "-std=c++20", "-w", *flags, "-c", "-xc++", "-", "-o", library], input=text)
+    call(
+        ["clang++", "-std=c++20", "-w", *flags, *own_flags, "-c", "-xc++", "-", "-o", library],
+        input=text,
+    )
     return [*flags, library, "-lQt5Test", "-lQt5Core"]
 
 

@@ -22,6 +22,10 @@ TOKEN = re.compile(
 )
 
 
+class Word(str):
+    """An enumerator, or part of a pretty-printer's summary."""
+
+
 @dataclass
 class Snapshot:
     backtrace: str
@@ -63,7 +67,7 @@ def scalar(kind, word):
         return ord(text) if len(text) == 1 else text
     if kind == "number":
         return {"true": 1, "false": 0}[word] if word.isalpha() else float(word)
-    return {"gone": None, "string": word[1:-1]}.get(kind, word)
+    return {"gone": None, "string": word[1:-1]}.get(kind, 0 if word == "nullptr" else Word(word))
 
 
 def take(debugger, program, symbols, *, core=None, cores=None, rule=None, most=10**6, env=None):

@@ -39,7 +39,9 @@ def build(source, flags, program):
             program,
         ]
     )
-    return re.findall(r" t (\S+\.resume)$", call(["llvm-nm", program]).stdout, re.M)
+    # That of a coroutine which never suspends is empty, and has the address of the next function.
+    symbols = call(["llvm-nm", "--print-size", program]).stdout
+    return re.findall(r"^\w+ (?!0+ )\w+ t (\S+\.resume)$", symbols, re.M)
 
 
 def place_of(snapshot):
@@ -48,11 +50,16 @@ def place_of(snapshot):
 
 
 def values_of(taken):
-    """For each place, variable and part, the values that it had."""
+    """For each place, variable and part, the values that it had.
+
+    What a pretty-printer writes around those differs between the debuggers, and is left out.
+    """
     values = defaultdict(set)
     for snapshot in (snapshot for snapshot in taken if snapshot.places()):
         for name, text in snapshot.variables().items():
             for path, value in snapshots.leaves(text):
+                if isinstance(value, snapshots.Word) or re.search(r"#[1-9]", path):
+                    continue
                 is_address = isinstance(value, float) and int(value) >> 44 in (5, 7)
                 values[place_of(snapshot)[0], name, path].add("an address" if is_address else value)
     return values
@@ -61,7 +68,10 @@ def values_of(taken):
 def is_used_after(snapshot, name):
     """Whether the source mentions the variable again before the end of the function."""
     file, line = re.match(r"#0 .* at (.*):(\d+)", snapshot.backtrace).groups()
-    lines = Path(file).read_text().splitlines()
+    lines = Path(file).read_text().splitlines() if Path(file).exists() else [""] * int(line)
+    # It is this suspend's result that initialises the variable.
+    if re.search(rf"\b{name} =", lines[int(line) - 1]):
+        return False
     rest = "\n".join(lines[int(line) - 1 :]).partition(";")[2]
     return bool(re.search(rf"(?<![\w.>]){name}\b", re.split(r"\n(?:    )?\}[;)(]*\n\n", rest)[0]))
 
@@ -162,7 +172,7 @@ def qcoro_test(name, flags, directory):
 
 def main():
     options = suite.parse_arguments(__doc__)
-    qcoro = build_qcoro(options.directory / "shared")
+    qcoro = build_qcoro(options.directory / "shared", "-g", f"-fpass-plugin={os.environ['PLUGIN']}")
     prepared = {"boost/asio": (boost_asio_program, ASIO_RULE)}
     for name in ASIO_TESTS:
         rule = ASIO_RULE if "coro/" not in name else None

@@ -162,7 +162,9 @@ class Awaiters:
 
     def _other_at(self, address: int, frame: Frame) -> Frame | None:
         other = self.process.frame_behind(self.memory.word(address) & ~FLAGS)
-        return None if other is frame else other
+        # A generator's consumer that is running has got its value.
+        is_served = other and other.activation and frame.is_at_yield
+        return None if other is frame or is_served else other
 
     def _waits_for(self, waiting: Frame, frame: Frame) -> bool:
         """An awaiter holds the coroutine, or points to a task that does."""
@@ -213,11 +215,15 @@ class Awaiters:
 
     def _awaiter(self, frame: Frame) -> range:
         """If the table does not say where the awaiter is, it is somewhere after the promise."""
-        if not frame.suspend:
+        # One that is running may be in `await_suspend`, and have started the awaited coroutine there.
+        suspend = frame.suspend or frame.table.suspends.get(
+            self.process.index_of(frame.address, frame.table)
+        )
+        if not suspend:
             return range(0)
         word = self.memory.word_size
-        found = formula.evaluate(frame.suspend.awaiter, frame.address, self.memory)
+        found = formula.evaluate(suspend.awaiter, frame.address, self.memory)
         if not found:
             return range(-(-frame.promise.stop // word) * word, frame.extent.stop)
         start = self.memory.word(found.number) if found.is_address else found.number
-        return range(start, start + (frame.suspend.awaiter_size or FEW_WORDS * word))
+        return range(start, start + (suspend.awaiter_size or FEW_WORDS * word))

@@ -213,9 +213,12 @@ class Process:
             return NoTable("was compiled without the plugin, or its symbols have been stripped")
         return Problem(f"{DESTROYED}, or is corrupt: no resume function is in its frame")
 
-    def _suspend_of(self, address: int, table: Table) -> Suspend:
+    def index_of(self, address: int, table: Table) -> int:
+        """Of a running coroutine, it tells the last suspend, which may be the one it is entering."""
         data = self.memory.read(address + table.index_offset, (table.index_bits + 7) // 8)
-        index = int.from_bytes(data, self.memory.byte_order)
-        if (table.index_bits and not data) or index not in table.suspends:
+        return int.from_bytes(data, self.memory.byte_order) if data or not table.index_bits else -1
+
+    def _suspend_of(self, address: int, table: Table) -> Suspend:
+        if (index := self.index_of(address, table)) not in table.suspends:
             raise Problem(f"is corrupt: `{table.short_name}` has no suspend with the index {index}")
         return table.suspends[index]
