@@ -69,6 +69,8 @@ fn prepare(part: Module, name: &str, module: Module) -> bool {
         function.remove_text_attribute("target-cpu");
         function.remove_text_attribute("target-features");
     }
+    // A second run would add this, because the runtime compares their addresses with null.
+    part.functions().filter(|f| f.value().may_be_absent()).for_each(|f| f.add_flag("nobuiltin"));
     let group = abi::comdat_of_runtime(name);
     for symbol in exported.into_iter().filter(|symbol| !symbol.has_comdat()) {
         symbol.share_between_objects(&group);
