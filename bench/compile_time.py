@@ -42,12 +42,12 @@ def compare_compiles(
     table.show()
 
 
-def cpu_seconds(command: list[Word], directory: Path) -> float:
+def usage_of(command: list[Word], directory: Path) -> resource.struct_rusage:
     directory.mkdir(parents=True, exist_ok=True)
     _, status, usage = os.wait4(subprocess.Popen(command, cwd=directory).pid, 0)
     if status != 0:
         sys.exit(f"error: this command failed: {shlex.join(map(str, command))}")
-    return usage.ru_utime + usage.ru_stime
+    return usage
 
 
 def race(command: list[Word], extra: str) -> list[str]:
@@ -59,7 +59,8 @@ def race(command: list[Word], extra: str) -> list[str]:
     times: dict[str, list[float]] = {name: [] for name in commands}
 
     def run(name: str) -> None:
-        times[name].append(cpu_seconds(commands[name], OUTPUT / "race" / name))
+        usage = usage_of(commands[name], OUTPUT / "race" / name)
+        times[name].append(usage.ru_utime + usage.ru_stime)
 
     with ThreadPoolExecutor(len(commands)) as pool:
         for turn in range(RACES):
@@ -149,4 +150,41 @@ def show_growth() -> None:
             extra = seconds - base_time
             figures = (f"{extra:.3f}", f"{memory - base_memory:.0f}", f"{extra / base_time:.1f}")
             table.add(parameters, f"{setjmps}, {calls}", *figures)
+    table.show()
+
+
+HUGE_STATEMENTS = {
+    "calls": "v = step(v, {0});",
+    "try blocks": "try {{ v = step(v, {0}); }} catch (int error) {{ step(error, {0}); }}",
+    "objects": "Object object{0}(v);",
+}
+
+
+def compile_huge(kind: str, count: int, *flags: str) -> tuple[float, float]:
+    """Returns the CPU seconds and the peak megabytes for one function, the least of three runs."""
+    lines = ["int step(int, int);", "struct Object { Object(int); ~Object(); int v; };"]
+    lines += ["int run(int v) {", *map(HUGE_STATEMENTS[kind].format, range(count)), "return v; }"]
+    OUTPUT.mkdir(parents=True, exist_ok=True)
+    source = OUTPUT / "huge.cpp"
+    source.write_text("\n".join(lines))
+    command: list[Word] = [os.environ["NATIVE_CLANG"], "--target=wasm32-wasip1", "-O2", *flags]
+    usages = [usage_of([*command, "-c", source], OUTPUT) for _ in range(3)]
+    return min((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024) for usage in usages)
+
+
+def show_huge_functions() -> None:
+    ours = f"--config={os.environ['PORTABLE_CONFIG']}"
+    columns = ["function", "s", "MB", "over a tenth as many", "over no support"]
+    table = Table("Compiling one huge function for portable", columns)
+    for kind, count in [("calls", 8000), ("try blocks", 2000), ("objects", 2000)]:
+        seconds, memory = compile_huge(kind, count, ours)
+        tenth, _ = compile_huge(kind, count // 10, ours)
+        floor, _ = compile_huge(kind, count, "-fignore-exceptions")
+        figures = (
+            f"{seconds:.2f}",
+            f"{memory:.0f}",
+            f"{seconds / tenth:.1f}",
+            f"{seconds / floor:.1f}",
+        )
+        table.add(f"{count:,} {kind}", *figures)
     table.show()

@@ -3,9 +3,10 @@
 import os
 import re
 import sys
+import time
 from pathlib import Path
 
-from builds import DRIVERS, HERE, OUTPUT, call, with_native_plugin
+from builds import DRIVERS, HERE, OUTPUT, Word, call, with_native_plugin
 from compile_time import compare_compiles
 from table import Table
 
@@ -37,6 +38,48 @@ def debug_bytes(output: Path) -> int:
     return sum(map(int, re.findall(r"(?m)^\.debug\S*\s+(\d+)", call(["size", "-A", output]))))
 
 
+def show_list() -> None:
+    program, core = DIRECTORY / "sleepers", DIRECTORY / "sleepers.core"
+    clang = Path(os.environ["NATIVE_CLANG"])
+    call(
+        [
+            f"{clang}++",
+            "-std=c++20",
+            "-O2",
+            "-g",
+            with_native_plugin(),
+            DRIVERS / "sleepers.cpp",
+            "-o",
+            program,
+        ]
+    )
+    script = Path(os.environ["NATIVE_PLUGIN"]).parents[1] / "share/wasmlower/coro_frame.py"
+    gdb: list[Word] = ["gdb", "-nx", "-batch", program, "-x", script]
+    lldb: list[Word] = [clang.with_name("lldb"), "-x", "-b", program]
+    lldb += [
+        "-o",
+        "settings set target.disable-aslr false",
+        "-o",
+        f"command script import '{script}'",
+    ]
+    call([*gdb, "-ex", "run", "-ex", f"gcore {core}"])
+    sessions: dict[str, tuple[list[Word], str]] = {
+        "gdb, live": ([*gdb, "-ex", "run"], "-ex"),
+        "gdb, core dump": ([*gdb, "-c", core], "-ex"),
+        "lldb, live": ([*lldb, "-o", "b abort", "-o", "run"], "-o"),
+        "lldb, core dump": ([*lldb, "-c", core], "-o"),
+    }
+    table = Table("coro-list on 100,000 coroutines of Asio", ["", "s", "s of a session with `bt`"])
+    for name, (session, option) in sessions.items():
+        start = time.perf_counter()
+        call([*session, option, "bt"])
+        middle = time.perf_counter()
+        if "100000 suspended" not in call([*session, option, "coro-list"]):
+            sys.exit(f"error: coro-list has missed some coroutines in {name}")
+        table.add(name, f"{time.perf_counter() - middle:.1f}", f"{middle - start:.1f}")
+    table.show()
+
+
 def show() -> None:
     clang, ours = os.environ["NATIVE_CLANG"] + "++", f"-O2 '{with_native_plugin()}'"
     builds = {
@@ -56,3 +99,4 @@ def show() -> None:
     title = "A file full of coroutines, and its debug info"
     common = ["-std=c++20", "-g", "-w", f"-I{SUPPORT}"]
     compare_compiles(title, [write_many(cases)], common, [with_native_plugin()], debug_bytes)
+    show_list()

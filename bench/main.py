@@ -1,4 +1,7 @@
-"""Measures the plugin beside its peers. With no names it measures every part."""
+"""Measures the plugin beside its peers. With no names it measures every part.
+
+Unless some workloads are left out, it also writes what it measured to docs/benchmarks.md.
+"""
 
 import argparse
 from collections.abc import Callable
@@ -10,12 +13,14 @@ import fibers
 import launcher
 import portable
 import stack_switching
+import table
 from builds import OUTPUT, Workload
 from programs import WASM_SETJMP, all_workloads
 from run_time import Report
 
 WITHOUT_WORKLOADS: dict[str, Callable[[], None]] = {
     "setjmps": compile_time.compare_many_setjmps,
+    "huge": compile_time.show_huge_functions,
     "growth": compile_time.show_growth,
     "fibers": fibers.show,
     "coroutines": coroutines.show,
@@ -57,6 +62,7 @@ def show_emcc_lto(workloads: list[Workload]) -> None:
 def main() -> None:
     workloads = all_workloads()
     parts, names = parse_arguments([workload.name for workload in workloads])
+    is_complete = len(names) == len(workloads)
     workloads = [workload for workload in workloads if workload.name in names]
     programs = [workload for workload in workloads if WASM_SETJMP not in workload.flags]
 
@@ -70,13 +76,15 @@ def main() -> None:
     by_portable = portable.show(programs) if "portable" in parts else {}
     if by_js and by_portable:
         ratios = {case: by_js[case] | {"portable": ratio} for case, ratio in by_portable.items()}
-        chart.draw(ratios, OUTPUT / "unwinding-cost.svg")
+        chart.draw(ratios, (table.PAGE.parent if is_complete else OUTPUT) / "unwinding-cost.svg")
     if "switching" in parts:
         stack_switching.show(programs)
     if "compile" in parts:
         compile_time.compare_workloads(programs)
     if "launcher" in parts:
         launcher.show(programs)
+    if is_complete:
+        table.write_to_page()
 
 
 if __name__ == "__main__":

@@ -3,18 +3,18 @@
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
+import on_wasmi
 import on_wasmtime
-from builds import DRIVERS, FLOOR_HEADERS, OUTPUT, Word, Workload, clang, compile_each, emcc
+import wasi_sdk
+from builds import DRIVERS, FLOOR_HEADERS, OUTPUT, Word, Workload, clang, compile_each
 from run_time import ROUNDS, Times, median_ratio, on_node
 from table import Table
 
-# The only encoding of exceptions that Wasmtime has.
-EXNREF = ["-sWASM_LEGACY_EXCEPTIONS=0", "-mllvm", "-wasm-use-legacy-eh=false"]
 # Whole programs, with their `main`. The linker pads each reference unless it is told not to.
 SIZES = {"stripped": "", "compressed": ",--compress-relocations"}
 THROWS = 1_000_000
@@ -22,6 +22,8 @@ ENGINES: dict[str, Callable[[int, int, list[Path]], Times]] = {
     "Wasmtime": on_wasmtime.run_rounds,
     "Node.js": on_node,
 }
+# Wasmi has no exceptions, and runs only commands.
+ALL_ENGINES = ENGINES | {"Wasmi": on_wasmi.run_rounds}
 
 Rows = dict[str, list[float]]
 
@@ -63,13 +65,8 @@ def build_ours(workload: Workload, name: str) -> Path:
 
 
 def build_native_exceptions(workload: Workload) -> Path:
-    support = ["-fwasm-exceptions" if workload.is_cxx else "-sSUPPORT_LONGJMP=wasm", *EXNREF]
-    flags = [flag for flag in workload.flags if flag != "-fexceptions"] + support
-    module = OUTPUT / workload.name / "exnref/module.wasm"
-    objects = compile_each(workload, module.parent, partial(emcc, *flags))
-    exports = ["-sSTANDALONE_WASM", "-sEXPORTED_FUNCTIONS=_bench", "--no-entry"]
-    emcc(*support, f"-sDEFAULT_TO_CXX={workload.is_cxx:d}", *exports, *objects, "-o", module)
-    return module
+    own = replace(workload, flags=[flag for flag in workload.flags if flag != "-fexceptions"])
+    return build_for_wasi(own, "wasi-sdk", wasi_sdk.flags(), *wasi_sdk.link_flags())
 
 
 @dataclass(frozen=True)
@@ -89,12 +86,21 @@ class Builds:
     def costs(self, mode: int) -> list[float]:
         """On each engine: both forms over their floors, and a floor over itself."""
         costs: list[float] = []
-        for run in ENGINES.values():
+        for run in ALL_ENGINES.values():
             floor, floor_lto, ours, ours_lto, again = run(
                 mode, ROUNDS, [*self.floors, *self.ours, self.floors[0]]
             )
             costs += map(median_ratio, [ours, ours_lto, again], [floor, floor_lto, floor])
         return costs
+
+    def fuel(self, mode: int) -> list[float]:
+        pairs = zip(self.ours, self.floors, strict=True)
+        return [on_wasmi.fuel(ours, mode) / on_wasmi.fuel(floor, mode) for ours, floor in pairs]
+
+    def native_costs(self, mode: int) -> list[float]:
+        """On each engine that has them: native exceptions over the floor."""
+        runs = [run(mode, ROUNDS, [self.native, self.floors[0]]) for run in ENGINES.values()]
+        return [median_ratio(*times) for times in runs]
 
     def gains(self, mode: int) -> list[float]:
         runs = [run(mode, ROUNDS, [self.native, *self.ours]) for run in ENGINES.values()]
@@ -136,7 +142,7 @@ def show_plain_c() -> None:
     ours = [build_ours(workload, name) for name in ("portable", "portable-lto")]
     builds = Builds(workload, floors, ours, native=Path())
     costs = {name: builds.costs(mode) for mode, name in cases.items()}
-    show_ratios("plain C: time over the floor's", list(ENGINES), ["LTO", "noise"], costs)
+    show_ratios("plain C: time over the floor's", list(ALL_ENGINES), ["LTO", "noise"], costs)
     show_ratios("plain C: size over the floor's", list(SIZES), ["LTO"], {"libc": builds.sizes()})
 
 
@@ -144,6 +150,8 @@ def show(workloads: list[Workload]) -> dict[str, float]:
     """Returns, for each case with nothing thrown, the time over the floor's on Node.js."""
     all_builds = list(map(Builds.of, workloads))
     costs: Rows = {}
+    fuel: Rows = {}
+    native: Rows = {}
     gains: Rows = {}
     for builds in all_builds:
         for mode, name in builds.workload.named_cases():
@@ -151,16 +159,22 @@ def show(workloads: list[Workload]) -> dict[str, float]:
             if mode == builds.workload.failing_case:
                 gains[name] = builds.gains(mode)
             else:
-                costs[name] = builds.costs(mode)
+                costs[name], fuel[name] = builds.costs(mode), builds.fuel(mode)
+                native[name] = builds.native_costs(mode)
     sizes = {builds.workload.name: builds.sizes() for builds in all_builds}
 
     engines = list(ENGINES)
     show_ratios(
-        "nothing thrown: time over the floor's", engines, ["LTO", "noise"], with_mean(costs)
+        "nothing thrown: time over the floor's",
+        list(ALL_ENGINES),
+        ["LTO", "noise"],
+        with_mean(costs),
     )
+    show_ratios("nothing thrown: fuel over the floor's", ["Wasmi"], ["LTO"], with_mean(fuel))
+    show_ratios("nothing thrown: native exceptions over the floor", engines, [], with_mean(native))
     show_ratios("unwinding: times as fast as native Wasm exceptions", engines, ["LTO"], gains)
     show_ratios("size over the floor's", list(SIZES), ["LTO"], with_mean(sizes))
     for builds in all_builds:
         if builds.workload.name == "stl":
             show_memory(builds)
-    return {name: on_node for name, (_, _, _, on_node, _, _) in costs.items()}
+    return {name: on_node for name, (_, _, _, on_node, *_) in costs.items()}

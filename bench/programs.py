@@ -1,4 +1,4 @@
-"""The workloads. The last two are programs that nothing was tuned on."""
+"""The workloads. The last four are programs that nothing was tuned on."""
 
 import os
 from pathlib import Path
@@ -43,6 +43,25 @@ def libpng() -> Workload:
     return Workload("png", [DRIVERS / "image.c", *sources], {0: "valid", 1: "cut off"}, 1, flags)
 
 
+def mujs() -> Workload:
+    directory = Path(os.environ["MUJS_DIR"])
+    sources = [*directory.glob("js*.c"), directory / "regexp.c", directory / "utf.c"]
+    cases = {0: "compute", 1: "throws"}
+    return Workload("mujs", [DRIVERS / "script.c", *sorted(sources)], cases, 1, [f"-I{directory}"])
+
+
+def muparser() -> Workload:
+    directory = Path(os.environ["MUPARSER_DIR"])
+    unused = {"muParserDLL", "muParserInt", "muParserTest"}
+    sources = [
+        source for source in sorted(directory.glob("src/*.cpp")) if source.stem not in unused
+    ]
+    flags = ["-fexceptions", f"-I{directory}/include"]
+    return Workload(
+        "muparser", [DRIVERS / "formulas.cpp", *sources], {0: "valid", 1: "malformed"}, 1, flags
+    )
+
+
 def all_workloads() -> list[Workload]:
     json = only_header("nlohmann", Path(os.environ["JSON_DIR"]))
     toml = only_header("toml++", Path("/usr/include/toml++"))
@@ -56,4 +75,6 @@ def all_workloads() -> list[Workload]:
         cxx("stl", {0: "containers", 1: "throws", 2: "recursion"}, 1),
         libpng(),
         cxx("toml", {0: "valid", 1: "malformed"}, 1, toml),
+        mujs(),
+        muparser(),
     ]

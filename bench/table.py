@@ -1,4 +1,16 @@
-"""Results, printed as Markdown that is also readable in a terminal."""
+"""Results, as Markdown that is also readable in a terminal.
+
+docs/benchmarks.md has a comment with a table's title wherever that table belongs.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+PAGE = Path(__file__).parents[1] / "docs/benchmarks.md"
+
+# The text of each table that has been shown, by its title.
+shown: dict[str, str] = {}
 
 
 class Table:
@@ -12,7 +24,22 @@ class Table:
     def show(self) -> None:
         widths = [max(map(len, column)) for column in zip(*self.rows, strict=True)]
         rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
-        print(f"\n{self.title}\n")
+        text = ""
         for name, *figures in [self.rows[0], rule, *self.rows[1:]]:
             cells = [name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]
-            print(f"| {' | '.join(cells)} |", flush=True)
+            text += f"| {' | '.join(cells)} |\n"
+        shown[self.title] = text
+        print(f"\n{self.title}\n\n{text}", end="", flush=True)
+
+
+def write_to_page() -> None:
+    """Replaces the page's copy of each table that has been shown."""
+    page = PAGE.read_text()
+    for title, text in shown.items():
+        comment = f"<!-- {title} -->\n"
+        found = re.search(re.escape(comment) + r"(\|.*\n)*", page)
+        if not found:
+            sys.exit(f"error: {PAGE} has no place for a table; add the line {comment}")
+        page = page[: found.start()] + comment + text + page[found.end() :]
+    PAGE.write_text(page)
+    print(f"\nWrote {len(shown)} table(s) to {PAGE}")

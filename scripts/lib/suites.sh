@@ -31,6 +31,11 @@ want_coroutine_libraries() {
   export ASIO_SOURCE=$cache/asio QCORO_SOURCE=$cache/qcoro
 }
 
+want_muparser() {
+  want_source muparser m/muparser/muparser_2.3.4.orig.tar.gz \
+    b9aca98eabeb34458d272ff8f2dd3df7fbd61b4b612c49eb6dcc9468109aac88
+}
+
 want_sdk_projects() {
   want_debian ninja-build
   want_source cppunit c/cppunit/cppunit_1.15.1.orig.tar.gz \
@@ -41,8 +46,7 @@ want_sdk_projects() {
     f93b6dd7ce796b13d02c108bc9f79812245a82e577581c4c9aabe57075c90ea2
   want_source libjpeg-turbo libj/libjpeg-turbo/libjpeg-turbo_2.1.5.orig.tar.gz \
     254f3642b04e309fee775123133c6464181addc150499561020312ec61c1bf7c
-  want_source muparser m/muparser/muparser_2.3.4.orig.tar.gz \
-    b9aca98eabeb34458d272ff8f2dd3df7fbd61b4b612c49eb6dcc9468109aac88
+  want_muparser
   export PROJECT_SOURCES=$cache WASI_SDK_PATH=$root/target/sdk
 }
 
