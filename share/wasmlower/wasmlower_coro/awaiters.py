@@ -215,7 +215,7 @@ class Awaiters:
 
     def _awaiter(self, frame: Frame) -> range:
         """If the table does not say where the awaiter is, it is somewhere after the promise."""
-        # One that is running may be in `await_suspend`, and have started the awaited coroutine there.
+        # One that is running may be in `await_suspend`, and have started the other there.
         suspend = frame.suspend or frame.table.suspends.get(
             self.process.index_of(frame.address, frame.table)
         )

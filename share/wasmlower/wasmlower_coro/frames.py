@@ -214,7 +214,7 @@ class Process:
         return Problem(f"{DESTROYED}, or is corrupt: no resume function is in its frame")
 
     def index_of(self, address: int, table: Table) -> int:
-        """Of a running coroutine, it tells the last suspend, which may be the one it is entering."""
+        """If the coroutine is running, that of its last suspend, or of the one it is entering."""
         data = self.memory.read(address + table.index_offset, (table.index_bits + 7) // 8)
         return int.from_bytes(data, self.memory.byte_order) if data or not table.index_bits else -1
 
