@@ -55,7 +55,9 @@ def values_of(taken):
     What a pretty-printer writes around those differs between the debuggers, and is left out.
     """
     values = defaultdict(set)
-    for snapshot in (snapshot for snapshot in taken if snapshot.places()):
+    # One that is resumed within its own `await_suspend` is still on the stack, and is shown as that
+    # call has it. coroutine_libraries.py checks those values.
+    for snapshot in (s for s in taken if s.places() and "is running" not in s.locals):
         for name, text in snapshot.variables().items():
             for path, value in snapshots.leaves(text):
                 if isinstance(value, snapshots.Word) or re.search(r"#[1-9]", path):
@@ -85,6 +87,8 @@ def faults_in(taken, unoptimized, truth, counts):
         counts["awaiters"] += max(len(snapshot.places()) - 1, 0)
         if not snapshot.places():
             yield snapshot.backtrace
+        elif "cannot read the promise" in snapshot.backtrace:
+            counts["unreadable-promises"] += 1
         elif snapshot.ruled and snapshot.places() != snapshot.places(snapshot.ruled):
             yield f"{snapshot.backtrace}is not what the rule gives:\n{snapshot.ruled}"
         elif place_of(snapshot)[:1] in starts and place_of(snapshot) not in chains:
@@ -102,11 +106,15 @@ def count_used(taken, unoptimized, truth, counts):
         return {
             (place_of(snapshot)[0], name): snapshot
             for snapshot in snapshots
+            if "is running" not in snapshot.locals
             for name, text in snapshot.variables().items()
             if text != "<optimized out>"
         }
 
-    optimized, places = shown(taken), {place_of(snapshot)[:1] for snapshot in taken}
+    optimized, places = (
+        shown(taken),
+        {place_of(s)[:1] for s in taken if "is running" not in s.locals},
+    )
     initialized = {key[:2] for key in truth}
     for (place, name), snapshot in shown(unoptimized).items():
         if (place,) in places and (place, name) in initialized and is_used_after(snapshot, name):

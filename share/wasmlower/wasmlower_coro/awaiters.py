@@ -109,6 +109,9 @@ class Awaiters:
     def _find(self, frame: Frame) -> Link:
         if rule := self._rule(frame.table):
             return self._follow(rule, frame)
+        if not frame.table.promise or frame.table.promise.size == 0:
+            name = frame.table.short_name
+            return Link(None, f"the debugger cannot read the promise of `{name}` for its awaiter")
         direct: list[tuple[Slot, Frame]] = []
         for slot in self._slots(frame.table):
             other = self._other_at(frame.promise.start + slot.offset, frame)

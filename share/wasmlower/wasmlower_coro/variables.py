@@ -88,6 +88,8 @@ class _Contents:
         return bool(stored) and all(one == other for one, other, is_known in pairs if is_known)
 
     def format(self, type: Type, offset: int = 0) -> str:
+        if type.size == 0 and type.kind != Kind.ARRAY:
+            return "<the debugger cannot read its type>"
         if 1 not in self.is_known[offset : offset + type.size] and not self.is_complete(
             type, offset
         ):
