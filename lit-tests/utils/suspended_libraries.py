@@ -185,7 +185,8 @@ def main():
     for name in ASIO_TESTS:
         rule = ASIO_RULE if "coro/" not in name else None
         prepared[f"asio/{name}"] = (partial(asio_test, name), rule)
-    for name in QCORO_TESTS:
+    # No coroutine of that test suspends.
+    for name in (name for name in QCORO_TESTS if name != "qcorowaitfor"):
         prepared[f"qcoro/{name}"] = (partial(qcoro_test, name, qcoro), QCORO_RULE)
     tests = [suite.Test(name, partial(compare, *how)) for name, how in prepared.items()]
     try:
