@@ -22,6 +22,7 @@ const FEATURES_OF_LIBC: [&str; 3] =
     ["+\x0bbulk-memory", "+\x13nontrapping-fptoint", "+\x08sign-ext"];
 /// Within a directory of the sysroot, that of the libc which has none of those.
 const MVP_DIRECTORY: &str = "wasmlower-mvp";
+const BUILTINS: &[u8] = b"libclang_rt.builtins";
 
 /// The main stack also holds its saved frames.
 const FIBERS_STACK: &str = "stack-size=1048576";
@@ -76,8 +77,8 @@ impl Installation {
         if arguments.has_library("wasmlower-fibers") {
             complete_for_fibers(arguments)?;
         }
-        self.replace_builtins(arguments);
         choose_libc(arguments);
+        self.replace_builtins(arguments);
         if arguments.has(&["shared-memory"]) {
             self.complete_for_threads(arguments);
         }
@@ -99,7 +100,7 @@ impl Installation {
         let is_replaced = |word: &&mut BString| {
             let path = words::as_path(word);
             let is_llvms = linker.ancestors().nth(2).is_some_and(|llvm| path.starts_with(llvm));
-            words::file_name(word).starts_with(b"libclang_rt.builtins")
+            words::file_name(word).starts_with(BUILTINS)
                 && (is_llvms || !path.exists())
                 && ours.exists()
         };
@@ -153,8 +154,11 @@ fn choose_libc(arguments: &mut Arguments) {
         file.contains_str(abi::BEYOND_MVP)
             || FEATURES_OF_LIBC.iter().all(|feature| file.contains_str(feature))
     };
-    // The start-up code that clang names is the sysroot's, and suits both.
-    let is_programs = |path: &&Path| path.is_file() && !path.with_file_name(MVP_DIRECTORY).is_dir();
+    // clang names the sysroot's start-up code and its own builtins in every link.
+    let is_programs = |path: &&Path| {
+        let is_builtins = words::file_name(&words::from_path(path)).starts_with(BUILTINS);
+        path.is_file() && !is_builtins && !path.with_file_name(MVP_DIRECTORY).is_dir()
+    };
     let mut inputs = arguments.words.iter().map(|word| words::as_path(word)).filter(is_programs);
     if inputs.any(|path| fs::read(path).is_ok_and(is_beyond)) {
         return;
