@@ -29,7 +29,11 @@ if(WASMLOWER_HAS_LINKER)
                     OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
     if(EXISTS "${builtins}")
       execute_process(COMMAND "${CMAKE_OBJCOPY}" --strip-debug "${builtins}" "${PROJECT_BINARY_DIR}/builtins.a"
-                      COMMAND_ERROR_IS_FATAL ANY)
+                      RESULT_VARIABLE has_failed ERROR_QUIET)
+      # LLVM 19 cannot strip a Wasm object.
+      if(has_failed)
+        file(COPY_FILE "${builtins}" "${PROJECT_BINARY_DIR}/builtins.a")
+      endif()
     endif()
   endforeach()
   install(FILES "${PROJECT_BINARY_DIR}/builtins.a" DESTINATION lib/wasmlower OPTIONAL)
