@@ -7,6 +7,7 @@ to .ci/run. Each runs under scripts/env, for emcc's LLVM where emcc loads the pl
 import argparse
 import os
 import re
+import shlex
 import sys
 from pathlib import Path
 
@@ -17,9 +18,10 @@ BLOCK = re.compile(r"^```sh\n(.*?)^```\n(?:```text\n(.*?)^```)?", re.M | re.S)
 EMCC_LOADS_PLUGIN = re.compile(r"^em(cc|\+\+) .*\$WASMLOWER.*\.cfg", re.M)
 
 
-def run(commands, expected, sources):
+def run(commands, expected, sources, tree):
     major = 21 if EMCC_LOADS_PLUGIN.search(commands) else 22
     setup = f'settings=$(scripts/env {major})\neval "$settings"\nPATH=$PATH:${{ZIG%/*}}\n'
+    setup = f"export WASMLOWER={shlex.quote(str(tree))}\n" if tree else setup
     done = call(["bash", "-eu", "-c", setup + commands], cwd=sources)
     printed = done.stdout + done.stderr
     if missing := [line for line in expected.splitlines() if line not in printed]:
@@ -30,6 +32,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", nargs="+", type=Path)
     parser.add_argument("--directory", type=Path, required=True, help="where to run them")
+    parser.add_argument("--tree", type=Path, help="use this and the PATH, and not scripts/env")
     options = parser.parse_args()
     sources = options.directory / "a checkout"
 
@@ -43,7 +46,7 @@ def main():
             (sources / "target" / directory.name).symlink_to(directory)
         for commands, expected in BLOCK.findall(page.read_text()):
             if not commands.startswith("scripts/"):
-                run(commands, expected, sources)
+                run(commands, expected, sources, options.tree)
                 count += 1
     print(f"{count} blocks ran")
 
