@@ -6,8 +6,8 @@
 //!    `coverage` says which records to take, and `storage` handles variables that live in allocas.
 //! 3. `history` works out which assignment holds at each of the places, with the solver in
 //!    `reaching`. `snapshots` asks the same of each suspend, for the table of suspends.
-//! 4. `widths` and `arithmetic` rewrite each formula, so that it is exact and uses values that the
-//!    splitter will spill.
+//! 4. `pending` has `widths` and `arithmetic` rewrite each formula, so that it is exact and uses
+//!    values that the splitter will spill.
 //! 5. The existing records make way for pending ones: the original assignments, and the new
 //!    *restatements*.
 
@@ -16,6 +16,7 @@ mod assignments;
 mod body;
 mod coverage;
 mod history;
+mod pending;
 mod reaching;
 mod snapshots;
 mod storage;
@@ -28,12 +29,13 @@ pub(super) use self::coverage::Coverage;
 use self::assignments::Piece;
 use self::body::{Body, Reason};
 use self::history::History;
+use self::pending::prepare;
 use self::snapshots::Snapshots;
 use super::formula::Formula;
 use super::markers;
-use super::shielded::{self, Pending, Purpose};
+use super::shielded::{self, Purpose};
 use crate::analysis::crossing::Point;
-use wasmlower_ir::debug::{Placed, Record};
+use wasmlower_ir::debug::Placed;
 use wasmlower_ir::{Dominators, Function, Instruction, Value};
 
 /// Says that a variable, or a fragment of one, has the value `formula` from `next` on.
@@ -136,32 +138,4 @@ fn describe(statement: &Statement, crossing: &[Value], frame: Value) {
     let purpose = Purpose::Statement { line: piece.line_of(formula) };
     let expand = |value: Value| arithmetic::expand(value, next.function().module());
     prepare(formula, &piece.record, crossing, frame, purpose, expand).write(&piece.record, *next);
-}
-
-/// Makes `formula` exact, and has `expand` express its `crossing` values by ones that the splitter
-/// will spill.
-fn prepare(
-    formula: &Formula,
-    record: &Record,
-    crossing: &[Value],
-    frame: Value,
-    purpose: Purpose,
-    expand: impl Fn(Value) -> Formula,
-) -> Pending {
-    let module = frame.as_instruction().expect("a call gives the frame").function().module();
-    let mut leaves: Vec<Value> = Vec::new();
-    // We can rewrite the operands only of a formula that we understand. Any other is kept as it is,
-    // or dropped if one of its values crosses a suspend.
-    let unchanged = || if crossing.is_empty() { formula.clone() } else { Formula::default() };
-    let expanded =
-        widths::make_exact(formula, record, module).unwrap_or_else(unchanged).substitute(|value| {
-            if !crossing.contains(&value) {
-                return Formula::of(value);
-            }
-            let expanded = expand(value);
-            leaves.extend(expanded.values().filter(|leaf| !leaf.is_constant()));
-            expanded
-        });
-    let formula = arithmetic::without_last_mask(expanded, record.bits);
-    Pending { formula, frame, crossing: leaves, purpose }
 }

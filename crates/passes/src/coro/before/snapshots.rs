@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::body::Body;
 use super::history::History;
-use super::{arithmetic, prepare, reaching};
+use super::pending::prepare;
+use super::{arithmetic, reaching};
 use crate::analysis::crossing::Point;
 use crate::coro::formula::Formula;
 use crate::coro::lost_stores;
