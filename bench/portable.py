@@ -115,9 +115,7 @@ class Builds:
 
 
 def show_ratios(title: str, groups: list[str], others: list[str], rows: Rows) -> None:
-    table = Table(
-        f"portable, {title}", ["workload", *(c for group in groups for c in [group, *others])]
-    )
+    table = Table(f"portable, {title}", [title, *(c for group in groups for c in [group, *others])])
     for name, ratios in rows.items():
         table.add(name, *(f"{ratio:.2f}" for ratio in ratios))
     table.show()
