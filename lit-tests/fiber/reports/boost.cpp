@@ -1,7 +1,7 @@
 // Boost.Context and Boost.Fiber need no marks, and what they do inside draws no
 // warning.
 // REQUIRES: fiber-runtimes
-// RUN: %native -std=c++17 -Wno-deprecated-declarations -g -S -emit-llvm %s -o %t.ll 2>&1 | FileCheck %s --implicit-check-not=warning:
+// RUN: %native -std=c++17 -idirafter /usr/include -Wno-deprecated-declarations -g -S -emit-llvm %s -o %t.ll 2>&1 | FileCheck %s --implicit-check-not=warning:
 
 #include <boost/context/fiber.hpp>
 #include <boost/fiber/all.hpp>
