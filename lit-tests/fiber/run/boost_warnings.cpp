@@ -12,13 +12,13 @@ std::mutex mutex;
 
 void resumes(boost::context::fiber &other) {
   std::lock_guard held(mutex);
-  // CHECK: boost.cpp:[[@LINE+1]]:{{.*}} warning: {{.*}} [held-lock]
+  // CHECK: boost_warnings.cpp:[[@LINE+1]]:{{.*}} warning: {{.*}} [held-lock]
   other = std::move(other).resume();
 }
 
 int pops(fibers::buffered_channel<int> &channel) {
   std::lock_guard held(mutex);
-  // CHECK: boost.cpp:[[@LINE+1]]:{{.*}} warning: {{.*}} [held-lock]
+  // CHECK: boost_warnings.cpp:[[@LINE+1]]:{{.*}} warning: {{.*}} [held-lock]
   return channel.value_pop();
 }
 
@@ -26,7 +26,7 @@ void sleeps(void (*work)()) {
   try {
     work();
   } catch (...) {
-    // CHECK: boost.cpp:[[@LINE+1]]:{{.*}} warning: {{.*}} [in-handler]
+    // CHECK: boost_warnings.cpp:[[@LINE+1]]:{{.*}} warning: {{.*}} [in-handler]
     boost::this_fiber::sleep_for(std::chrono::seconds(1));
   }
 }
