@@ -227,8 +227,9 @@ def measure(seed, options):
     return counts
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def measure_seeds(measure, description):
+    """Measures the programs that the command line asks for, and adds up their counts by name."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--directory", type=Path, required=True, help="where to build")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100, help="how many programs")
@@ -238,7 +239,11 @@ def main():
     seeds = range(options.first, options.first + options.count)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(lambda seed: measure(seed, options), seeds))
-    totals = {name: sum((result[name] for result in results), Counter()) for name in results[0]}
+    return {name: sum((result[name] for result in results), Counter()) for name in results[0]}
+
+
+def main():
+    totals = measure_seeds(measure, __doc__)
     for name, total in totals.items():
         print(name, *(f"{k}={total[k]}" for k in ("right", "missing", "wrong", "other-code")))
     ours, stock, ordinary = totals.values()

@@ -4,16 +4,13 @@ Before each resume, the line, the awaiters and the variables must be right, in g
 for some of the stops from a core dump too.
 """
 
-import argparse
 import os
 import re
 import sys
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import snapshots
-from coroutines import AGGREGATES, in_source, write_program
+from coroutines import AGGREGATES, in_source, measure_seeds, write_program
 from probes import build, parse
 from toolchain import VERIFY, Failure, call
 
@@ -105,17 +102,7 @@ def measure(seed, options):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--directory", type=Path, required=True, help="where to build")
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=100, help="how many programs")
-    parser.add_argument("--level", default="2")
-    options = parser.parse_args()
-
-    seeds = range(options.first, options.first + options.count)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(lambda seed: measure(seed, options), seeds))
-    totals = {name: sum((result[name] for result in results), Counter()) for name in results[0]}
+    totals = measure_seeds(measure, __doc__)
     kinds = ("right", "missing", "wrong", "used-right", "used-missing")
     for debugger, total in totals.items():
         print(debugger, *(f"{kind}={total[kind]}" for kind in kinds))
