@@ -25,6 +25,7 @@ mod bridge {
     }
 
     enum Hook {
+        BeforeSimplification,
         Peephole,
         BeforeSplit,
         AfterSplit,
@@ -175,6 +176,7 @@ fn add_named_step(text: &str, passes: Pin<&mut bridge::FunctionPassManager>) -> 
 
 fn add_steps_at(hook: bridge::Hook, mut passes: Pin<&mut bridge::FunctionPassManager>) {
     let hook = match hook {
+        bridge::Hook::BeforeSimplification => Hook::BeforeSimplification,
         bridge::Hook::BeforeSplit => Hook::BeforeSplit,
         bridge::Hook::AfterSplit => Hook::AfterSplit,
         _ => Hook::Peephole,

@@ -58,8 +58,14 @@ void wasmlower::registerFunctionCallbacks(PassBuilder &Builder) {
   };
   auto Seen = std::make_shared<Progress>();
   Builder.registerPipelineEarlySimplificationEPCallback(
-      [Seen](auto &, auto, auto... Phase) {
+      [Seen](ModulePassManager &Passes, OptimizationLevel Level,
+             auto... Phase) {
         Seen->WillSplit = !compat::putsOffSplit(Phase...);
+        if (Level == OptimizationLevel::O0)
+          return;
+        FunctionPassManager Steps;
+        addStepsAt(Hook::BeforeSimplification, Steps);
+        Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Steps)));
       });
   Builder.registerScalarOptimizerLateEPCallback(
       [Seen](auto &, auto) { Seen->IsLate = true; });
@@ -74,6 +80,7 @@ void wasmlower::registerFunctionCallbacks(PassBuilder &Builder) {
           return;
         FunctionPassManager Steps;
         addStepsAt(Hook::AfterSplit, Steps);
+        addStepsAt(Hook::BeforeSimplification, Steps);
         Passes.addPass(createCGSCCToFunctionPassAdaptor(std::move(Steps)));
       });
 }

@@ -78,6 +78,8 @@ pub struct FunctionStep {
 /// A place in an optimising pipeline, which splits coroutines as it inlines.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Hook {
+    /// SROA or the inliner has shown which allocas the code writes to, and nothing has deleted a write.
+    BeforeSimplification,
     /// After each run of LLVM's peephole optimiser.
     Peephole,
     /// The coroutine splitter is next.
@@ -109,7 +111,16 @@ impl FunctionStep {
 }
 
 /// In the order in which they run at one hook.
-pub static FUNCTION_STEPS: [FunctionStep; 4] = [
+pub static FUNCTION_STEPS: [FunctionStep; 5] = [
+    FunctionStep {
+        name: "coro-frame-entry-fixup<lost-stores>",
+        pass: &CORO,
+        hook: Hook::BeforeSimplification,
+        is_required: true,
+        preserves: Preserves::All,
+        applies_to: coro::is_being_simplified,
+        run: |function, config, _| coro::before_simplification(function, &config.coro),
+    },
     FunctionStep {
         name: "fiber-suspend-split<share-reloads>",
         pass: &FIBER,

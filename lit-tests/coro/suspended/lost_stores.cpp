@@ -9,7 +9,7 @@ struct Many {
 };
 [[gnu::noinline]] int sum(const Many &m) { return m.a + m.b + m.c + m.g; }
 [[gnu::noinline]] void bump(Many &many) { many.a += 1000; }
-void *volatile frames[5];
+void *volatile frames[8];
 
 // COMMAND: coro-locals frames[0]
 // CHECK: original = {{<optimized out>|.a = 1001}}
@@ -70,9 +70,46 @@ Task overwrites(int n) {
   co_return sum(many);
 }
 
+struct Pair {
+  int low, high;
+};
+[[gnu::noinline]] void raise(Pair &pair) { pair.low += pair.high; }
+
+// The whole call is deleted, and then the object.
+// COMMAND: coro-locals frames[5]
+// CHECK: unread = {{<optimized out>|.low = (<optimized out>|7)}}
+Task calls(int n) {
+  Pair unread{n, n + 5};
+  raise(unread);
+  co_await Park{frames[5]};
+  co_return n;
+}
+
+// The object is deleted before the inliner runs.
+// COMMAND: coro-locals frames[6]
+// CHECK: unread = {{<optimized out>|.*50}}
+Task discards(int index) {
+  int unread[2] = {index, index};
+  unread[index] = 50;
+  co_await Park{frames[6]};
+  co_return index;
+}
+
+// The same, just after the inliner has run.
+// COMMAND: coro-locals frames[7]
+// CHECK: unread = {{<optimized out>|.*50}}
+void assign(int *numbers, int index) { numbers[index] = 50; }
+Task inlines(int index) {
+  int unread[2] = {index, index};
+  assign(unread, index);
+  co_await Park{frames[7]};
+  co_return index;
+}
+
 int main() {
-  Task tasks[] = {copies(in(1)), refers(in(1)), indexes(in(1)), fills(in(3)),
-                  overwrites(in(1))};
+  Task tasks[] = {copies(in(1)),   refers(in(1)),     indexes(in(1)),
+                  fills(in(3)),    overwrites(in(1)), calls(in(1)),
+                  discards(in(1)), inlines(in(1))};
   touch(tasks);
   for (Task &task : tasks)
     task.run();

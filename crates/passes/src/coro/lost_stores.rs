@@ -1,62 +1,156 @@
-//! Notices the allocas whose contents the optimiser may have left out of date.
+//! Notices the allocas and variables that the optimiser may have left out of date.
 //!
-//! If a store is overwritten before the program reads it, the optimiser deletes it. Debug info says
-//! so for an assignment to the variable itself, but not for one through a pointer or at a computed
-//! index. The optimiser may also let a copy of an object take the place of the original. Neither
-//! leaves a trace, so each alloca gets a note of how many such stores it has, which is compared as
-//! the optimiser goes on. Merging two allocas drops the note.
+//! If the program never reads what a store or a call writes, the optimiser deletes that write. Debug
+//! info says so for an assignment to the variable itself, but not for an *untracked* write: one
+//! through a pointer, at a computed index, or by a callee. The optimiser may also let a copy of an
+//! object take the place of the original. Neither leaves a trace, so each alloca gets a note of how
+//! many untracked writes it has, which is compared as the optimiser goes on. Merging two allocas
+//! drops the note.
+//!
+//! An alloca may be deleted with its writes, while its variable's records still give the earlier
+//! values. So the coroutine has notes too, which list variables.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use wasmlower_ir::{Function, Instruction, Opcode, Value};
+use wasmlower_ir::debug::{Kind, Selection, Variable};
+use wasmlower_ir::{Call, Function, Instruction, Opcode, Position, Value};
 
-/// The note on an alloca, and on a coroutine whose allocas have got theirs.
-const STORES: &str = "wasmlower.coro.stores";
-/// In place of the number, once a store has been lost.
+/// On an alloca: the number of its untracked writes, or [`LOST`].
+const WRITES: &str = "wasmlower.coro.writes";
 const LOST: &str = "lost";
+/// On a coroutine that is watched: the variables that would lose a write with their alloca.
+const AT_RISK: &str = "wasmlower.coro.at_risk";
+/// On a coroutine: the variables that have lost a write.
+const OUTDATED: &str = "wasmlower.coro.outdated";
 
-pub(super) fn watch(coroutine: Function) {
-    let is_watched = coroutine.note(STORES).is_some();
-    for object in allocas(coroutine) {
-        let (before, now) = (object.note(STORES), untracked_stores(object.value()));
-        let is_lost = match &before {
-            Some(count) => !count.parse().is_ok_and(|count: usize| count <= now),
-            None => is_watched,
-        };
-        let note = if is_lost { LOST.to_owned() } else { now.to_string() };
-        if before.as_ref() != Some(&note) {
-            object.set_note(STORES, Some(&note));
-        }
-    }
-    coroutine.set_note(STORES, Some(""));
+/// What may have lost a write.
+#[derive(Default)]
+pub(super) struct Outdated {
+    objects: HashSet<Value>,
+    variables: BTreeSet<String>,
 }
 
-/// Ends the watch, and returns the allocas that may have lost a store.
-pub(super) fn take(coroutine: Function) -> HashSet<Value> {
-    if coroutine.note(STORES).is_none() {
-        return HashSet::new();
+impl Outdated {
+    pub(super) fn has_object(&self, object: Value) -> bool {
+        self.objects.contains(&object)
+    }
+
+    pub(super) fn has_variable(&self, variable: Variable) -> bool {
+        !self.variables.is_empty()
+            && !variable.is_inlined()
+            && self.variables.contains(&key(variable))
+    }
+}
+
+pub(super) fn watch(coroutine: Function) {
+    let is_watched = coroutine.note(AT_RISK).is_some();
+    let mut suspects: HashMap<Value, Option<Writes>> = HashMap::new();
+    for object in allocas(coroutine) {
+        let (before, now) = (object.note(WRITES), Writes::to(object.value()));
+        let is_lost = match &before {
+            Some(count) => !count.parse().is_ok_and(|count: usize| count <= now.count()),
+            None => is_watched,
+        };
+        let note = if is_lost { LOST.to_owned() } else { now.count().to_string() };
+        if before.as_ref() != Some(&note) {
+            object.set_note(WRITES, Some(&note));
+        }
+        if is_lost || now.count() > 0 {
+            suspects.insert(object.value(), (!is_lost).then_some(now));
+        }
+    }
+    watch_variables(coroutine, &suspects);
+}
+
+/// `suspects` has the untracked writes to each alloca that has any, and `None` if it has lost one.
+fn watch_variables(coroutine: Function, suspects: &HashMap<Value, Option<Writes>>) {
+    let (mut outdated, mut at_risk) = (listed(coroutine, OUTDATED), BTreeSet::new());
+    let records = (!suspects.is_empty()).then(|| coroutine.debug_records(Selection::All));
+    for record in records.iter().flatten().map(|placed| &placed.record) {
+        if record.kind == Kind::Value || record.variable.is_inlined() {
+            continue;
+        }
+        let object = record.address().operands.first().map(|address| address.underlying_object());
+        match object.and_then(|object| suspects.get(&object)) {
+            Some(None) => outdated.insert(key(record.variable)),
+            // LLVM keeps a declared variable right when it removes the alloca with its stores.
+            Some(Some(writes)) if record.kind == Kind::Assign || writes.calls > 0 => {
+                at_risk.insert(key(record.variable))
+            }
+            _ => continue,
+        };
+    }
+    outdated.extend(listed(coroutine, AT_RISK).difference(&at_risk).cloned());
+    for (name, variables) in [(AT_RISK, at_risk), (OUTDATED, outdated)] {
+        coroutine.set_note(name, Some(&Vec::from_iter(variables).join("\n")));
+    }
+}
+
+/// Ends the watch.
+pub(super) fn take(coroutine: Function) -> Outdated {
+    if coroutine.note(AT_RISK).is_none() {
+        return Outdated::default();
     }
     watch(coroutine);
-    coroutine.set_note(STORES, None);
+    let variables = listed(coroutine, OUTDATED);
+    coroutine.set_note(AT_RISK, None);
+    coroutine.set_note(OUTDATED, None);
     let has_lost = |object: &Instruction| {
-        let note = object.note(STORES);
-        object.set_note(STORES, None);
+        let note = object.note(WRITES);
+        object.set_note(WRITES, None);
         note.as_deref() == Some(LOST)
     };
-    allocas(coroutine).filter(has_lost).map(Instruction::value).collect()
+    let objects = allocas(coroutine).filter(has_lost).map(Instruction::value).collect();
+    Outdated { objects, variables }
+}
+
+/// How a note names a variable. Two that share a name and a line count as one.
+fn key(variable: Variable) -> String {
+    format!("{}:{}", variable.line(), variable.name())
+}
+
+fn listed(coroutine: Function, note: &str) -> BTreeSet<String> {
+    coroutine.note(note).unwrap_or_default().lines().map(str::to_owned).collect()
 }
 
 fn allocas(coroutine: Function) -> impl Iterator<Item = Instruction> {
     coroutine.entry().instructions().filter(|object| object.opcode() == Opcode::Alloca)
 }
 
-fn untracked_stores(object: Value) -> usize {
-    let writes = |&(user, operand): &(Instruction, u32)| match user.opcode() {
-        Opcode::Store => operand == 1,
-        _ => operand == 0 && user.as_call().is_some_and(|call| call.is_intrinsic("llvm.mem")),
-    };
-    let stores = uses_through_offsets(object).into_iter().filter(writes);
-    stores.filter(|(store, _)| !store.is_tracked_assignment()).count()
+/// The untracked writes to an alloca that the optimiser is free to delete.
+#[derive(Clone, Copy, Default)]
+struct Writes {
+    stores: usize,
+    calls: usize,
+}
+
+impl Writes {
+    fn to(object: Value) -> Self {
+        let mut writes = Self::default();
+        for (user, operand) in uses_through_offsets(object) {
+            let is_store = match user.as_call() {
+                None => user.opcode() == Opcode::Store && operand == 1,
+                Some(call) if call.is_intrinsic("") => {
+                    call.is_intrinsic("llvm.mem") && operand == 0
+                }
+                Some(call) => {
+                    writes.calls += usize::from(is_deletable_write(call, operand));
+                    false
+                }
+            };
+            writes.stores += usize::from(is_store && !user.is_tracked_assignment());
+        }
+        writes
+    }
+
+    fn count(self) -> usize {
+        self.stores + self.calls
+    }
+}
+
+fn is_deletable_write(call: Call, operand: u32) -> bool {
+    let has = |name: &str| call.abi_attribute(Position::Param(operand), name).is_some();
+    call.has_flag("willreturn") && call.has_flag("nounwind") && !has("readonly") && !has("readnone")
 }
 
 /// The uses of `object`, and of the addresses within it, other than to compute those.

@@ -28,7 +28,7 @@
 //!    the user gave `-wasmlower-coro=keep`, `keep` also forces every variable to stay in memory.
 //! 2. `empty_blocks` runs while the optimiser simplifies the coroutine. Where SimplifyCFG is about
 //!    to drop a record, it marks the variable as unavailable, so that no outdated value is shown.
-//!    `lost_stores` watches for the variables in memory that the optimiser leaves outdated.
+//!    `lost_stores` watches for the variables that the optimiser leaves outdated.
 //! 3. `before` runs just before the splitter. It works out which value each variable has after each
 //!    suspend, and *restates* the variable, which means that it adds a record of that value there.
 //!    The splitter and SROA would rewrite an ordinary record wrongly, and they choose how by its
@@ -152,6 +152,12 @@ pub(crate) fn is_being_simplified(function: Function) -> bool {
 pub(crate) fn may_have_split_code(function: Function) -> bool {
     let awaits_splitter = || function.is_unsplit_coroutine() && shielded::has_entered(function);
     shielded::may_be_in(function.module()) && !awaits_splitter()
+}
+
+pub(crate) fn before_simplification(coroutine: Function, options: &Options) {
+    if options.mode != Mode::Off {
+        lost_stores::watch(coroutine);
+    }
 }
 
 pub(crate) fn before_simplify_cfg(coroutine: Function, options: &Options) {

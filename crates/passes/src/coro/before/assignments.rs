@@ -6,6 +6,7 @@ use super::coverage::Coverage;
 use super::storage::{self, Storage};
 use crate::analysis::crossing::Point;
 use crate::coro::formula::Formula;
+use crate::coro::lost_stores::Outdated;
 use wasmlower_ir::debug::{Fragment, Kind, Placed, Record, Selection, Variable};
 use wasmlower_ir::{Call, Function, Instruction, Location, Value};
 
@@ -49,6 +50,7 @@ pub(super) fn read(
     coroutine: Function,
     coverage: Coverage,
     points: &HashMap<Instruction, Point>,
+    outdated: &Outdated,
 ) -> (Vec<Placed>, Vec<Piece>) {
     let is_covered = |placed: &Placed| {
         let is_own = !placed.record.variable.is_inlined();
@@ -61,7 +63,7 @@ pub(super) fn read(
     let mut unread = taken.iter().peekable();
     for instruction in coroutine.instructions() {
         while let Some(placed) = unread.next_if(|placed| placed.position() == instruction) {
-            pieces.read(placed, &storage, storage::is_in_memory(placed, points));
+            pieces.read(placed, &storage, storage::is_in_memory(placed, points), outdated);
         }
         for (part, formula) in storage.changed_by(instruction) {
             if let Some(next) = after(instruction) {
@@ -95,9 +97,18 @@ struct Pieces {
 }
 
 impl Pieces {
-    fn read(&mut self, placed: &Placed, storage: &Storage, is_in_memory: bool) {
+    fn read(
+        &mut self,
+        placed: &Placed,
+        storage: &Storage,
+        is_in_memory: bool,
+        outdated: &Outdated,
+    ) {
         let (record, next) = (&placed.record, placed.position());
-        let value = || Formula::of_value(&record.expression).unwrap_or_default();
+        let value = || {
+            let formula = Formula::of_value(&record.expression);
+            formula.filter(|_| !outdated.has_variable(record.variable)).unwrap_or_default()
+        };
         let Some(object) = storage::object_of(record) else {
             return self.assign(record, value(), next);
         };

@@ -32,8 +32,8 @@ use self::history::History;
 use self::pending::prepare;
 use self::snapshots::Snapshots;
 use super::formula::Formula;
-use super::markers;
 use super::shielded::{self, Purpose};
+use super::{lost_stores, markers};
 use crate::analysis::crossing::Point;
 use wasmlower_ir::debug::Placed;
 use wasmlower_ir::{Dominators, Function, Instruction, Value};
@@ -50,15 +50,16 @@ struct Statement<'a> {
 pub(super) fn run(coroutine: Function, coverage: Coverage) {
     let Some(frame) = coroutine.coroutine_frame() else { return };
     let body = Body::of(coroutine, markers::had_markers(coroutine));
-    let (records, pieces) = assignments::read(coroutine, coverage, &body.points);
+    let outdated = lost_stores::take(coroutine);
+    let (records, pieces) = assignments::read(coroutine, coverage, &body.points, &outdated);
     let histories = History::of_own(&pieces, &body);
     let dominators = Dominators::of(coroutine);
     // The table needs the variables that we leave to the splitter too.
     let snapshots = if coverage == Coverage::All {
-        Snapshots::take(frame, &histories, &body, &dominators)
+        Snapshots::take(frame, &histories, &body, &dominators, &outdated)
     } else {
-        let (_, all) = assignments::read(coroutine, Coverage::All, &body.points);
-        Snapshots::take(frame, &History::of_own(&all, &body), &body, &dominators)
+        let (_, all) = assignments::read(coroutine, Coverage::All, &body.points, &outdated);
+        Snapshots::take(frame, &History::of_own(&all, &body), &body, &dominators, &outdated)
     };
     if pieces.is_empty() && snapshots.is_none() {
         return;

@@ -11,7 +11,7 @@ use super::pending::prepare;
 use super::{arithmetic, reaching};
 use crate::analysis::crossing::Point;
 use crate::coro::formula::Formula;
-use crate::coro::lost_stores;
+use crate::coro::lost_stores::{self, Outdated};
 use crate::coro::shielded::{self, Pending, Purpose};
 use crate::coro::table::{Header, Suspend};
 use wasmlower_ir::debug::{Record, op};
@@ -33,8 +33,8 @@ impl Snapshots {
         histories: &[History],
         body: &Body,
         dominators: &Dominators,
+        outdated: &Outdated,
     ) -> Option<Self> {
-        let outdated = lost_stores::take(frame.function());
         let header = Header::of(frame)?;
         let any_record = &histories.first()?.piece.record;
         let suspends: Vec<Suspend> = body.suspends().filter_map(Suspend::read).collect();
@@ -101,8 +101,7 @@ impl Snapshots {
 struct Taker<'a> {
     body: &'a Body,
     dominators: &'a Dominators,
-    /// The allocas that may have lost a store.
-    outdated: HashSet<Value>,
+    outdated: &'a Outdated,
     numbers: HashMap<Instruction, u16>,
     /// For each suspend, the first that has the same place in the source.
     originals: Vec<u16>,
@@ -115,7 +114,7 @@ impl<'a> Taker<'a> {
         suspends: &[Suspend],
         body: &'a Body,
         dominators: &'a Dominators,
-        outdated: HashSet<Value>,
+        outdated: &'a Outdated,
     ) -> Self {
         let numbered = || suspends.iter().map(|suspend| suspend.instruction).zip(0..);
         let mut first_at: HashMap<(u32, u32), u16> = HashMap::new();
@@ -169,7 +168,7 @@ impl<'a> Taker<'a> {
         let mut suspects = formula
             .values()
             .map(Value::underlying_object)
-            .filter(|object| self.outdated.contains(object));
+            .filter(|&object| self.outdated.has_object(object));
         suspects.all(|object| self.dominators.may_be_captured_before(object, suspend))
     }
 
