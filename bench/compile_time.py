@@ -1,17 +1,15 @@
 """What the plugin costs a compile."""
 
 import os
-import resource
-import shlex
-import subprocess
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from builds import OUTPUT, Word, Workload, call, clang, emcc, with_native_plugin, with_plugin
+from builds import OUTPUT, Word, Workload, call, emcc, with_native_plugin, with_plugin
 from table import Table
+from usage import usage_of
 
 ROUNDS = 5
 RACES = 8
@@ -26,10 +24,8 @@ def compare_compiles(
 
     def measure(source: Path, extra: list[str]) -> tuple[float, int]:
         output = OUTPUT / "measured.o"
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        clang(*flags, *extra, "-c", source, "-o", output)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, size(output)
+        command: list[Word] = [os.environ["NATIVE_CLANG"], "-O2", *flags, *extra, "-c", source]
+        return usage_of([*command, "-o", output]).cpu_seconds, size(output)
 
     best = []
     for source in sources:
@@ -42,14 +38,6 @@ def compare_compiles(
     table.show()
 
 
-def usage_of(command: list[Word], directory: Path) -> resource.struct_rusage:
-    directory.mkdir(parents=True, exist_ok=True)
-    _, status, usage = os.wait4(subprocess.Popen(command, cwd=directory).pid, 0)
-    if status != 0:
-        sys.exit(f"error: this command failed: {shlex.join(map(str, command))}")
-    return usage
-
-
 def race(command: list[Word], extra: str) -> list[str]:
     """Returns our best time over stock's, and stock's in one half of the rounds over the other's.
 
@@ -59,8 +47,7 @@ def race(command: list[Word], extra: str) -> list[str]:
     times: dict[str, list[float]] = {name: [] for name in commands}
 
     def run(name: str) -> None:
-        usage = usage_of(commands[name], OUTPUT / "race" / name)
-        times[name].append(usage.ru_utime + usage.ru_stime)
+        times[name].append(usage_of(commands[name], OUTPUT / "race" / name).cpu_seconds)
 
     with ThreadPoolExecutor(len(commands)) as pool:
         for turn in range(RACES):
@@ -123,17 +110,11 @@ def compare_many_setjmps() -> None:
 
 
 def run_opt(passes: str, module: Path) -> tuple[float, float]:
-    """Returns opt's seconds and peak megabytes, the least of five runs."""
+    """Returns opt's CPU seconds and peak megabytes, the least of five runs."""
     command: list[Word] = [Path(os.environ["LLVM_BIN"]) / "opt", module, f"-passes={passes}"]
     command += [f"-load-pass-plugin={os.environ['PLUGIN']}", "-disable-output", "-disable-verify"]
-    samples = []
-    for _ in range(5):
-        start = time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
-        if status != 0:
-            sys.exit(f"error: opt failed on {module}")
-        samples.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
-    return min(samples)
+    least = min(usage_of(command) for _ in range(5))
+    return least.cpu_seconds, least.peak_megabytes
 
 
 def show_growth() -> None:
@@ -168,8 +149,8 @@ def compile_huge(kind: str, count: int, *flags: str) -> tuple[float, float]:
     source = OUTPUT / "huge.cpp"
     source.write_text("\n".join(lines))
     command: list[Word] = [os.environ["NATIVE_CLANG"], "--target=wasm32-wasip1", "-O2", *flags]
-    usages = [usage_of([*command, "-c", source], OUTPUT) for _ in range(3)]
-    return min((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024) for usage in usages)
+    least = min(usage_of([*command, "-c", source]) for _ in range(3))
+    return least.cpu_seconds, least.peak_megabytes
 
 
 def show_huge_functions() -> None:

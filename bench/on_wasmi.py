@@ -2,54 +2,43 @@
 
 import os
 import re
-import resource
-import sys
+from functools import partial
 from pathlib import Path
 
-from builds import call
+from turns import Times, take_turns
+from usage import Usage, usage_of
 
 RUN_SECONDS = 0.1
 # Fuel stands for executed instructions, so a short run gives it exactly.
 FUEL, FUELLED_SIZE = 1 << 62, 8
 
 
-def run(module: Path, mode: int, size: int, *options: str) -> tuple[str, float]:
-    """Returns what the workload's command printed, and its CPU seconds."""
+def run(module: Path, mode: int, size: int, *options: str) -> Usage:
     command = module.with_stem("stripped")
-    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-    printed = call([os.environ["WASMI"], "run", *options, command, str(mode), str(size)])
-    return printed, resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+    return usage_of([os.environ["WASMI"], "run", *options, command, str(mode), str(size)])
 
 
-def run_rounds(mode: int, rounds: int, modules: list[Path]) -> list[list[float]]:
-    """Returns the milliseconds per unit of work that each module took in each round.
-
-    A run is a process, so the time of a run of one unit is taken off.
-    """
-    starts = [min(run(module, mode, 1)[1] for _ in range(3)) for module in modules]
+def run_rounds(mode: int, rounds: int, modules: list[Path]) -> Times:
+    """A run is a process, so the time of a run of one unit is taken off."""
+    starts = {path: min(run(path, mode, 1) for _ in range(3)).cpu_seconds for path in modules}
     size = 2
-    while run(modules[0], mode, size)[1] - starts[0] < RUN_SECONDS:
+    while run(modules[0], mode, size).cpu_seconds - starts[modules[0]] < RUN_SECONDS:
         size *= 2
-    times: list[list[float]] = [[] for _ in modules]
-    builds = list(enumerate(modules))
-    for number in range(rounds):
-        first, checksums = number % len(builds), set[str]()
-        for build, module in builds[first:] + builds[:first]:
-            checksum, seconds = run(module, mode, size)
-            checksums.add(checksum)
-            times[build].append(1000 * (seconds - starts[build]) / (size - 1))
-        if len(checksums) > 1:
-            sys.exit(f"error: the builds disagree in mode {mode}: {modules}")
-    return times
+
+    def turn(module: Path) -> tuple[str, float]:
+        usage = run(module, mode, size)
+        return usage.printed, 1000 * (usage.cpu_seconds - starts[module]) / (size - 1)
+
+    builds = [[partial(turn, module)] for module in modules]
+    return take_turns(f"mode {mode} of {modules}", builds, rounds)
 
 
 def fuel(module: Path, mode: int) -> int:
     """That of some units of work, without the start of the program."""
 
     def used(size: int) -> int:
-        printed, _ = run(
-            module, mode, size, "--compilation-mode=eager", f"--fuel={FUEL}", "--verbose"
-        )
+        options = ["--compilation-mode=eager", f"--fuel={FUEL}", "--verbose"]
+        printed = run(module, mode, size, *options).printed
         return int(re.findall(r"fuel consumed: (\d+)", printed)[0])
 
     return used(2 * FUELLED_SIZE) - used(FUELLED_SIZE)

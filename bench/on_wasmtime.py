@@ -1,11 +1,12 @@
 """Times builds of one workload against each other on Wasmtime, as rounds.mjs does on Node.js."""
 
-import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from time import perf_counter
 
 import wasmtime
+
+from turns import Times, take_turns
 
 ROUND_MS = 20
 WARM_UP_ROUNDS = 3
@@ -49,25 +50,19 @@ class Instance:
         return self.call("bench", mode, size), (perf_counter() - start) * 1000
 
 
-def run_rounds(mode: int, rounds: int, modules: list[Path]) -> list[list[float]]:
-    """Returns the milliseconds per unit of work that each module took in each round."""
-    copies = [(build, Instance(path)) for _ in range(COPIES) for build, path in enumerate(modules)]
-    times = [[0.0] * rounds for _ in modules]
+def run_rounds(mode: int, rounds: int, modules: list[Path]) -> Times:
+    instances = [[Instance(path) for _ in range(COPIES)] for path in modules]
     size = 1
-    while max(copy.measure(mode, size)[1] for _, copy in copies[: len(modules)]) < ROUND_MS:
+    while max(copies[0].measure(mode, size)[1] for copies in instances) < ROUND_MS:
         size *= 2
-    for number in range(-WARM_UP_ROUNDS, rounds):
-        # Each build gets its turn at going first.
-        first = number % len(copies)
-        checksums = set()
-        for build, copy in copies[first:] + copies[:first]:
-            checksum, milliseconds = copy.measure(mode, size)
-            checksums.add(checksum)
-            if number >= 0:
-                times[build][number] += milliseconds / size / COPIES
-        if len(checksums) > 1:
-            sys.exit(f"error: the builds disagree in mode {mode}: {modules}")
-    return times
+
+    def turn(copy: Instance) -> tuple[object, float]:
+        checksum, milliseconds = copy.measure(mode, size)
+        return checksum, milliseconds / size
+
+    builds = [[partial(turn, copy) for copy in copies] for copies in instances]
+    times = take_turns(f"mode {mode} of {modules}", builds, WARM_UP_ROUNDS + rounds)
+    return [own[WARM_UP_ROUNDS:] for own in times]
 
 
 def memory_after(module: Path, mode: int, size: int) -> int:

@@ -12,8 +12,9 @@ import on_wasmi
 import on_wasmtime
 import wasi_sdk
 from builds import DRIVERS, FLOOR_HEADERS, OUTPUT, Word, Workload, clang, compile_each
-from run_time import ROUNDS, Times, median_ratio, on_node
+from run_time import ROUNDS, median_ratio, on_node
 from table import Table
+from turns import Times
 
 # Whole programs, with their `main`. The linker pads each reference unless it is told not to.
 SIZES = {"stripped": "", "compressed": ",--compress-relocations"}

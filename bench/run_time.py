@@ -9,10 +9,9 @@ from statistics import median
 from builds import HERE, Word, Workload, build, build_floor, call, with_plugin
 from chart import Ratios
 from table import Table
+from turns import Times
 
 ROUNDS = 15
-
-Times = list[list[float]]
 
 
 def run_rounds(mode: int, rounds: int, modules: list[Path]) -> str:
