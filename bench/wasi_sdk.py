@@ -4,7 +4,7 @@ import os
 from functools import cache, partial
 from pathlib import Path
 
-from builds import OUTPUT, Workload, call, clang, compile_each
+from builds import DRIVERS, OUTPUT, Workload, call, clang, compile_each
 
 # exnref is the only encoding of exceptions that Wasmtime has.
 EXCEPTIONS = ["-fwasm-exceptions", "-mllvm", "-wasm-use-legacy-eh=false"]
@@ -46,7 +46,10 @@ def link_flags() -> list[str]:
             list((llvm / "libcxxabi/src").glob("*.cpp")),
             [*cxx, "-D_LIBCXXABI_BUILDING_LIBRARY", "-D_LIBCXXABI_HAS_NO_THREADS"],
         ),
-        "unwind": ([unwinder / "src/Unwind-wasm.c", jumps], ["-D_LIBUNWIND_HIDE_SYMBOLS"]),
+        "unwind": (
+            [unwinder / "src/Unwind-wasm.c", jumps, DRIVERS / "exception_tag.c"],
+            ["-D_LIBUNWIND_HIDE_SYMBOLS"],
+        ),
     }
     for name, (sources, own) in libraries.items():
         archive = directory / f"lib{name}.a"
