@@ -43,6 +43,8 @@ static RawRecord read(compat::Record &R, Instruction &Next) {
 }
 
 static bool isSelected(compat::Record &R, Selection Which) {
+  if (Which == Selection::NotInlined)
+    return !R.getDebugLoc().getInlinedAt();
   if (Which == Selection::DeclaredValues)
     return compat::kindOf(R) == compat::RecordKind::DeclareValue;
   return Which == Selection::All ||

@@ -4,9 +4,12 @@
 #include "wasmlower-ir/src/ffi.rs.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
+#include "llvm/Analysis/DemandedBits.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 
@@ -137,6 +140,17 @@ rust::Vec<double> wasmlower::blockFrequencies(Function *F) {
           (Whole * BPI.getEdgeProbability(&BB, I)).getFrequency() / Entry);
   }
   return Frequencies;
+}
+
+rust::Vec<wasmlower::RawOperand> wasmlower::partlyUsedIntegers(Function *F) {
+  AssumptionCache Assumptions(*F);
+  DominatorTree DT(*F);
+  DemandedBits Demanded(*F, Assumptions, DT);
+  rust::Vec<RawOperand> Found;
+  for (Instruction &I : instructions(F))
+    if (I.getType()->isIntegerTy() && !Demanded.getDemandedBits(&I).isAllOnes())
+      Found.push_back({&I});
+  return Found;
 }
 
 bool wasmlower::returnsNewObject(Instruction *I) { return isNoAliasCall(I); }

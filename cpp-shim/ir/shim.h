@@ -77,6 +77,7 @@ bool dominates(const llvm::DominatorTree &DT, llvm::Instruction *Definition,
 llvm::BasicBlock *immediateDominator(const llvm::DominatorTree &DT,
                                      llvm::BasicBlock *BB);
 rust::Vec<double> blockFrequencies(llvm::Function *F);
+rust::Vec<RawOperand> partlyUsedIntegers(llvm::Function *F);
 bool returnsNewObject(llvm::Instruction *I);
 bool mayBeCapturedBefore(const llvm::DominatorTree &DT, llvm::Value *Pointer,
                          llvm::Instruction *Place);

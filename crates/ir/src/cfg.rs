@@ -88,6 +88,12 @@ impl Function {
         };
         self.blocks().map(of).collect()
     }
+
+    /// The instructions of whose result the program uses some bits, but not all.
+    pub fn partly_used_integers(self) -> Vec<Instruction> {
+        let found = unsafe { ffi::partly_used_integers(self.expect_body().cast()) };
+        found.iter().filter_map(|raw| Instruction::new(raw.value.cast())).collect()
+    }
 }
 
 /// Natural loops, each known by its header.

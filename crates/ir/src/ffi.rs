@@ -25,6 +25,8 @@ mod bridge {
     /// Which records to read. Reading a record costs far more than skipping it.
     enum Selection {
         All,
+        /// Those of the variables that the function itself declares.
+        NotInlined,
         DeclaredValues,
         /// Those with several operands, of which the first is an integer constant.
         ConstantFirst,
@@ -209,6 +211,8 @@ mod bridge {
         /// For each block, its frequency and then that of each edge out of it.
         #[cxx_name = "blockFrequencies"]
         unsafe fn block_frequencies(function: *mut Function) -> Vec<f64>;
+        #[cxx_name = "partlyUsedIntegers"]
+        unsafe fn partly_used_integers(function: *mut Function) -> Vec<RawOperand>;
         #[cxx_name = "returnsNewObject"]
         unsafe fn returns_new_object(instruction: *mut Instruction) -> bool;
         /// Also true for a pointer that has more than `most_uses` uses.

@@ -26,9 +26,8 @@
 //! 1. `markers` turns *markers* into ordinary debug records. A marker is a call of
 //!    `llvm.dbg.coroframe_entry`, with which a front end says that a value is a source variable. If
 //!    the user gave `-wasmlower-coro=keep`, `keep` also forces every variable to stay in memory.
-//! 2. `empty_blocks` runs while the optimiser simplifies the coroutine. Where SimplifyCFG is about
-//!    to drop a record, it marks the variable as unavailable, so that no outdated value is shown.
-//!    `lost_stores` watches for the variables that the optimiser leaves outdated.
+//! 2. `watch` runs while the optimiser simplifies the coroutine. Where that leaves a variable's record
+//!    wrong, it marks the variable as unavailable.
 //! 3. `before` runs just before the splitter. It works out which value each variable has after each
 //!    suspend, and *restates* the variable, which means that it adds a record of that value there.
 //!    The splitter and SROA would rewrite an ordinary record wrongly, and they choose how by its
@@ -51,14 +50,13 @@
 mod after;
 mod before;
 mod elision;
-mod empty_blocks;
 mod finish;
 mod formula;
 mod keep;
-mod lost_stores;
 mod markers;
 mod shielded;
 mod table;
+mod watch;
 
 use wasmlower_ir::{Function, Module};
 
@@ -156,14 +154,13 @@ pub(crate) fn may_have_split_code(function: Function) -> bool {
 
 pub(crate) fn before_simplification(coroutine: Function, options: &Options) {
     if options.mode != Mode::Off {
-        lost_stores::watch(coroutine);
+        watch::run(coroutine);
     }
 }
 
 pub(crate) fn before_simplify_cfg(coroutine: Function, options: &Options) {
     if options.mode != Mode::Off {
-        empty_blocks::run(coroutine);
-        lost_stores::watch(coroutine);
+        watch::before_simplify_cfg(coroutine);
     }
 }
 

@@ -6,7 +6,8 @@ use super::coverage::Coverage;
 use super::storage::{self, Storage};
 use crate::analysis::crossing::Point;
 use crate::coro::formula::Formula;
-use crate::coro::lost_stores::Outdated;
+use crate::coro::watch::lost_stores::Outdated;
+use crate::coro::watch::unused_bits;
 use wasmlower_ir::debug::{Fragment, Kind, Placed, Record, Selection, Variable};
 use wasmlower_ir::{Call, Function, Instruction, Location, Value};
 
@@ -59,11 +60,17 @@ pub(super) fn read(
     let mut taken: Vec<Placed> = coroutine.debug_records(Selection::All);
     taken.retain(is_covered);
     let storage = Storage::of(&taken, points);
+    let unreliable = unused_bits::unreliable_values(coroutine);
+    let value_of = |record: &Record| {
+        let is_right = !outdated.has_variable(record.variable)
+            && !record.expression.operands.iter().any(|value| unreliable.contains(value));
+        Formula::of_value(&record.expression).filter(|_| is_right).unwrap_or_default()
+    };
     let mut pieces = Pieces::default();
     let mut unread = taken.iter().peekable();
     for instruction in coroutine.instructions() {
         while let Some(placed) = unread.next_if(|placed| placed.position() == instruction) {
-            pieces.read(placed, &storage, storage::is_in_memory(placed, points), outdated);
+            pieces.read(placed, &storage, storage::is_in_memory(placed, points), value_of);
         }
         for (part, formula) in storage.changed_by(instruction) {
             if let Some(next) = after(instruction) {
@@ -102,21 +109,17 @@ impl Pieces {
         placed: &Placed,
         storage: &Storage,
         is_in_memory: bool,
-        outdated: &Outdated,
+        value_of: impl Fn(&Record) -> Formula,
     ) {
         let (record, next) = (&placed.record, placed.position());
-        let value = || {
-            let formula = Formula::of_value(&record.expression);
-            formula.filter(|_| !outdated.has_variable(record.variable)).unwrap_or_default()
-        };
         let Some(object) = storage::object_of(record) else {
-            return self.assign(record, value(), next);
+            return self.assign(record, value_of(record), next);
         };
         for (part, in_memory) in storage.parts(object, Some(record)) {
             let formula = if is_in_memory {
                 in_memory.clone()
             } else if part.fragment == record.fragment {
-                value()
+                value_of(record)
             } else {
                 Formula::default()
             };

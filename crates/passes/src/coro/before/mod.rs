@@ -33,7 +33,7 @@ use self::pending::prepare;
 use self::snapshots::Snapshots;
 use super::formula::Formula;
 use super::shielded::{self, Purpose};
-use super::{lost_stores, markers};
+use super::{markers, watch};
 use crate::analysis::crossing::Point;
 use wasmlower_ir::debug::Placed;
 use wasmlower_ir::{Dominators, Function, Instruction, Value};
@@ -50,7 +50,7 @@ struct Statement<'a> {
 pub(super) fn run(coroutine: Function, coverage: Coverage) {
     let Some(frame) = coroutine.coroutine_frame() else { return };
     let body = Body::of(coroutine, markers::had_markers(coroutine));
-    let outdated = lost_stores::take(coroutine);
+    let outdated = watch::end(coroutine);
     let (records, pieces) = assignments::read(coroutine, coverage, &body.points, &outdated);
     let histories = History::of_own(&pieces, &body);
     let dominators = Dominators::of(coroutine);

@@ -11,9 +11,9 @@ use super::pending::prepare;
 use super::{arithmetic, reaching};
 use crate::analysis::crossing::Point;
 use crate::coro::formula::Formula;
-use crate::coro::lost_stores::{self, Outdated};
 use crate::coro::shielded::{self, Pending, Purpose};
 use crate::coro::table::{Header, Suspend};
+use crate::coro::watch::lost_stores::{self, Outdated};
 use wasmlower_ir::debug::{Record, op};
 use wasmlower_ir::{Dominators, Instruction, Location, Module, Opcode, Value};
 

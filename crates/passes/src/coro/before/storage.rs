@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 
 use crate::analysis::crossing::Point;
 use crate::coro::formula::Formula;
-use crate::coro::lost_stores;
+use crate::coro::watch::lost_stores;
 use wasmlower_ir::debug::{Expression, Fragment, Kind, Placed, Record, Variable};
 use wasmlower_ir::{Instruction, Opcode, Position, Value};
 

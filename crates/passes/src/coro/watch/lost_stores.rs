@@ -10,8 +10,9 @@
 //! An alloca may be deleted with its writes, while its variable's records still give the earlier
 //! values. So the coroutine has notes too, which list variables.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
+use super::roster::Roster;
 use wasmlower_ir::debug::{Kind, Selection, Variable};
 use wasmlower_ir::{Call, Function, Instruction, Opcode, Position, Value};
 
@@ -25,20 +26,18 @@ const OUTDATED: &str = "wasmlower.coro.outdated";
 
 /// What may have lost a write.
 #[derive(Default)]
-pub(super) struct Outdated {
+pub(in crate::coro) struct Outdated {
     objects: HashSet<Value>,
-    variables: BTreeSet<String>,
+    variables: Roster,
 }
 
 impl Outdated {
-    pub(super) fn has_object(&self, object: Value) -> bool {
+    pub(in crate::coro) fn has_object(&self, object: Value) -> bool {
         self.objects.contains(&object)
     }
 
-    pub(super) fn has_variable(&self, variable: Variable) -> bool {
-        !self.variables.is_empty()
-            && !variable.is_inlined()
-            && self.variables.contains(&key(variable))
+    pub(in crate::coro) fn has_variable(&self, variable: Variable) -> bool {
+        !variable.is_inlined() && self.variables.count(variable) > 0
     }
 }
 
@@ -64,26 +63,26 @@ pub(super) fn watch(coroutine: Function) {
 
 /// `suspects` has the untracked writes to each alloca that has any, and `None` if it has lost one.
 fn watch_variables(coroutine: Function, suspects: &HashMap<Value, Option<Writes>>) {
-    let (mut outdated, mut at_risk) = (listed(coroutine, OUTDATED), BTreeSet::new());
-    let records = (!suspects.is_empty()).then(|| coroutine.debug_records(Selection::All));
+    let listed = |note: &str| Roster::read(coroutine, note).unwrap_or_default();
+    let (mut outdated, mut at_risk) = (listed(OUTDATED), Roster::default());
+    let records = (!suspects.is_empty()).then(|| coroutine.debug_records(Selection::NotInlined));
     for record in records.iter().flatten().map(|placed| &placed.record) {
-        if record.kind == Kind::Value || record.variable.is_inlined() {
+        if record.kind == Kind::Value {
             continue;
         }
         let object = record.address().operands.first().map(|address| address.underlying_object());
         match object.and_then(|object| suspects.get(&object)) {
-            Some(None) => outdated.insert(key(record.variable)),
+            Some(None) => outdated.include(record.variable),
             // LLVM keeps a declared variable right when it removes the alloca with its stores.
             Some(Some(writes)) if record.kind == Kind::Assign || writes.calls > 0 => {
-                at_risk.insert(key(record.variable))
+                at_risk.include(record.variable);
             }
-            _ => continue,
-        };
+            _ => {}
+        }
     }
-    outdated.extend(listed(coroutine, AT_RISK).difference(&at_risk).cloned());
-    for (name, variables) in [(AT_RISK, at_risk), (OUTDATED, outdated)] {
-        coroutine.set_note(name, Some(&Vec::from_iter(variables).join("\n")));
-    }
+    outdated.add_departed(listed(AT_RISK), &at_risk);
+    outdated.write(coroutine, OUTDATED);
+    at_risk.write(coroutine, AT_RISK);
 }
 
 /// Ends the watch.
@@ -92,7 +91,7 @@ pub(super) fn take(coroutine: Function) -> Outdated {
         return Outdated::default();
     }
     watch(coroutine);
-    let variables = listed(coroutine, OUTDATED);
+    let variables = Roster::read(coroutine, OUTDATED).unwrap_or_default();
     coroutine.set_note(AT_RISK, None);
     coroutine.set_note(OUTDATED, None);
     let has_lost = |object: &Instruction| {
@@ -102,15 +101,6 @@ pub(super) fn take(coroutine: Function) -> Outdated {
     };
     let objects = allocas(coroutine).filter(has_lost).map(Instruction::value).collect();
     Outdated { objects, variables }
-}
-
-/// How a note names a variable. Two that share a name and a line count as one.
-fn key(variable: Variable) -> String {
-    format!("{}:{}", variable.line(), variable.name())
-}
-
-fn listed(coroutine: Function, note: &str) -> BTreeSet<String> {
-    coroutine.note(note).unwrap_or_default().lines().map(str::to_owned).collect()
 }
 
 fn allocas(coroutine: Function) -> impl Iterator<Item = Instruction> {
@@ -154,7 +144,7 @@ fn is_deletable_write(call: Call, operand: u32) -> bool {
 }
 
 /// The uses of `object`, and of the addresses within it, other than to compute those.
-pub(super) fn uses_through_offsets(object: Value) -> Vec<(Instruction, u32)> {
+pub(in crate::coro) fn uses_through_offsets(object: Value) -> Vec<(Instruction, u32)> {
     let (mut addresses, mut uses) = (vec![object], Vec::new());
     while let Some(address) = addresses.pop() {
         for (user, operand) in address.uses() {

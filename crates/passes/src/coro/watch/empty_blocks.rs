@@ -1,28 +1,24 @@
 //! Handles the debug records that SimplifyCFG is about to drop.
 //!
 //! SimplifyCFG deletes a block that holds only an unconditional branch, and the block's records go
-//! with it. The variable then seems to keep its previous value. In an ordinary function that value
-//! soon dies, but a coroutine frame preserves it, so the debugger would go on showing it.
+//! with it. The variable then seems to keep its previous value.
 
 use std::collections::HashSet;
 
 use once_cell::unsync::Lazy;
 
-use super::formula::Formula;
-use wasmlower_ir::debug::{Kind, Placed, Selection, Variable};
+use crate::coro::formula::Formula;
+use wasmlower_ir::debug::{Kind, Selection, Variable};
 use wasmlower_ir::{Block, Dominators, Function, Instruction, Opcode};
 
 /// For each record in such a block, marks the variable as unavailable where the paths join, unless
 /// the variable already has a record there.
 pub(super) fn run(coroutine: Function) {
-    let records = coroutine.debug_records(Selection::All);
+    let records = coroutine.debug_records(Selection::NotInlined);
     let stated: HashSet<(Instruction, Variable)> =
         records.iter().map(|placed| (placed.position(), placed.record.variable)).collect();
     let dominators = Lazy::new(|| Dominators::of(coroutine));
-    let is_own_value = |placed: &&Placed| {
-        placed.record.kind == Kind::Value && !placed.record.variable.is_inlined()
-    };
-    for placed in records.iter().filter(is_own_value) {
+    for placed in records.iter().filter(|placed| placed.record.kind == Kind::Value) {
         let branch = placed.position();
         if let Some(join) = target_of_empty_block(branch)
             && !dominators.dominates(branch, join)
