@@ -12,6 +12,13 @@ pub(crate) const PREFIX: &str = abi!("");
 pub(crate) const UNWINDING: &str = abi!("unwinding");
 pub(crate) const LONGJMP_TAG: i32 = 1;
 
+/// A global that each longjmp sets.
+pub(crate) const JUMP_LABEL: &str = abi!("jump_label");
+
+/// These end an unwind and return its exception, or else return null.
+pub(crate) const CATCH: &str = abi!("catch");
+pub(crate) const CATCH_ANY: &str = abi!("catch_any");
+
 /// Ends the program, given the name of the function that an unwind has reached. Whatever starts an
 /// unwind may call it.
 pub(crate) const STOP: &str = abi!("stop");

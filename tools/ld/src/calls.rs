@@ -2,7 +2,7 @@
 //!
 //! An indirect call may reach each function of its type that is in a table.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use anyhow::Result;
 use wasmparser::Operator;
@@ -55,6 +55,15 @@ impl CallGraph {
         Ok(Self { callers, functions, has_open_table })
     }
 
+    /// The functions that call `function` directly.
+    pub(crate) fn callers_of(&self, function: u32) -> BTreeSet<Node> {
+        self.callers[function as usize]
+            .iter()
+            .copied()
+            .filter(|&node| node < self.functions)
+            .collect()
+    }
+
     /// The search does not go through a function for which `is_barrier` holds.
     pub(crate) fn reach(
         &self,
@@ -77,7 +86,12 @@ impl CallGraph {
 
     /// The calls that may unwind. Whatever starts an unwind may call the runtime's `stop`, so `starts`
     /// need hold only that, and the functions that an unwind comes out of without being started there.
-    pub(crate) fn unwinds(&self, module: &Module, starts: &[u32]) -> Reach {
+    pub(crate) fn unwinds(
+        &self,
+        module: &Module,
+        starts: &[u32],
+        is_barrier: impl Fn(Node) -> bool,
+    ) -> Reach {
         if starts.is_empty() {
             return self.reach([], |_| false);
         }
@@ -86,7 +100,7 @@ impl CallGraph {
         let indirect = (self.functions..self.callers.len()).filter(|_| self.has_open_table);
         let roots =
             starts.iter().map(|&start| start as Node).chain(imports.map(|(index, _)| index));
-        self.reach(roots.chain(indirect), |_| false)
+        self.reach(roots.chain(indirect), is_barrier)
     }
 }
 

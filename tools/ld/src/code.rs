@@ -31,6 +31,10 @@ impl Instruction<'_> {
         )
     }
 
+    pub(crate) fn is_zero(&self) -> bool {
+        matches!(self.operator, Operator::I32Const { value: 0 } | Operator::I64Const { value: 0 })
+    }
+
     pub(crate) fn is_tail_call(&self) -> bool {
         matches!(self.operator, Operator::ReturnCall { .. } | Operator::ReturnCallIndirect { .. })
     }

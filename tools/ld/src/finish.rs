@@ -38,12 +38,13 @@ pub(crate) fn run(
     let fibers = Fibers::prepare(&mut module, map, &symbols, arguments)?;
     let switches = fibers.iter().flat_map(Fibers::unwound_switches);
     let starts: Vec<u32> = symbols.stop.iter().copied().chain(switches).collect();
-    let unwinds = CallGraph::of(&module)?.unwinds(&module, &starts);
+    let graph = CallGraph::of(&module)?;
+    let unwinds = graph.unwinds(&module, &starts, |_| false);
 
     let (functions, keeps_offsets) =
         (module.bodies.len(), module.refers_to_offsets() || !arguments.maps.is_empty());
     if !keeps_offsets {
-        fold::remove_needless_checks(&mut module, map, &symbols, &unwinds)?;
+        fold::remove_needless_checks(&mut module, map, &symbols, &graph, &starts)?;
     }
     if symbols.stop.is_some() {
         let origins = Origins::find(map, arguments, |body| unwinds.has(module.index_of(body)))?;

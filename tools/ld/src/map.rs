@@ -63,7 +63,14 @@ impl<'a> Map<'a> {
     }
 
     pub(crate) fn global(&self, name: &str) -> Option<u32> {
-        self.globals.iter().find(|(_, own)| *own == name).map(|&(index, _)| index)
+        self.globals_where(|own| own == name).next()
+    }
+
+    pub(crate) fn globals_where(
+        &self,
+        has_name: impl Fn(&BStr) -> bool,
+    ) -> impl Iterator<Item = u32> {
+        self.globals.iter().filter(move |(_, name)| has_name(name)).map(|&(index, _)| index)
     }
 
     pub(crate) fn body_of(&self, symbol: &str) -> Option<usize> {

@@ -2,40 +2,126 @@
 //!
 //! The compiler has to check after each call of another file's function. Now that all of them are
 //! known, most turn out never to unwind, and in a program with no `throw` and no `longjmp` none does.
-//! `pending` finds the reads of `unwinding` that always give 0, and `tidy` writes the function again
-//! without them and without the code that only they led to.
+//! In one with no `longjmp`, nothing gets past a `noexcept` or a `catch (...)`.
+//!
+//! `pending` finds the checks whose outcome is sure, and `tidy` writes the function again without
+//! them and without the code that only they led to.
 
 mod check;
 mod pending;
 mod tidy;
 
+use std::collections::HashSet;
+
 use anyhow::Result;
+use bstr::ByteSlice;
 use wasmparser::Operator;
 
-use crate::calls::Reach;
+use self::pending::Known;
+use crate::abi;
+use crate::calls::{CallGraph, Node, Reach};
 use crate::code::{Code, Instruction};
 use crate::map::{Map, Symbols};
 use crate::module::Module;
 
+/// Each round can clear the functions whose handlers call only those that are clear already. Three
+/// lead from `std::terminate` to a `noexcept` function that calls another.
+const ROUNDS: usize = 3;
+
+/// How the module starts and ends an unwind.
+struct Unwinding {
+    global: u32,
+    /// The calls that may return with an unwind pending.
+    callees: Reach,
+    catch: Option<u32>,
+    catch_any: Option<u32>,
+    has_longjmp: bool,
+}
+
+impl Unwinding {
+    fn may_catch(&self, function: u32) -> bool {
+        [self.catch, self.catch_any].contains(&Some(function))
+    }
+
+    fn always_catches(&self, function: u32) -> bool {
+        self.catch_any == Some(function) && !self.has_longjmp
+    }
+}
+
+/// `starts` are as for [`CallGraph::unwinds`].
 pub(crate) fn remove_needless_checks(
     module: &mut Module,
     map: &Map,
     symbols: &Symbols,
-    unwinds: &Reach,
+    graph: &CallGraph,
+    starts: &[u32],
 ) -> Result<()> {
+    let unwinding = find_unwinding(module, map, symbols, graph, starts)?;
+    let is_runtime = |body: &usize| map.functions[*body].is_runtime();
+    let runtime = (0..map.functions.len()).filter(is_runtime).map(|body| module.index_of(body));
+    let (runtime, globals): (HashSet<u32>, HashSet<u32>) =
+        (runtime.collect(), map.globals_where(|name| name.starts_with_str(abi::PREFIX)).collect());
+    let is_ours = |instruction: &Instruction| match &instruction.operator {
+        Operator::Call { function_index } => runtime.contains(function_index),
+        Operator::GlobalGet { global_index } | Operator::GlobalSet { global_index } => {
+            globals.contains(global_index)
+        }
+        _ => false,
+    };
+
     for (body, function) in module.bodies.iter_mut().zip(&map.functions) {
         let code = Code::decode(body)?;
-        if !code.instructions.iter().all(has_plain_control)
-            || (function.is_runtime() && symbols.stop.is_some())
-        {
+        if !code.instructions.iter().all(has_plain_control) {
             continue;
         }
-        let is_zero = pending::find_needless(&code.instructions, symbols.unwinding, unwinds)?;
-        if is_zero.contains(&true) {
-            *body = tidy::rewrite(&code, &is_zero)?.into();
+        if function.is_runtime() && symbols.stop.is_some() {
+            let values = vec![Known::Nothing; code.instructions.len()];
+            *body = tidy::rewrite(&code, &values, &|_| true)?.into();
+        } else if code.instructions.iter().any(is_ours) {
+            let values = pending::find(&code.instructions, &unwinding)?.values;
+            *body = tidy::rewrite(&code, &values, &is_ours)?.into();
         }
     }
     Ok(())
+}
+
+fn find_unwinding(
+    module: &Module,
+    map: &Map,
+    symbols: &Symbols,
+    graph: &CallGraph,
+    starts: &[u32],
+) -> Result<Unwinding> {
+    let function = |symbol: &str| map.body_of(symbol).map(|body| module.index_of(body));
+    let mut unwinding = Unwinding {
+        global: symbols.unwinding,
+        callees: graph.unwinds(module, starts, |_| false),
+        catch: function(abi::CATCH),
+        catch_any: function(abi::CATCH_ANY),
+        has_longjmp: map.global(abi::JUMP_LABEL).is_some(),
+    };
+    let Some(catch_any) = unwinding.catch_any.filter(|_| !unwinding.has_longjmp) else {
+        return Ok(unwinding);
+    };
+
+    let mut catchers: Vec<(Node, Code)> = Vec::new();
+    for function in graph.callers_of(catch_any) {
+        let code = Code::decode(&module.bodies[function - module.imports.len()])?;
+        catchers
+            .extend(code.instructions.iter().all(has_plain_control).then_some((function, code)));
+    }
+    let mut clear: HashSet<Node> = HashSet::new();
+    for _ in 0..ROUNDS {
+        for (function, code) in &catchers {
+            if !clear.contains(function)
+                && !pending::find(&code.instructions, &unwinding)?.may_unwind
+            {
+                clear.insert(*function);
+            }
+        }
+        unwinding.callees = graph.unwinds(module, starts, |node| clear.contains(&node));
+    }
+    Ok(unwinding)
 }
 
 /// LLVM's backend writes no `if`.

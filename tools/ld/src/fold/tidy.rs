@@ -1,10 +1,14 @@
-//! Writes a function again, given the reads of `unwinding` that always give 0.
+//! Writes a function again, without the checks whose outcome is sure.
+//!
+//! An object leaves five bytes for each index. In the instructions that we added, the padding goes too.
 
 use anyhow::Result;
-use wasm_encoder::InstructionSink;
+use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
+use wasm_encoder::{Encode, InstructionSink};
 use wasmparser::Operator;
 
 use super::check::Check;
+use super::pending::Known;
 use crate::code::{Code, Instruction};
 
 /// A block or a loop, by its place in [`Tidy::labels`]. The function's own is 0.
@@ -19,6 +23,8 @@ enum Item<'a> {
     /// The default comes last.
     BrTable(Vec<LabelId>),
     Zero,
+    Drop,
+    Set(u32),
     Tee(u32),
 }
 
@@ -37,7 +43,11 @@ struct Tidy<'a> {
     is_reachable: bool,
 }
 
-pub(super) fn rewrite(code: &Code, is_zero: &[bool]) -> Result<Vec<u8>> {
+pub(super) fn rewrite(
+    code: &Code,
+    values: &[Known],
+    is_ours: &dyn Fn(&Instruction) -> bool,
+) -> Result<Vec<u8>> {
     let mut tidy = Tidy {
         items: Vec::new(),
         labels: vec![Label::default()],
@@ -46,19 +56,20 @@ pub(super) fn rewrite(code: &Code, is_zero: &[bool]) -> Result<Vec<u8>> {
     };
     let mut at = 0;
     while let Some(instruction) = code.instructions.get(at) {
+        let value = if tidy.is_reachable { values[at] } else { Known::Nothing };
         at += 1;
-        if !is_zero[at - 1] || !tidy.is_reachable {
-            tidy.add(instruction)?;
-        } else if let Some(check) = Check::at(&code.instructions[at..]) {
-            if check.is_inverted {
-                tidy.jump(check.depth);
-            }
+        match value {
+            Known::Zero => tidy.items.push(Item::Zero),
+            _ => tidy.add(instruction)?,
+        }
+        if value != Known::Nothing
+            && let Some(check) = Check::at(&code.instructions[at..])
+        {
+            tidy.decide(check, value == Known::Zero);
             at += check.length();
-        } else {
-            tidy.items.push(Item::Zero);
         }
     }
-    Ok(tidy.encode(code.locals))
+    tidy.encode(code.locals, is_ours)
 }
 
 impl<'a> Tidy<'a> {
@@ -98,6 +109,18 @@ impl<'a> Tidy<'a> {
         Ok(())
     }
 
+    /// Takes the value off the stack, and branches if `check` would.
+    fn decide(&mut self, check: Check, is_zero: bool) {
+        match (check.local, self.items.last()) {
+            (Some(local), _) => self.items.push(Item::Set(local)),
+            (None, Some(Item::Zero)) => _ = self.items.pop(),
+            (None, _) => self.items.push(Item::Drop),
+        }
+        if check.is_inverted == is_zero {
+            self.jump(check.depth);
+        }
+    }
+
     fn has_just_set(&self, local_index: u32) -> bool {
         matches!(self.items.last(), Some(Item::Kept(last)) if last.operator == Operator::LocalSet { local_index })
     }
@@ -130,7 +153,7 @@ impl<'a> Tidy<'a> {
         }
     }
 
-    fn encode(&self, locals: &[u8]) -> Vec<u8> {
+    fn encode(&self, locals: &[u8], is_ours: &dyn Fn(&Instruction) -> bool) -> Result<Vec<u8>> {
         let mut bytes: Vec<u8> = locals.into();
         // How many blocks are open, and how many were when each label was opened.
         let (mut open, mut levels): (u32, Vec<u32>) = (0, vec![0; self.labels.len()]);
@@ -138,6 +161,11 @@ impl<'a> Tidy<'a> {
             let (depth, mut sink) =
                 (|label: LabelId| open - levels[label], InstructionSink::new(&mut bytes));
             match *item {
+                Item::Kept(instruction) if is_ours(instruction) => {
+                    RoundtripReencoder
+                        .instruction(instruction.operator.clone())?
+                        .encode(&mut bytes);
+                }
                 Item::Kept(instruction) => bytes.extend(instruction.bytes),
                 Item::Open(label, _) if self.labels[label].is_dropped => {}
                 Item::Open(label, opening) => {
@@ -156,9 +184,11 @@ impl<'a> Tidy<'a> {
                     sink.br_table(others.iter().map(|&label| depth(label)), depth(default));
                 }
                 Item::Zero => _ = sink.i32_const(0),
+                Item::Drop => _ = sink.drop(),
+                Item::Set(local) => _ = sink.local_set(local),
                 Item::Tee(local) => _ = sink.local_tee(local),
             }
         }
-        bytes
+        Ok(bytes)
     }
 }
