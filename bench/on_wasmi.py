@@ -9,6 +9,8 @@ from turns import Times, take_turns
 from usage import Usage, usage_of
 
 RUN_SECONDS = 0.1
+# Some processes are slower by half, and none is faster, so the least of this many runs counts as one.
+ATTEMPTS = 5
 # Fuel stands for executed instructions, so a short run gives it exactly.
 FUEL, FUELLED_SIZE = 1 << 62, 8
 
@@ -30,7 +32,8 @@ def run_rounds(mode: int, rounds: int, modules: list[Path]) -> Times:
         return usage.printed, 1000 * (usage.cpu_seconds - starts[module]) / (size - 1)
 
     builds = [[partial(turn, module)] for module in modules]
-    return take_turns(f"mode {mode} of {modules}", builds, rounds)
+    times = take_turns(f"mode {mode} of {modules}", builds, rounds)
+    return [[min(own[at : at + ATTEMPTS]) for at in range(0, rounds, ATTEMPTS)] for own in times]
 
 
 def fuel(module: Path, mode: int) -> int:

@@ -44,6 +44,11 @@ impl Block {
         steps.next().is_some_and(|first| first.opcode() == Opcode::Unreachable)
     }
 
+    pub fn move_to_end(self) {
+        let last = unsafe { api::LLVMGetLastBasicBlock(self.function().raw()) };
+        unsafe { api::LLVMMoveBasicBlockAfter(self.raw_mut(), last) }
+    }
+
     pub fn successors(self) -> impl Iterator<Item = Block> {
         let terminator = self.terminator();
         let count = move || unsafe { api::LLVMGetNumSuccessors(terminator.raw()) };

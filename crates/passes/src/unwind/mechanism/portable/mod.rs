@@ -26,6 +26,7 @@
 //! 2. `landing_pad` lowers landing pads and `resume`, and `setjmp` lowers setjmp.
 //! 3. `check` adds the checks. `tail` finds calls that need none, and `shared_check` finds calls
 //!    that can share one. `attributes` drops the attributes that would let LLVM delete a check.
+//!    `layout` moves the paths of unwinds out of the way.
 //! 4. `active_handlers` has each function with a `catch` or a setjmp record that while it runs. The
 //!    runtime stops an unwind that no frame can handle, so none returns from `main`.
 //! 5. `barriers` hides those handlers during a call of a function that was not lowered. An unwind
@@ -43,6 +44,7 @@ mod check;
 mod embedded_runtime;
 mod export;
 mod landing_pad;
+mod layout;
 mod link_time;
 mod object;
 mod setjmp;
@@ -156,6 +158,9 @@ impl Mechanism for Portable {
         let guarded = plan.apply();
         let function = guarded.function;
         self.throw_sites.describe_all(function);
+        if !context.config.plain {
+            layout::move_cold_blocks(function);
+        }
         let calls: Vec<Call> = unwinding_calls(function, effects).collect();
         let checks = Checks::plan(context, guarded, &calls);
         checks.explain(effects, context.reporter);
