@@ -8,13 +8,12 @@ use std::collections::HashSet;
 use once_cell::unsync::Lazy;
 
 use crate::coro::formula::Formula;
-use wasmlower_ir::debug::{Kind, Selection, Variable};
+use wasmlower_ir::debug::{Kind, Placed, Variable};
 use wasmlower_ir::{Block, Dominators, Function, Instruction, Opcode};
 
 /// For each record in such a block, marks the variable as unavailable where the paths join, unless
 /// the variable already has a record there.
-pub(super) fn run(coroutine: Function) {
-    let records = coroutine.debug_records(Selection::NotInlined);
+pub(super) fn run(coroutine: Function, records: &[Placed]) {
     let stated: HashSet<(Instruction, Variable)> =
         records.iter().map(|placed| (placed.position(), placed.record.variable)).collect();
     let dominators = Lazy::new(|| Dominators::of(coroutine));

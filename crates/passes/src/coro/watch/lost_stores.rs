@@ -13,7 +13,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::roster::Roster;
-use wasmlower_ir::debug::{Kind, Selection, Variable};
+use wasmlower_ir::debug::{Kind, Placed, Selection, Variable};
 use wasmlower_ir::{Call, Function, Instruction, Opcode, Position, Value};
 
 /// On an alloca: the number of its untracked writes, or [`LOST`].
@@ -41,7 +41,7 @@ impl Outdated {
     }
 }
 
-pub(super) fn watch(coroutine: Function) {
+pub(super) fn watch(coroutine: Function, records: &[Placed]) {
     let is_watched = coroutine.note(AT_RISK).is_some();
     let mut suspects: HashMap<Value, Option<Writes>> = HashMap::new();
     for object in allocas(coroutine) {
@@ -58,15 +58,18 @@ pub(super) fn watch(coroutine: Function) {
             suspects.insert(object.value(), (!is_lost).then_some(now));
         }
     }
-    watch_variables(coroutine, &suspects);
+    watch_variables(coroutine, records, &suspects);
 }
 
 /// `suspects` has the untracked writes to each alloca that has any, and `None` if it has lost one.
-fn watch_variables(coroutine: Function, suspects: &HashMap<Value, Option<Writes>>) {
+fn watch_variables(
+    coroutine: Function,
+    records: &[Placed],
+    suspects: &HashMap<Value, Option<Writes>>,
+) {
     let listed = |note: &str| Roster::read(coroutine, note).unwrap_or_default();
     let (mut outdated, mut at_risk) = (listed(OUTDATED), Roster::default());
-    let records = (!suspects.is_empty()).then(|| coroutine.debug_records(Selection::NotInlined));
-    for record in records.iter().flatten().map(|placed| &placed.record) {
+    for record in records.iter().map(|placed| &placed.record) {
         if record.kind == Kind::Value {
             continue;
         }
@@ -90,7 +93,7 @@ pub(super) fn take(coroutine: Function) -> Outdated {
     if coroutine.note(AT_RISK).is_none() {
         return Outdated::default();
     }
-    watch(coroutine);
+    watch(coroutine, &coroutine.debug_records(Selection::NotInlined));
     let variables = Roster::read(coroutine, OUTDATED).unwrap_or_default();
     coroutine.set_note(AT_RISK, None);
     coroutine.set_note(OUTDATED, None);

@@ -10,19 +10,24 @@ mod roster;
 pub(super) mod unused_bits;
 
 use wasmlower_ir::Function;
-use wasmlower_ir::debug::Selection;
+use wasmlower_ir::debug::{Placed, Selection};
 
 use self::lost_stores::Outdated;
 
 pub(super) fn run(coroutine: Function) {
-    lost_stores::watch(coroutine);
-    let records = coroutine.debug_records(Selection::NotInlined);
-    unused_bits::hide(coroutine, folded_phis::hide(coroutine, records));
+    check(coroutine, coroutine.debug_records(Selection::NotInlined));
 }
 
 pub(super) fn before_simplify_cfg(coroutine: Function) {
-    empty_blocks::run(coroutine);
-    run(coroutine);
+    let records = coroutine.debug_records(Selection::NotInlined);
+    empty_blocks::run(coroutine, &records);
+    check(coroutine, records);
+}
+
+/// `records` are those of the coroutine's own variables, here and in each module.
+fn check(coroutine: Function, records: Vec<Placed>) {
+    lost_stores::watch(coroutine, &records);
+    unused_bits::hide(coroutine, folded_phis::hide(coroutine, records));
 }
 
 /// Removes the notes that the watch has left.
