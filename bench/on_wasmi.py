@@ -5,14 +5,13 @@ import re
 from functools import partial
 from pathlib import Path
 
+from on_wasmtime import FUEL, FUELLED_SIZE
 from turns import Times, take_turns
 from usage import Usage, usage_of
 
 RUN_SECONDS = 0.1
-# Some processes are slower by half, and none is faster, so the least of this many runs counts as one.
+# Some processes are slower by half, and none is faster, so only the least of so many runs counts.
 ATTEMPTS = 5
-# Fuel stands for executed instructions, so a short run gives it exactly.
-FUEL, FUELLED_SIZE = 1 << 62, 8
 
 
 def run(module: Path, mode: int, size: int, *options: str) -> Usage:

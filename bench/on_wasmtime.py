@@ -12,27 +12,32 @@ ROUND_MS = 20
 WARM_UP_ROUNDS = 3
 # Where a module's code and memory lie changes its speed, so a round takes the mean of several.
 COPIES = 4
+# Fuel is exact, so a short run will do.
+FUEL, FUELLED_SIZE = 1 << 62, 8
 
 
-def new_engine() -> wasmtime.Engine:
+def new_engine(has_fuel: bool) -> wasmtime.Engine:
     config = wasmtime.Config()
     config.wasm_exceptions = True
+    config.consume_fuel = has_fuel
     return wasmtime.Engine(config)
 
 
 @cache
-def compiled(path: Path) -> bytes:
-    return bytes(wasmtime.Module.from_file(new_engine(), path).serialize())
+def compiled(path: Path, has_fuel: bool) -> bytes:
+    return bytes(wasmtime.Module.from_file(new_engine(has_fuel), path).serialize())
 
 
 class Instance:
-    def __init__(self, path: Path) -> None:
-        engine = new_engine()
+    def __init__(self, path: Path, has_fuel: bool = False) -> None:
+        engine = new_engine(has_fuel)
         module, linker = (
-            wasmtime.Module.deserialize(engine, compiled(path)),
+            wasmtime.Module.deserialize(engine, compiled(path, has_fuel)),
             wasmtime.Linker(engine),
         )
         self.store = wasmtime.Store(engine)
+        if has_fuel:
+            self.store.set_fuel(FUEL)
         self.store.set_wasi(wasmtime.WasiConfig())
         linker.define_wasi()
         linker.define_unknown_imports_as_traps(module)
@@ -63,6 +68,17 @@ def run_rounds(mode: int, rounds: int, modules: list[Path]) -> Times:
     builds = [[partial(turn, copy) for copy in copies] for copies in instances]
     times = take_turns(f"mode {mode} of {modules}", builds, WARM_UP_ROUNDS + rounds)
     return [own[WARM_UP_ROUNDS:] for own in times]
+
+
+def fuel(module: Path, mode: int) -> int:
+    """That of some units of work, without what a run of any size uses."""
+
+    def used(size: int) -> int:
+        instance = Instance(module, has_fuel=True)
+        instance.measure(mode, size)
+        return FUEL - instance.store.get_fuel()
+
+    return used(2 * FUELLED_SIZE) - used(FUELLED_SIZE)
 
 
 def memory_after(module: Path, mode: int, size: int) -> int:

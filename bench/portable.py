@@ -25,6 +25,7 @@ ENGINES: dict[str, Callable[[int, int, list[Path]], Times]] = {
 }
 # Wasmi has no exceptions, and runs only commands.
 ALL_ENGINES = ENGINES | {"Wasmi": on_wasmi.run_rounds}
+FUELS = {"Wasmtime": on_wasmtime.fuel, "Wasmi": on_wasmi.fuel}
 
 Rows = dict[str, list[float]]
 
@@ -95,8 +96,10 @@ class Builds:
         return costs
 
     def fuel(self, mode: int) -> list[float]:
-        pairs = zip(self.ours, self.floors, strict=True)
-        return [on_wasmi.fuel(ours, mode) / on_wasmi.fuel(floor, mode) for ours, floor in pairs]
+        pairs = list(zip(self.ours, self.floors, strict=True))
+        return [
+            used(ours, mode) / used(floor, mode) for used in FUELS.values() for ours, floor in pairs
+        ]
 
     def native_costs(self, mode: int) -> list[float]:
         """On each engine that has them: native exceptions over the floor."""
@@ -169,7 +172,7 @@ def show(workloads: list[Workload]) -> dict[str, float]:
         ["LTO", "noise"],
         with_mean(costs),
     )
-    show_ratios("nothing thrown: fuel over the floor's", ["Wasmi"], ["LTO"], with_mean(fuel))
+    show_ratios("nothing thrown: fuel over the floor's", list(FUELS), ["LTO"], with_mean(fuel))
     show_ratios("nothing thrown: native exceptions over the floor", engines, [], with_mean(native))
     show_ratios("unwinding: times as fast as native Wasm exceptions", engines, ["LTO"], gains)
     show_ratios("size over the floor's", list(SIZES), ["LTO"], with_mean(sizes))

@@ -1,4 +1,4 @@
-"""The workloads. The last four are programs that nothing was tuned on."""
+"""The workloads. The last two are programs that nothing was tuned on."""
 
 import os
 from pathlib import Path
