@@ -21,16 +21,16 @@ def run(module: Path, mode: int, size: int, *options: str) -> Usage:
 
 def run_rounds(mode: int, rounds: int, modules: list[Path]) -> Times:
     """A run is a process, so the time of a run of one unit is taken off."""
-    starts = {path: min(run(path, mode, 1) for _ in range(3)).cpu_seconds for path in modules}
+    starts = [min(run(path, mode, 1) for _ in range(ATTEMPTS)).cpu_seconds for path in modules]
     size = 2
-    while run(modules[0], mode, size).cpu_seconds - starts[modules[0]] < RUN_SECONDS:
+    while run(modules[0], mode, size).cpu_seconds - starts[0] < RUN_SECONDS:
         size *= 2
 
-    def turn(module: Path) -> tuple[str, float]:
+    def turn(module: Path, start: float) -> tuple[str, float]:
         usage = run(module, mode, size)
-        return usage.printed, 1000 * (usage.cpu_seconds - starts[module]) / (size - 1)
+        return usage.printed, 1000 * (usage.cpu_seconds - start) / (size - 1)
 
-    builds = [[partial(turn, module)] for module in modules]
+    builds = [[partial(turn, *pair)] for pair in zip(modules, starts, strict=True)]
     times = take_turns(f"mode {mode} of {modules}", builds, rounds)
     return [[min(own[at : at + ATTEMPTS]) for at in range(0, rounds, ATTEMPTS)] for own in times]
 

@@ -174,7 +174,9 @@ def show(workloads: list[Workload]) -> dict[str, float]:
     )
     show_ratios("nothing thrown: fuel over the floor's", list(FUELS), ["LTO"], with_mean(fuel))
     show_ratios("nothing thrown: native exceptions over the floor", engines, [], with_mean(native))
-    show_ratios("unwinding: times as fast as native Wasm exceptions", engines, ["LTO"], gains)
+    show_ratios(
+        "unwinding: times as fast as native Wasm exceptions", engines, ["ours with LTO"], gains
+    )
     show_ratios("size over the floor's", list(SIZES), ["LTO"], with_mean(sizes))
     for builds in all_builds:
         if builds.workload.name == "stl":

@@ -26,7 +26,7 @@ def flags() -> list[str]:
 
 @cache
 def link_flags() -> list[str]:
-    """Builds the libraries, unless an earlier run has."""
+    """Builds the libraries, unless those of an earlier run are up to date."""
     directory = OUTPUT / "wasi-sdk"
     llvm, unwinder = Path(os.environ["LIBCXX_DIR"]), Path(os.environ["LIBUNWIND_DIR"]) / "libunwind"
     cxx = ["-std=c++23", "-D_LIBCPP_BUILDING_LIBRARY", "-DLIBC_NAMESPACE=__llvm_libc_common_utils"]
@@ -53,7 +53,9 @@ def link_flags() -> list[str]:
     }
     for name, (sources, own) in libraries.items():
         archive = directory / f"lib{name}.a"
-        if not archive.exists():
+        inputs = [Path(__file__), Path(os.environ["NATIVE_CLANG"]), *sources]
+        if not archive.exists() or archive.stat().st_mtime < max(i.stat().st_mtime for i in inputs):
+            archive.unlink(missing_ok=True)
             library = Workload(
                 name, sorted(s for s in sources if s.stem not in LEFT_OUT), {}, -1, []
             )

@@ -105,6 +105,7 @@ void ABI(check_entry)(const char *function) {
   ABI(abort)();
 }
 
+// wasmlower-ld knows that a program has a longjmp by its use of `jump_label`.
 void ABI(longjmp)(jmp_buf buffer, int value) {
   ABI(jump_serial) = buffer->__serial;
   ABI(jump_label) = buffer->__label;

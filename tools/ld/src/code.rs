@@ -52,6 +52,12 @@ pub(crate) fn push_zero(code: &mut InstructionSink, ty: ValType) {
 }
 
 impl<'a> Code<'a> {
+    /// Whether it reads the global `unwinding`, which only a lowered function does.
+    pub(crate) fn has_check(&self, unwinding: u32) -> bool {
+        let read = Operator::GlobalGet { global_index: unwinding };
+        self.instructions.iter().any(|instruction| instruction.operator == read)
+    }
+
     pub(crate) fn decode(body: &'a [u8]) -> Result<Self> {
         let mut reader = FunctionBody::new(BinaryReader::new(body, 0)).get_operators_reader()?;
         let (locals, mut instructions) = (&body[..reader.original_position()], Vec::new());

@@ -7,7 +7,7 @@ use crate::calls::CallGraph;
 use crate::fibers::Fibers;
 use crate::map::Map;
 use crate::module::Module;
-use crate::origins::Origins;
+use crate::origins::{Origin, Origins};
 use crate::{abi, fold, guard, padding};
 
 pub(crate) enum Outcome {
@@ -43,11 +43,14 @@ pub(crate) fn run(
 
     let (functions, keeps_offsets) =
         (module.bodies.len(), module.refers_to_offsets() || !arguments.maps.is_empty());
-    if !keeps_offsets {
-        fold::remove_needless_checks(&mut module, map, &symbols, &graph, &starts)?;
-    }
+    let once_checked = match keeps_offsets {
+        true => Vec::new(),
+        false => fold::remove_needless_checks(&mut module, map, &symbols, &graph, &starts)?,
+    };
     if symbols.stop.is_some() {
-        let origins = Origins::find(map, arguments, |body| unwinds.has(module.index_of(body)))?;
+        let mut origins = Origins::find(map, arguments, |body| unwinds.has(module.index_of(body)))?;
+        // A check shows that its function was lowered, even if it is gone now.
+        once_checked.into_iter().for_each(|body| origins.0[body] = Origin::Trusted);
         guard::add(&mut module, map, &symbols, &unwinds, &origins)?;
     }
     if let Some(fibers) = fibers {

@@ -57,6 +57,9 @@ pub(crate) fn add(
         }
         let bytes = module.bodies[body].clone();
         let code = Code::decode(&bytes)?;
+        if code.has_check(symbols.unwinding) {
+            continue;
+        }
         let origin = if function.symbol == WITHOUT_HANDLERS { Origin::Unknown } else { origin };
         let guards = plan(&code.instructions, origin, symbols, unwinds);
         if guards.iter().all(Option::is_none) {
@@ -90,11 +93,6 @@ fn plan(
     symbols: &Symbols,
     unwinds: &Reach,
 ) -> Vec<Option<Guard>> {
-    let is_check =
-        |i: &Instruction| i.operator == Operator::GlobalGet { global_index: symbols.unwinding };
-    if code.iter().any(is_check) {
-        return Vec::new();
-    }
     let next = successors(code);
     let guard_at = |(at, instruction): (usize, &Instruction)| {
         let callee = match instruction.operator {

@@ -48,14 +48,14 @@ impl Unwinding {
     }
 }
 
-/// `starts` are as for [`CallGraph::unwinds`].
+/// `starts` are as for [`CallGraph::unwinds`]. Returns the bodies that had a check.
 pub(crate) fn remove_needless_checks(
     module: &mut Module,
     map: &Map,
     symbols: &Symbols,
     graph: &CallGraph,
     starts: &[u32],
-) -> Result<()> {
+) -> Result<Vec<usize>> {
     let unwinding = find_unwinding(module, map, symbols, graph, starts)?;
     let is_runtime = |body: &usize| map.functions[*body].is_runtime();
     let runtime = (0..map.functions.len()).filter(is_runtime).map(|body| module.index_of(body));
@@ -69,11 +69,14 @@ pub(crate) fn remove_needless_checks(
         _ => false,
     };
 
-    for (body, function) in module.bodies.iter_mut().zip(&map.functions) {
+    let mut checked: Vec<usize> = Vec::new();
+    for (index, (body, function)) in module.bodies.iter_mut().zip(&map.functions).enumerate() {
         let code = Code::decode(body)?;
         if !code.instructions.iter().all(has_plain_control) {
             continue;
         }
+        checked.extend(code.has_check(symbols.unwinding).then_some(index));
+        // These may start with an unwind pending, which `pending` assumes of no function.
         if function.is_runtime() && symbols.stop.is_some() {
             let values = vec![Known::Nothing; code.instructions.len()];
             *body = tidy::rewrite(&code, &values, &|_| true)?.into();
@@ -82,7 +85,7 @@ pub(crate) fn remove_needless_checks(
             *body = tidy::rewrite(&code, &values, &is_ours)?.into();
         }
     }
-    Ok(())
+    Ok(checked)
 }
 
 fn find_unwinding(
@@ -112,12 +115,16 @@ fn find_unwinding(
     }
     let mut clear: HashSet<Node> = HashSet::new();
     for _ in 0..ROUNDS {
+        let before = clear.len();
         for (function, code) in &catchers {
             if !clear.contains(function)
                 && !pending::find(&code.instructions, &unwinding)?.may_unwind
             {
                 clear.insert(*function);
             }
+        }
+        if clear.len() == before {
+            break;
         }
         unwinding.callees = graph.unwinds(module, starts, |node| clear.contains(&node));
     }

@@ -19,6 +19,8 @@ enum Item<'a> {
     Open(LabelId, &'a [u8]),
     End,
     Br(LabelId),
+    /// What is left of a check that always branches.
+    Skip(LabelId),
     BrIf(LabelId),
     /// The default comes last.
     BrTable(Vec<LabelId>),
@@ -46,7 +48,7 @@ struct Tidy<'a> {
 pub(super) fn rewrite(
     code: &Code,
     values: &[Known],
-    is_ours: &dyn Fn(&Instruction) -> bool,
+    unpads: &dyn Fn(&Instruction) -> bool,
 ) -> Result<Vec<u8>> {
     let mut tidy = Tidy {
         items: Vec::new(),
@@ -69,7 +71,7 @@ pub(super) fn rewrite(
             at += check.length();
         }
     }
-    tidy.encode(code.locals, is_ours)
+    tidy.encode(code.locals, unpads)
 }
 
 impl<'a> Tidy<'a> {
@@ -85,7 +87,7 @@ impl<'a> Tidy<'a> {
             }
             Operator::End => self.close(),
             _ if !self.is_reachable => {}
-            Operator::Br { relative_depth } => self.jump(relative_depth),
+            Operator::Br { relative_depth } => self.jump(relative_depth, Item::Br),
             Operator::BrIf { relative_depth } => {
                 let label = self.target(relative_depth);
                 self.items.push(Item::BrIf(label));
@@ -117,7 +119,7 @@ impl<'a> Tidy<'a> {
             (None, _) => self.items.push(Item::Drop),
         }
         if check.is_inverted == is_zero {
-            self.jump(check.depth);
+            self.jump(check.depth, Item::Skip);
         }
     }
 
@@ -131,17 +133,19 @@ impl<'a> Tidy<'a> {
         label
     }
 
-    fn jump(&mut self, depth: u32) {
+    fn jump(&mut self, depth: u32, item: fn(LabelId) -> Item<'a>) {
         let label = self.target(depth);
-        self.items.push(Item::Br(label));
+        self.items.push(item(label));
         self.is_reachable = false;
     }
 
     fn close(&mut self) {
         let id = self.open.pop().expect("the reader has matched each end");
         let label = &mut self.labels[id];
-        // The backend leaves nothing on the stack at a branch, so one to the next instruction can go.
-        if !label.is_loop && matches!(self.items.last(), Some(&Item::Br(target)) if target == id) {
+        // Nothing is left on the stack at a check, so its branch to the next instruction can go. A `br`
+        // may have values to discard, if it is from inline assembly.
+        if !label.is_loop && matches!(self.items.last(), Some(&Item::Skip(target)) if target == id)
+        {
             self.items.pop();
             label.branches -= 1;
             self.is_reachable = true;
@@ -153,7 +157,7 @@ impl<'a> Tidy<'a> {
         }
     }
 
-    fn encode(&self, locals: &[u8], is_ours: &dyn Fn(&Instruction) -> bool) -> Result<Vec<u8>> {
+    fn encode(&self, locals: &[u8], unpads: &dyn Fn(&Instruction) -> bool) -> Result<Vec<u8>> {
         let mut bytes: Vec<u8> = locals.into();
         // How many blocks are open, and how many were when each label was opened.
         let (mut open, mut levels): (u32, Vec<u32>) = (0, vec![0; self.labels.len()]);
@@ -161,7 +165,7 @@ impl<'a> Tidy<'a> {
             let (depth, mut sink) =
                 (|label: LabelId| open - levels[label], InstructionSink::new(&mut bytes));
             match *item {
-                Item::Kept(instruction) if is_ours(instruction) => {
+                Item::Kept(instruction) if unpads(instruction) => {
                     RoundtripReencoder
                         .instruction(instruction.operator.clone())?
                         .encode(&mut bytes);
@@ -177,7 +181,7 @@ impl<'a> Tidy<'a> {
                     sink.end();
                     open = open.saturating_sub(1);
                 }
-                Item::Br(label) => _ = sink.br(depth(label)),
+                Item::Br(label) | Item::Skip(label) => _ = sink.br(depth(label)),
                 Item::BrIf(label) => _ = sink.br_if(depth(label)),
                 Item::BrTable(ref labels) => {
                     let (&default, others) = labels.split_last().expect("it has a default");
