@@ -17,9 +17,9 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use wasmparser::Operator;
 
-use self::pending::Known;
+use self::pending::{Known, Unwinding};
 use crate::abi;
-use crate::calls::{CallGraph, Node, Reach};
+use crate::calls::{CallGraph, Node};
 use crate::code::{Code, Instruction};
 use crate::map::{Map, Symbols};
 use crate::module::Module;
@@ -27,26 +27,6 @@ use crate::module::Module;
 /// Each round can clear the functions whose handlers call only those that are clear already. Three
 /// lead from `std::terminate` to a `noexcept` function that calls another.
 const ROUNDS: usize = 3;
-
-/// How the module starts and ends an unwind.
-struct Unwinding {
-    global: u32,
-    /// The calls that may return with an unwind pending.
-    callees: Reach,
-    catch: Option<u32>,
-    catch_any: Option<u32>,
-    has_longjmp: bool,
-}
-
-impl Unwinding {
-    fn may_catch(&self, function: u32) -> bool {
-        [self.catch, self.catch_any].contains(&Some(function))
-    }
-
-    fn always_catches(&self, function: u32) -> bool {
-        self.catch_any == Some(function) && !self.has_longjmp
-    }
-}
 
 /// `starts` are as for [`CallGraph::unwinds`]. Returns the bodies that had a check.
 pub(crate) fn remove_needless_checks(

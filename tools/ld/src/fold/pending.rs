@@ -8,9 +8,29 @@ use std::collections::HashSet;
 use anyhow::Result;
 use wasmparser::Operator;
 
-use super::Unwinding;
 use super::check::Check;
+use crate::calls::Reach;
 use crate::code::Instruction;
+
+/// How the module starts and ends an unwind.
+pub(super) struct Unwinding {
+    pub(super) global: u32,
+    /// The calls that may return with an unwind pending.
+    pub(super) callees: Reach,
+    pub(super) catch: Option<u32>,
+    pub(super) catch_any: Option<u32>,
+    pub(super) has_longjmp: bool,
+}
+
+impl Unwinding {
+    fn may_catch(&self, function: u32) -> bool {
+        [self.catch, self.catch_any].contains(&Some(function))
+    }
+
+    fn always_catches(&self, function: u32) -> bool {
+        self.catch_any == Some(function) && !self.has_longjmp
+    }
+}
 
 /// What is sure of the value that an instruction pushes.
 #[derive(Clone, Copy, PartialEq, Eq)]
