@@ -6,9 +6,9 @@ typedef int jmp_buf[1], sigjmp_buf[1];
 #define longjmp wasmlower_no_longjmp
 #define _longjmp longjmp
 #define siglongjmp longjmp
-#define setjmp(buffer) 0
-#define _setjmp(buffer) 0
-#define sigsetjmp(buffer, saves_mask) 0
+#define setjmp(buffer) ((void)(buffer), 0)
+#define _setjmp setjmp
+#define sigsetjmp(buffer, saves_mask) ((void)(saves_mask), setjmp(buffer))
 
 __attribute__((noreturn, unused)) static void longjmp(jmp_buf buffer,
                                                       int value) {
