@@ -14,7 +14,7 @@ import launcher
 import portable
 import stack_switching
 import table
-from builds import OUTPUT, Workload
+from builds import Workload
 from programs import WASM_SETJMP, all_workloads
 from run_time import Report
 
@@ -41,14 +41,13 @@ def parse_arguments(workloads: list[str]) -> tuple[list[str], list[str]]:
     return parts, [name for name in workloads if name in names] or workloads
 
 
-def show_emcc(workloads: list[Workload]) -> chart.Ratios:
+def show_emcc(workloads: list[Workload]) -> None:
     report = Report("emcc")
     for workload in workloads:
         report.add(workload)
         if WASM_SETJMP not in workload.flags:
             report.add_smallest(workload)
     report.show()
-    return report.over_floor
 
 
 def show_emcc_lto(workloads: list[Workload]) -> None:
@@ -70,13 +69,12 @@ def main() -> None:
     for name, show in WITHOUT_WORKLOADS.items():
         if name in parts:
             show()
-    by_js = show_emcc(workloads) if "emcc" in parts else {}
+    if "emcc" in parts:
+        show_emcc(workloads)
     if "emcc-lto" in parts:
         show_emcc_lto(programs)
-    by_portable = portable.show(programs) if "portable" in parts else {}
-    if by_js and by_portable:
-        ratios = {case: by_js[case] | {"portable": ratio} for case, ratio in by_portable.items()}
-        chart.draw(ratios, (table.PAGE.parent if is_complete else OUTPUT) / "unwinding-cost.svg")
+    if "portable" in parts:
+        portable.show(programs)
     if "switching" in parts:
         stack_switching.show(programs)
     if "compile" in parts:
@@ -85,6 +83,7 @@ def main() -> None:
         launcher.show(programs)
     if is_complete:
         table.write_to_page()
+        chart.draw()
 
 
 if __name__ == "__main__":

@@ -148,8 +148,7 @@ def show_plain_c() -> None:
     show_ratios("plain C: size over the floor's", list(SIZES), ["LTO"], {"libc": builds.sizes()})
 
 
-def show(workloads: list[Workload]) -> dict[str, float]:
-    """Returns, for each case with nothing thrown, the time over the floor's on Node.js."""
+def show(workloads: list[Workload]) -> None:
     all_builds = list(map(Builds.of, workloads))
     costs: Rows = {}
     fuel: Rows = {}
@@ -181,4 +180,3 @@ def show(workloads: list[Workload]) -> dict[str, float]:
     for builds in all_builds:
         if builds.workload.name == "stl":
             show_memory(builds)
-    return {name: on_node for name, (_, _, _, on_node, *_) in costs.items()}

@@ -7,7 +7,6 @@ from pathlib import Path
 from statistics import median
 
 from builds import HERE, Word, Workload, build, build_floor, call, with_plugin
-from chart import Ratios
 from table import Table
 from turns import Times
 
@@ -38,7 +37,6 @@ class Report:
         self.times = Table(f"{title}: run time", ["workload", *columns])
         columns = ["stock", "ours", "ours/stock"]
         self.sizes = Table(f"{title}: size of Wasm and JavaScript", ["workload", *columns])
-        self.over_floor: Ratios = {}
 
     def add(self, workload: Workload) -> Path:
         """Returns our build of the workload."""
@@ -65,8 +63,6 @@ class Report:
             modules = [stock, ours, stock] + ([] if mode == workload.failing_case else [floor])
             theirs, mine, again, *bare = on_node(mode, ROUNDS, modules)
             costs = [median_ratio(times, floor) for floor in bare for times in (theirs, mine)]
-            if costs:
-                self.over_floor[name] = dict(zip(["js, LLVM's own", "js"], costs, strict=True))
             self.times.add(
                 name,
                 *(f"{median(times) * 1000:.1f}" for times in (theirs, mine)),

@@ -32,14 +32,27 @@ class Table:
         print(f"\n{self.title}\n\n{text}", end="", flush=True)
 
 
+def find(title: str, page: str) -> re.Match[str]:
+    """The comment with this title, and then the table's lines as a group."""
+    found = re.search(re.escape(f"<!-- {title} -->\n") + r"((?:\|.*\n)*)", page)
+    if not found:
+        sys.exit(f"error: {PAGE} has no place for a table; add the line <!-- {title} -->")
+    return found
+
+
+def read_column(title: str, heading: str) -> dict[str, float]:
+    """The figures under the first such heading in the page's table, by the names of their rows."""
+    lines = find(title, PAGE.read_text())[1].splitlines()
+    headings, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
+    index = headings.index(heading)
+    return {row[0]: float(row[index]) for row in rows if row[index]}
+
+
 def write_to_page() -> None:
     """Replaces the page's copy of each table that has been shown."""
     page = PAGE.read_text()
     for title, text in shown.items():
-        comment = f"<!-- {title} -->\n"
-        found = re.search(re.escape(comment) + r"(\|.*\n)*", page)
-        if not found:
-            sys.exit(f"error: {PAGE} has no place for a table; add the line {comment}")
-        page = page[: found.start()] + comment + text + page[found.end() :]
+        found = find(title, page)
+        page = page[: found.start(1)] + text + page[found.end(1) :]
     PAGE.write_text(page)
     print(f"\nWrote {len(shown)} table(s) to {PAGE}")
