@@ -1,6 +1,7 @@
 """wasi-sdk's own route: native Wasm exceptions, on the same libc and libc++ as ours."""
 
 import os
+import shutil
 from functools import cache, partial
 from pathlib import Path
 
@@ -13,6 +14,17 @@ EXCEPTIONS += ["-mllvm", "-wasm-enable-sjlj"]
 LEFT_OUT = {"new", "int128_builtins", "cxa_noexception", "cxa_thread_atexit"}
 
 
+@cache
+def own_setjmp_header() -> str:
+    """A flag that finds wasi-libc's `setjmp.h`, whose `jmp_buf` is larger than ours."""
+    musl = Path(os.environ["WASI_LIBC_DIR"]) / "libc-top-half/musl"
+    directory = OUTPUT / "wasi-sdk/include"
+    (directory / "bits").mkdir(parents=True, exist_ok=True)
+    shutil.copy(musl / "include/setjmp.h", directory)
+    shutil.copy(musl / "arch/wasm32/bits/setjmp.h", directory / "bits")
+    return f"-I{directory}"
+
+
 def flags() -> list[str]:
     prefix = Path(os.environ["FLOOR_PREFIX"])
     headers = f"-stdlib++-isystem{prefix}/include/wasmlower/c++"
@@ -20,6 +32,7 @@ def flags() -> list[str]:
         "--target=wasm32-wasip1",
         f"--sysroot={prefix}/lib/wasmlower/sysroot",
         headers,
+        own_setjmp_header(),
         *EXCEPTIONS,
     ]
 
