@@ -16,7 +16,7 @@ const NAMED: &str = "wasmlower.coro.named";
 
 /// Marks a variable as unavailable where one of `records` names such a phi. Returns the others.
 pub(super) fn hide(coroutine: Function, mut records: Vec<Placed>) -> Vec<Placed> {
-    let before = Roster::read(coroutine, NAMED).unwrap_or_default();
+    let before = Roster::read(coroutine, NAMED);
     let is_new = |phi: &Instruction| phi.note(NAMED).is_none();
     let surviving = roster_of(&records, |phi| !is_new(phi));
     let mut known: HashMap<Variable, HashSet<Known>> = HashMap::new();

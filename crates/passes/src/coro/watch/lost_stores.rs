@@ -67,8 +67,7 @@ fn watch_variables(
     records: &[Placed],
     suspects: &HashMap<Value, Option<Writes>>,
 ) {
-    let listed = |note: &str| Roster::read(coroutine, note).unwrap_or_default();
-    let (mut outdated, mut at_risk) = (listed(OUTDATED), Roster::default());
+    let (mut outdated, mut at_risk) = (Roster::read(coroutine, OUTDATED), Roster::default());
     for record in records.iter().map(|placed| &placed.record) {
         if record.kind == Kind::Value {
             continue;
@@ -83,7 +82,7 @@ fn watch_variables(
             _ => {}
         }
     }
-    outdated.add_departed(listed(AT_RISK), &at_risk);
+    outdated.add_departed(Roster::read(coroutine, AT_RISK), &at_risk);
     outdated.write(coroutine, OUTDATED);
     at_risk.write(coroutine, AT_RISK);
 }
@@ -94,7 +93,7 @@ pub(super) fn take(coroutine: Function) -> Outdated {
         return Outdated::default();
     }
     watch(coroutine, &coroutine.debug_records(Selection::NotInlined));
-    let variables = Roster::read(coroutine, OUTDATED).unwrap_or_default();
+    let variables = Roster::read(coroutine, OUTDATED);
     coroutine.set_note(AT_RISK, None);
     coroutine.set_note(OUTDATED, None);
     let has_lost = |object: &Instruction| {

@@ -10,13 +10,13 @@ use wasmlower_ir::debug::Variable;
 pub(super) struct Roster(BTreeMap<String, usize>);
 
 impl Roster {
-    /// `None` if the coroutine has no such note.
-    pub(super) fn read(coroutine: Function, note: &str) -> Option<Self> {
+    /// Empty if the coroutine has no such note.
+    pub(super) fn read(coroutine: Function, note: &str) -> Self {
         let mut roster = Self::default();
-        for line in coroutine.note(note)?.lines() {
+        for line in coroutine.note(note).unwrap_or_default().lines() {
             *roster.0.entry(line.to_owned()).or_default() += 1;
         }
-        Some(roster)
+        roster
     }
 
     pub(super) fn write(&self, coroutine: Function, note: &str) {

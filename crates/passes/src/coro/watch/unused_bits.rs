@@ -5,6 +5,8 @@
 
 use std::collections::HashSet;
 
+use once_cell::unsync::Lazy;
+
 use crate::coro::formula::Formula;
 use wasmlower_ir::debug::{Kind, Placed};
 use wasmlower_ir::{Function, Instruction, Opcode, TypeKind, Value};
@@ -30,12 +32,10 @@ pub(super) fn hide(coroutine: Function, records: Vec<Placed>) {
         matches!(value.ty().kind(), TypeKind::Integer { bits: 2.. })
             && value.as_instruction().is_some_and(|i| computes(&i) || passes_on(&i))
     };
-    let mut unreliable: Option<HashSet<Value>> = None;
+    let unreliable = Lazy::new(|| unreliable_values(coroutine));
     for placed in records.into_iter().filter(|placed| placed.record.kind == Kind::Value) {
         let mut candidates = placed.record.expression.operands.iter().filter(|v| is_candidate(v));
-        if candidates.any(|value| {
-            unreliable.get_or_insert_with(|| unreliable_values(coroutine)).contains(value)
-        }) {
+        if candidates.any(|value| unreliable.contains(value)) {
             placed.replace(|record, next| Formula::default().state(record, next));
         }
     }
