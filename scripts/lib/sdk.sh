@@ -27,6 +27,10 @@ lay_out_sdk() {
   ln -s ../../../../share/wasi-sysroot "$tree/lib/wasmlower/sysroot"
   rmdir "$sdk/share/wasi-sysroot/other-headers"
   ln -s include "$sdk/share/wasi-sysroot/other-headers"
+  # A build may name libc++'s headers too, and clang must see that those are the same directory.
+  mkdir "$sdk/share/wasi-sysroot/include/c++"
+  mv "$tree/include/wasmlower/c++" "$sdk/share/wasi-sysroot/include/c++/v1"
+  ln -s ../../../../share/wasi-sysroot/include/c++/v1 "$tree/include/wasmlower/c++"
 
   add_sdk_programs "$major" "$sdk"
   mkdir -p "$sdk/share/cmake"
@@ -42,12 +46,13 @@ lay_out_sdk() {
 # add_sdk_programs MAJOR DIRECTORY
 add_sdk_programs() {
   local major=$1 sdk=$2 programs=../lib/wasmlower-sdk/bin name
-  cp "$root"/sdk/bin/{driver,llvm-tool} "$sdk/bin/$programs"
-  fill_in "$root/sdk/bin/find-llvm.sh.in" "major=$major" "clang=$(llvm_prefix "$major")/bin/clang" \
-    >"$sdk/bin/$programs/find-llvm.sh"
-  for name in clang clang++ clang-cpp; do ln -s "$programs/driver" "$sdk/bin/$name"; done
-  for name in {,llvm-}{ar,nm,objcopy,objdump,ranlib,size,strings,strip} c++filt llvm-{cxxfilt,dwarfdump,dwp,symbolizer}; do
-    ln -s "$programs/llvm-tool" "$sdk/bin/$name"
+  # Under these two names, the launcher is a compiler and one of LLVM's other tools.
+  for name in sdk-clang sdk-tool; do ln "$sdk/bin/$programs/"{wasmlower-cc,"$name"}; done
+  printf '%s\n' "$(llvm_prefix "$major")/bin/clang" >"$sdk/lib/wasmlower-sdk/share/wasmlower/sdk-clang-path"
+  for name in clang clang++ clang-cpp; do ln -s "$programs/sdk-clang" "$sdk/bin/$name"; done
+  for name in {,llvm-}{ar,nm,objcopy,objdump,ranlib,size,strings,strip} c++filt clang-scan-deps \
+    llvm-{addr2line,cxxfilt,dwarfdump,dwp,mc,symbolizer}; do
+    ln -s "$programs/sdk-tool" "$sdk/bin/$name"
   done
   for name in wasm-ld wasm-component-ld; do ln -s "$programs/wasmlower-ld" "$sdk/bin/$name"; done
   ln -s "$programs/wasmlower-cost" "$sdk/bin"
@@ -67,7 +72,7 @@ add_sdk_target() {
   done
   fill_in "$root/sdk/meson/cross.ini.in" "target=$target" >"$sdk/share/meson/$target.ini"
   for spelling in "$target" "${target/wasip1/wasi}"; do
-    for name in clang clang++; do ln -sf ../lib/wasmlower-sdk/bin/driver "$sdk/bin/$spelling-$name"; done
+    for name in clang clang++; do ln -sf ../lib/wasmlower-sdk/bin/sdk-clang "$sdk/bin/$spelling-$name"; done
   done
 
   # For tools that read the sysroot themselves.
@@ -76,6 +81,6 @@ add_sdk_target() {
   for name in setjmp unwind; do
     ln "$tree/lib/wasmlower/libsetjmp.a" "$sdk/share/wasi-sysroot/lib/$target/lib$name.a"
   done
-  mkdir -p "$sdk/share/wasi-sysroot/include/"{c++/v1,"$target/c++"}
-  cp -al "$tree/include/wasmlower/c++" "$sdk/share/wasi-sysroot/include/$target/c++/v1"
+  mkdir -p "$sdk/share/wasi-sysroot/include/$target/c++"
+  ln -s ../../c++/v1 "$sdk/share/wasi-sysroot/include/$target/c++/v1"
 }

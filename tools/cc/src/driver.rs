@@ -1,13 +1,15 @@
 //! Asks a compiler's driver what it would run, by giving it `-###`.
 
+use std::io::{Write, stderr};
 use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::Result;
 use bstr::{BString, ByteSlice};
 
+use crate::command_line;
 use crate::job::Job;
-use crate::process::{Outcome, Process};
+use crate::process::{self, Outcome, Process, Status};
 
 /// How the lines begin that `-###` and `-v` add, beside the version and the jobs.
 const BANNER: [&str; 8] = [
@@ -22,37 +24,57 @@ const BANNER: [&str; 8] = [
 ];
 
 pub(crate) struct Answer {
+    pub(crate) status: Status,
     /// `None` if it did not say that it is clang.
     pub(crate) llvm_major: Option<u32>,
     pub(crate) jobs: Vec<Job>,
-    /// The driver's own warnings and errors, and with `-v` all that it said.
-    pub(crate) outcome: Outcome,
+    /// The driver's own warnings and errors.
+    pub(crate) diagnostics: Vec<u8>,
+    /// Whether it printed something, as it does for `--version` or `-print-file-name`.
+    pub(crate) is_to_question: bool,
+    banner: Vec<u8>,
 }
 
-/// The driver will name its temporary files in `directory`.
-pub(crate) fn ask(command: &[BString], directory: &Path) -> Result<Answer> {
-    let process = Process::start(&with_options(command, &["-###".into()]), |process| {
-        process.env("TMPDIR", directory);
-        process.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped())
+/// The driver will name its temporary files in `directory`, which is needed if the jobs are to run.
+pub(crate) fn ask(command: &[BString], directory: Option<&Path>) -> Result<Answer> {
+    let command = command_line::with_options(command, &["-###".into()]);
+    let process = Process::start(&command, |process| {
+        process::with_pipes(process, Stdio::null()).envs(directory.map(|path| ("TMPDIR", path)))
     })?;
-    let outcome = process.finish(&[])?;
-    let mut answer = Answer::parse(&outcome);
-    if command.iter().any(|word| word == "-v") {
-        answer.outcome = outcome;
-    }
-    Ok(answer)
-}
-
-/// Adds `options` at the end, which is the only place that is surely past the compiler's own words.
-pub(crate) fn with_options(command: &[BString], options: &[BString]) -> Vec<BString> {
-    let end = command.iter().position(|word| word == "--").unwrap_or(command.len());
-    [&command[..end], options, &command[end..]].concat()
+    Ok(Answer::parse(&process.finish(&[])?))
 }
 
 impl Answer {
+    /// The triple in its full form, as in `wasm32-unknown-wasip1`.
+    pub(crate) fn target(&self) -> Option<&str> {
+        self.banner.lines().find_map(|line| line.strip_prefix(b"Target: ")?.to_str().ok())
+    }
+
+    /// Whether a program other than the compiler has the last word, as a linker does.
+    pub(crate) fn links(&self) -> bool {
+        self.jobs.last().is_some_and(|job| !job.is_clangs())
+    }
+
+    /// Prints what the driver itself would have printed for `command`.
+    pub(crate) fn show(&self, command: &[BString]) -> Result<Status> {
+        let mut text = self.diagnostics.clone();
+        if ["-v", "-###"].into_iter().any(|option| command_line::has(command, option)) {
+            text.splice(..0, self.banner.iter().copied());
+            text.extend(self.jobs.iter().flat_map(spell));
+        }
+        stderr().write_all(&text)?;
+        Ok(self.status)
+    }
+
     fn parse(said: &Outcome) -> Self {
-        let outcome = Outcome { status: said.status, diagnostics: Vec::new() };
-        let mut answer = Self { llvm_major: None, jobs: Vec::new(), outcome };
+        let mut answer = Self {
+            status: said.status,
+            llvm_major: None,
+            jobs: Vec::new(),
+            diagnostics: Vec::new(),
+            is_to_question: !said.output.is_empty(),
+            banner: Vec::new(),
+        };
         let mut text = said.diagnostics.as_slice();
         while let Some(line) = text.lines_with_terminator().next() {
             if line.starts_with(b" \"") {
@@ -68,14 +90,23 @@ impl Answer {
                 continue;
             }
             text = &text[line.len()..];
-            if let Some(major) = major_in(line) {
-                answer.llvm_major = Some(major);
-            } else if !BANNER.iter().any(|start| line.starts_with_str(start)) {
-                answer.outcome.diagnostics.extend(line);
+            let major = major_in(line).filter(|_| answer.llvm_major.is_none());
+            answer.llvm_major = answer.llvm_major.or(major);
+            if major.is_some() || BANNER.iter().any(|start| line.starts_with_str(start)) {
+                answer.banner.extend(line);
+            } else {
+                answer.diagnostics.extend(line);
             }
         }
         answer
     }
+}
+
+fn spell(job: &Job) -> Vec<u8> {
+    let escape =
+        |word: &BString| word.replace("\\", "\\\\").replace("\"", "\\\"").replace("$", "\\$");
+    let words = job.0.iter().flat_map(|word| [b" \"", &escape(word)[..], b"\""].concat());
+    words.chain(*b"\n").collect()
 }
 
 fn major_in(line: &[u8]) -> Option<u32> {
@@ -86,15 +117,18 @@ fn major_in(line: &[u8]) -> Option<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::process::Status;
 
     #[test]
     fn tells_jobs_from_diagnostics() {
         let text = "Some clang version 21.1.0git (x)\nTarget: wasm32\nclang: warning: unused\n \
                     (in-process)\n \"/a b/clang\" \"-cc1\" \"-D\" \"A=\\\"\n \\\"\\$\"\n \"ld\"\n";
-        let answer = Answer::parse(&Outcome { status: Status::SUCCESS, diagnostics: text.into() });
-        assert_eq!(answer.llvm_major, Some(21));
-        assert_eq!(answer.outcome.diagnostics.as_bstr(), "clang: warning: unused\n");
+        let answer = Answer::parse(&Outcome {
+            status: Status::SUCCESS,
+            output: Vec::new(),
+            diagnostics: text.into(),
+        });
+        assert_eq!((answer.llvm_major, answer.target()), (Some(21), Some("wasm32")));
+        assert_eq!(answer.diagnostics.as_bstr(), "clang: warning: unused\n");
         let jobs: Vec<&[BString]> = answer.jobs.iter().map(|job| &job.0[..]).collect();
         assert_eq!(jobs, [&["/a b/clang", "-cc1", "-D", "A=\"\n \"$"][..], &["ld"]]);
     }

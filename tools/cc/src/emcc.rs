@@ -3,8 +3,9 @@
 use std::env;
 
 use anyhow::{Result, ensure};
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 
+use crate::command_line;
 use crate::process::{Process, Status};
 use crate::settings::{Settings, Tree, USE_VARIABLE};
 
@@ -38,10 +39,10 @@ pub(crate) fn is_building_its_libraries() -> bool {
 /// Does for `portable` what the plugin does in a clang that emcc has started: see
 /// `cpp-shim/plugin/clang.cpp`.
 pub(crate) fn adapt(settings: &mut Settings, command: &mut Vec<BString>) {
-    let is_target =
-        |word: &BString| word.contains_str("-unknown-emscripten") && !word.contains(&b'/');
-    if settings.is_portable() && command.iter().any(is_target) {
+    let mut targets =
+        ["-target", "--target"].into_iter().flat_map(|o| command_line::value(command, o));
+    if settings.is_portable() && targets.any(|target| target.ends_with(b"-emscripten")) {
         settings.take_system_headers();
-        command.retain(|word| word != "-fignore-exceptions");
+        command_line::remove(command, |argument| argument[0] == "-fignore-exceptions");
     }
 }

@@ -1,17 +1,30 @@
 //! One command that a driver would run, and the commands that we make from it.
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::LazyLock;
 
-use bstr::{BString, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 
+use crate::command_line::{self, Argument};
 use crate::settings::Settings;
 
-/// The actions of `clang -cc1` that run LLVM's passes.
-const GENERATING: [&[u8]; 4] = [b"-emit-obj", b"-S", b"-emit-llvm", b"-emit-llvm-bc"];
+/// The options that say what `clang -cc1` is to do. A test compares them with clang's own table.
+const ACTIONS: &str = include_str!("../options/actions.txt");
+/// The actions that run LLVM's passes.
+const GENERATING: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
+const PREPROCESSING: [&str; 2] = ["-E", "-Eonly"];
 
-/// The warnings of LLVM's passes that a pragma in the source can silence.
-const BACKEND_WARNINGS: [&str; 3] = ["pass-failed", "frame-larger-than", "attribute-warning"];
+/// What the front end has already done, or can do only with a plugin of the user's compiler.
+const ONLY_FOR_SOURCE: [&str; 5] = [
+    "-load",
+    "-add-plugin",
+    "-mlink-bitcode-file",
+    "-mlink-builtin-bitcode",
+    "-fembed-offload-object",
+];
 
+#[derive(Clone)]
 pub(crate) struct Job(pub(crate) Vec<BString>);
 
 impl Job {
@@ -21,27 +34,54 @@ impl Job {
     }
 
     pub(crate) fn generates_code(&self) -> bool {
-        self.is_clangs()
-            && self.0.iter().any(|word| GENERATING.contains(&word.as_slice()))
-            && !self.has("-disable-llvm-passes")
+        self.writes_code() && !self.has("-disable-llvm-passes")
     }
 
-    /// Whether it parses a header or a module, for a later job to generate code from.
-    pub(crate) fn precompiles(&self) -> bool {
-        let actions = ["-emit-pch", "-emit-module-interface", "-emit-header-unit"];
-        self.is_clangs() && actions.into_iter().any(|action| self.has(action))
+    /// Whether its output is IR or is made from IR, with or without LLVM's passes.
+    pub(crate) fn writes_code(&self) -> bool {
+        self.action().is_some_and(|action| GENERATING.iter().any(|own| action == own))
+    }
+
+    /// Whether it parses a source but runs no pass, as it does to precompile a header or a module.
+    pub(crate) fn only_parses(&self) -> bool {
+        let parses =
+            self.action().is_some_and(|own| PREPROCESSING.iter().all(|other| own != other));
+        parses && !self.generates_code() && self.language() != "ir"
+    }
+
+    /// The last one counts, as `-Xclang` can add to the driver's.
+    fn action(&self) -> Option<&BString> {
+        let actions = command_line::arguments(&self.0).filter(|argument| is_action(argument));
+        actions.last().filter(|_| self.0.get(1).is_some_and(|mode| mode == "-cc1"))?.first()
     }
 
     pub(crate) fn is_for_lto(&self) -> bool {
-        self.0.iter().any(|word| word == "-flto" || word.starts_with(b"-flto="))
-    }
-
-    pub(crate) fn is_cxx(&self) -> bool {
-        self.0.iter().nth_back(1).is_some_and(|language| language.contains_str("c++"))
+        self.has("-flto") || self.value("-flto").is_some()
     }
 
     pub(crate) fn is_for_wasm(&self) -> bool {
-        self.0.windows(2).any(|pair| pair[0] == "-triple" && pair[1].starts_with(b"wasm"))
+        self.value("-triple").is_some_and(|triple| triple.starts_with(b"wasm"))
+    }
+
+    pub(crate) fn language(&self) -> &BStr {
+        self.value("-x").unwrap_or_default().as_bstr()
+    }
+
+    /// A job of clang's ends in `-x LANGUAGE INPUT`.
+    pub(crate) fn source(&self) -> &BString {
+        self.0.last().expect("a job names its program")
+    }
+
+    pub(crate) fn output(&self) -> Option<&[u8]> {
+        self.value("-o")
+    }
+
+    pub(crate) fn has(&self, option: &str) -> bool {
+        command_line::has(&self.0, option)
+    }
+
+    pub(crate) fn value(&self, option: &str) -> Option<&[u8]> {
+        command_line::value(&self.0, option)
     }
 
     /// With `flags` before its own.
@@ -49,96 +89,68 @@ impl Job {
         Self([&self.0[..2], flags, &self.0[2..]].concat())
     }
 
-    pub(crate) fn reads_standard_input(&self) -> bool {
-        self.0.last().is_some_and(|input| input == "-")
-    }
-
-    pub(crate) fn has(&self, word: impl AsRef<[u8]>) -> bool {
-        self.0.iter().any(|own| own == word.as_ref())
-    }
-
-    pub(crate) fn output(&self) -> Option<&BString> {
-        output_of(&self.0)
+    /// With `flags` after its own, so that they win.
+    pub(crate) fn with_last_flags(&self, flags: &[BString]) -> Self {
+        let (own, input) = self.0.split_at(self.0.len() - 3);
+        Self([own, flags, input].concat())
     }
 
     pub(crate) fn with_output(&self, output: &Path) -> Self {
-        let mut command = self.without_values_of(&[b"-o"]);
-        command.splice(2..2, ["-o".into(), words::from_path(output)]);
-        Self(command)
+        self.without(|argument| argument[0] == "-o")
+            .with_flags(&["-o".into(), words::from_path(output)])
     }
 
     /// Writes the IR to `bitcode` before any pass has run.
-    pub(crate) fn front_end(&self, bitcode: &Path) -> Vec<BString> {
+    pub(crate) fn front_end(&self, bitcode: &Path) -> Self {
         // The order of each value's uses affects the generated code, so it must be kept too.
-        let ours = ["-emit-llvm-bc", "-emit-llvm-uselists", "-disable-llvm-passes"];
-        self.with_action(&ours, bitcode).0
+        self.with_action(&["-emit-llvm-bc", "-emit-llvm-uselists", "-disable-llvm-passes"], bitcode)
     }
 
     /// Writes the preprocessed source to `text`.
-    pub(crate) fn preprocessor(&self, text: &Path) -> Vec<BString> {
-        self.with_action(&["-E", "-P"], text).0
+    pub(crate) fn preprocessor(&self, text: &Path) -> Self {
+        self.with_action(&["-E", "-P"], text)
     }
 
     /// Has the user's compiler write to `text` the bitcode on its standard input.
     pub(crate) fn disassembler(&self, text: &Path) -> Vec<BString> {
-        let mut command =
-            self.with_action(&["-emit-llvm", "-disable-llvm-passes"], text).without_input();
-        command.extend(["-x", "ir", "-"].map(BString::from));
-        command
+        self.with_action(&["-emit-llvm", "-disable-llvm-passes"], text).on_ir(b"-").0
     }
 
-    /// Has `clang` do the rest of the job with the plugin, on IR from standard input.
-    pub(crate) fn back_end(&self, clang: &Path, settings: &Settings) -> Vec<BString> {
-        let mut command = self.without_input();
-        command[0] = words::from_path(clang);
-        command.extend(["-load".into(), words::from_path(&settings.plugin)]);
-        command.push(words::joined("-fpass-plugin=", &settings.plugin));
-        command.extend(settings.plugin_options.iter().flat_map(|o| ["-mllvm".into(), o.clone()]));
-        // The IR does not have the source's pragmas, so `split` leaves these to the user's compiler.
-        command.extend(BACKEND_WARNINGS.map(|name| format!("-Wno-error={name}").into()));
-        command.extend(["-Wno-unknown-warning-option", "-x", "ir", "-"].map(BString::from));
-        command
+    /// Has `clang` do the rest of the job with the plugin, on the IR in the file `input`.
+    pub(crate) fn back_end(&self, clang: &Path, input: &[u8], settings: &Settings) -> Self {
+        let mut flags = vec!["-load".into(), words::from_path(&settings.plugin)];
+        flags.push(words::joined("-fpass-plugin=", &settings.plugin));
+        flags.extend(settings.plugin_options.iter().flat_map(|o| ["-mllvm".into(), o.clone()]));
+        flags.push("-Wno-unknown-warning-option".into());
+        let mut job = self.on_ir(input).with_last_flags(&flags);
+        job.0[0] = words::from_path(clang);
+        job
     }
 
-    /// The whole job, with none of the output files that LLVM's passes write.
-    pub(crate) fn for_diagnostics_only(&self) -> Vec<BString> {
-        let side_files: [&[u8]; 3] =
-            [b"-split-dwarf-output", b"-opt-record-file", b"-stack-usage-file"];
-        self.with_output(Path::new("/dev/null")).without_values_of(&side_files)
-    }
-
-    /// Does `action` in place of generating code.
+    /// Does `action` in place of its own.
     fn with_action(&self, action: &[&str], output: &Path) -> Self {
-        let mut job = self.with_output(output);
-        job.0.retain(|word| !GENERATING.contains(&word.as_slice()));
-        job.with_flags(&Vec::from_iter(action.iter().map(|&flag| flag.into())))
+        let flags: Vec<BString> = action.iter().map(|&flag| flag.into()).collect();
+        self.with_output(output).without(is_action).with_flags(&flags)
     }
 
-    /// Also leaves out the options that are only for a run on the source.
-    fn without_input(&self) -> Vec<BString> {
-        // The front end has written the first, and the others are plugins of the user's compiler.
-        let mut command =
-            self.without_values_of(&[b"-serialize-diagnostic-file", b"-load", b"-add-plugin"]);
-        // A job ends in `-x LANGUAGE INPUT`.
-        command.truncate(command.len() - 3);
-        command
-    }
-
-    fn without_values_of(&self, options: &[&[u8]]) -> Vec<BString> {
-        let mut command = self.0.clone();
-        words::extract(&mut command, |words| match words {
-            [option, _, ..] if options.contains(option) => 2,
-            _ => 0,
+    fn on_ir(&self, input: &[u8]) -> Self {
+        let mut job = self.without(|argument| {
+            ONLY_FOR_SOURCE.iter().any(|option| command_line::value_in(argument, option).is_some())
         });
-        command
+        job.0.splice(job.0.len() - 2.., ["ir".into(), input.into()]);
+        job
     }
 
-    /// The input, for messages.
-    pub(crate) fn source(&self) -> String {
-        self.0.last().map(|input| input.to_str_lossy().into_owned()).unwrap_or_default()
+    fn without(&self, is_unwanted: impl Fn(Argument) -> bool) -> Self {
+        let mut job = self.clone();
+        command_line::remove(&mut job.0, is_unwanted);
+        job
     }
 }
 
-pub(crate) fn output_of(command: &[BString]) -> Option<&BString> {
-    command.windows(2).rfind(|pair| pair[0] == "-o").map(|pair| &pair[1])
+fn is_action(argument: Argument) -> bool {
+    static KNOWN: LazyLock<HashSet<&[u8]>> =
+        LazyLock::new(|| ACTIONS.split_whitespace().map(str::as_bytes).collect());
+    let word = &argument[0];
+    KNOWN.contains(word.find_byte(b'=').map_or(&word[..], |sign| &word[..=sign]))
 }

@@ -4,23 +4,34 @@
 //! wasmlower-cc --use=fibers zig cc -O2 a.c b.c -o app
 //! ```
 //!
-//! The launcher asks the compiler's `driver` which *jobs* it would run. Each `job` that generates
-//! code is then `split` in two. The user's compiler parses the source and writes unoptimised IR. The
-//! clang that the plugin was built for optimises that and generates code, with the plugin loaded and
-//! the job's own flags. Between the two, `upgrade` mends what LLVM cannot read of an older
-//! version's IR. Every other job runs as it is.
+//! The launcher asks the compiler's `driver` which *jobs* it would run, and `schedule` runs them. Each
+//! `job` that generates code is `split` in two. The user's compiler parses the `source` and writes
+//! unoptimised IR. The clang that the plugin was built for optimises that and generates code, with the
+//! plugin loaded and the job's own flags. Between the two, `upgrade` mends what LLVM cannot read of an
+//! older version's IR, and afterwards `diagnostics` and `side_files` make one result of the two.
 //!
-//! `settings` reads the config files that `--use` names. `clang`, `zig` and `emcc` each have what is
-//! particular to one kind of driver. `ccache` keeps that from caching what it cannot tell apart.
+//! `command_line` reads every command, and `settings` the config files that `--use` names. `clang`,
+//! `zig` and `emcc` each have what is particular to one kind of driver. `ccache` keeps that from
+//! caching what it cannot tell apart.
+//!
+//! Under two other file names, this program is the compilers and the tools of the `sdk`.
 
 mod attribute;
 mod ccache;
 mod clang;
+mod command_line;
+mod diagnostics;
 mod driver;
 mod emcc;
 mod job;
+mod llvm;
+mod overlay;
 mod process;
+mod schedule;
+mod sdk;
 mod settings;
+mod side_files;
+mod source;
 mod split;
 mod upgrade;
 mod zig;
@@ -46,17 +57,21 @@ Compiles as if COMPILER, which may be clang, zig or emcc, had loaded wasmlower's
 $WASMLOWER_CLANG names the clang that loads the plugin, if that has moved since the plugin was built.";
 
 fn main() -> ExitCode {
-    match launch() {
+    let command: Vec<BString> = env::args_os().map(|word| word.into_vec().into()).collect();
+    let (name, result) = match sdk::Role::of_this_program() {
+        Some(role) => (words::file_name(&command[0]), role.play(&command)),
+        None => ("wasmlower-cc".into(), launch(command[1..].to_vec())),
+    };
+    match result {
         Ok(status) => status.into(),
         Err(error) => {
-            eprintln!("wasmlower-cc: error: {error:#}");
+            eprintln!("{name}: error: {error:#}");
             ExitCode::FAILURE
         }
     }
 }
 
-fn launch() -> Result<Status> {
-    let mut command: Vec<BString> = env::args_os().skip(1).map(|w| w.into_vec().into()).collect();
+fn launch(mut command: Vec<BString>) -> Result<Status> {
     let own_options = command.iter().take_while(|word| word.starts_with(b"-")).count();
     let mut lists: Vec<String> = Vec::new();
     for option in command.drain(..own_options) {
@@ -65,7 +80,7 @@ fn launch() -> Result<Status> {
             Some(("--use", list)) => lists.push(list.to_owned()),
             None if option == "--help" => return answer(USAGE),
             None if option == "--version" => {
-                let (ours, llvm) = (env!("CARGO_PKG_VERSION"), split::LLVM_MAJOR);
+                let (ours, llvm) = (env!("CARGO_PKG_VERSION"), llvm::LLVM_MAJOR);
                 return answer(&format!("wasmlower-cc {ours}, for LLVM {llvm}"));
             }
             _ => bail!("unknown option `{option}`; put the compiler's options after the compiler"),
@@ -86,9 +101,9 @@ fn launch() -> Result<Status> {
     if emcc::is_named_by(&command) {
         return emcc::run(command, &tree, &names);
     }
-    let mut arguments = words::expand_response_files(&command)?;
+    let mut arguments = command_line::expand(&command)?;
     let has_own_options = settings.take_plugin_options(&mut arguments);
-    if command.iter().any(|word| word == "-###")
+    if command_line::has(&arguments, "-###")
         || (emcc::is_building_its_libraries() && !has_own_options)
     {
         return process::run(&arguments);

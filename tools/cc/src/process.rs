@@ -1,12 +1,13 @@
 //! Runs other programs.
 
-use std::io::{Write, stderr};
-use std::os::unix::process::ExitStatusExt;
+use std::io::{IsTerminal, Read, Write, stderr, stdout};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
+use std::{env, fs, io, thread};
 
 use anyhow::{Context, Result};
 use bstr::BString;
-use tempfile::NamedTempFile;
+use tempfile::TempDir;
 
 /// A longer command line goes into a response file. Linux allows at least 128 KiB, with the
 /// environment.
@@ -43,15 +44,17 @@ impl From<Status> for ExitCode {
     }
 }
 
-/// How a program ended, and what it wrote to standard error.
+/// How a program ended, and what it wrote to those of its streams that were pipes.
 pub(crate) struct Outcome {
     pub(crate) status: Status,
+    pub(crate) output: Vec<u8>,
     pub(crate) diagnostics: Vec<u8>,
 }
 
 impl Outcome {
     pub(crate) fn show(self) -> Result<Status> {
         stderr().write_all(&self.diagnostics)?;
+        stdout().write_all(&self.output).and_then(|()| stdout().flush())?;
         Ok(self.status)
     }
 }
@@ -59,7 +62,7 @@ impl Outcome {
 /// A running program. It is stopped if it is dropped before it has been waited for.
 pub(crate) struct Process {
     child: Child,
-    _response_file: Option<NamedTempFile>,
+    _response_file: Option<TempDir>,
 }
 
 impl Process {
@@ -67,17 +70,8 @@ impl Process {
         command: &[BString],
         set_up: impl FnOnce(&mut Command) -> &mut Command,
     ) -> Result<Self> {
-        let (mut command, mut response_file) = (command.to_vec(), None);
-        let bytes: usize = command.iter().map(|word| word.len() + 1).sum();
-        if bytes > LONGEST_COMMAND_BYTES && command.len() > LEADING_WORDS {
-            let file = response_file.insert(NamedTempFile::new()?);
-            file.write_all(&words::quote(&command.split_off(LEADING_WORDS)))?;
-            command.push(words::joined("@", file.path()));
-        }
-        let mut process = Command::new(words::as_path(&command[0]));
-        process.args(command[1..].iter().map(|word| words::as_path(word)));
-        let child =
-            set_up(&mut process).spawn().with_context(|| format!("cannot run `{}`", command[0]))?;
+        let (mut process, response_file) = prepare(command)?;
+        let child = set_up(&mut process).spawn().with_context(|| cannot_run(command))?;
         Ok(Self { child, _response_file: response_file })
     }
 
@@ -94,11 +88,18 @@ impl Process {
     pub(crate) fn finish(mut self, input: &[u8]) -> Result<Outcome> {
         self.write(input);
         drop(self.child.stdin.take());
-        let mut diagnostics: Vec<u8> = Vec::new();
-        if let Some(mut pipe) = self.child.stderr.take() {
-            std::io::copy(&mut pipe, &mut diagnostics)?;
-        }
-        Ok(Outcome { status: self.child.wait()?.into(), diagnostics })
+        let (output, diagnostics) = (self.child.stdout.take(), self.child.stderr.take());
+        // The program may fill either pipe while we wait on the other.
+        let (output, diagnostics) = thread::scope(|scope| {
+            let output = scope.spawn(|| read_all(output));
+            let diagnostics = read_all(diagnostics);
+            (output.join().expect("reading does not panic"), diagnostics)
+        });
+        Ok(Outcome {
+            status: self.child.wait()?.into(),
+            output: output?,
+            diagnostics: diagnostics?,
+        })
     }
 }
 
@@ -113,6 +114,54 @@ pub(crate) fn run(command: &[BString]) -> Result<Status> {
     Ok(Process::start(command, |process| process)?.finish(&[])?.status)
 }
 
-pub(crate) fn capture(command: &[BString]) -> Result<Outcome> {
-    Process::start(command, |process| process.stderr(Stdio::piped()))?.finish(&[])
+/// Runs `command` in place of this process, so that signals reach it, unless a response file has to
+/// be removed afterwards.
+pub(crate) fn hand_over(command: &[BString]) -> Result<Status> {
+    match prepare(command)? {
+        (mut process, None) => Err(process.exec()),
+        (mut process, Some(_response_file)) => process.status().map(Status::from),
+    }
+    .with_context(|| cannot_run(command))
+}
+
+pub(crate) fn capture(command: &[BString], input: Stdio) -> Result<Outcome> {
+    Process::start(command, |process| with_pipes(process, input))?.finish(&[])
+}
+
+pub(crate) fn with_pipes(process: &mut Command, input: Stdio) -> &mut Command {
+    process.stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped())
+}
+
+/// A driver that writes to our pipe turns colours off, unless it has this flag.
+pub(crate) fn colour_flag() -> Option<BString> {
+    let is_wanted = stderr().is_terminal() && env::var_os("NO_COLOR").is_none();
+    is_wanted.then(|| "-fcolor-diagnostics".into())
+}
+
+pub(crate) fn temporary_directory() -> Result<TempDir> {
+    tempfile::tempdir().context("cannot make a temporary directory; set TMPDIR to a writable one")
+}
+
+/// Also returns the directory of the response file, if the command needs one.
+fn prepare(command: &[BString]) -> Result<(Command, Option<TempDir>)> {
+    let (mut command, mut directory) = (command.to_vec(), None);
+    let bytes: usize = command.iter().map(|word| word.len() + 1).sum();
+    if bytes > LONGEST_COMMAND_BYTES && command.len() > LEADING_WORDS {
+        let file = directory.insert(temporary_directory()?).path().join("arguments");
+        fs::write(&file, words::quote(&command.split_off(LEADING_WORDS)))?;
+        command.push(words::joined("@", &file));
+    }
+    let mut process = Command::new(words::as_path(&command[0]));
+    process.args(command[1..].iter().map(|word| words::as_path(word)));
+    Ok((process, directory))
+}
+
+fn cannot_run(command: &[BString]) -> String {
+    format!("cannot run `{}`", command[0])
+}
+
+fn read_all(pipe: Option<impl Read>) -> io::Result<Vec<u8>> {
+    let mut bytes: Vec<u8> = Vec::new();
+    pipe.map(|mut pipe| pipe.read_to_end(&mut bytes)).transpose()?;
+    Ok(bytes)
 }

@@ -1,11 +1,13 @@
 //! Reads our config files, and sorts their flags by who needs them.
 
-use std::io::{IsTerminal, stderr};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use bstr::{BString, ByteSlice};
+
+use crate::command_line::{self, Argument, value_in};
+use crate::process;
 
 pub(crate) const USE_VARIABLE: &str = "WASMLOWER_USE";
 
@@ -19,8 +21,12 @@ impl Tree {
         Ok(Self(tree.to_owned()))
     }
 
+    pub(crate) fn file(&self, path: &str) -> PathBuf {
+        self.0.join(path)
+    }
+
     pub(crate) fn share(&self) -> PathBuf {
-        self.0.join("share/wasmlower")
+        self.file("share/wasmlower")
     }
 }
 
@@ -40,7 +46,7 @@ pub(crate) struct Settings {
 impl Settings {
     pub(crate) fn read(tree: &Tree, names: &[&str]) -> Result<Self> {
         let (directory, mut flags) = (tree.share(), Vec::new());
-        let plugin = tree.0.join("lib/libwasmlower.so");
+        let plugin = tree.file("lib/libwasmlower.so");
         let mut files = vec![plugin.clone()];
         for name in if names.is_empty() { &["plugin"] } else { names } {
             let file = format!("{name}.cfg");
@@ -67,10 +73,7 @@ impl Settings {
             (if is_for_link { &mut settings.link } else { &mut settings.compile })
                 .push(flag.into());
         }
-        // The driver would see a pipe, and turn colours off.
-        if stderr().is_terminal() && env::var_os("NO_COLOR").is_none() {
-            settings.compile.push("-fcolor-diagnostics".into());
-        }
+        settings.compile.extend(process::colour_flag());
         Ok(settings)
     }
 
@@ -78,23 +81,21 @@ impl Settings {
     /// whether there were any of those.
     pub(crate) fn take_plugin_options(&mut self, flags: &mut Vec<BString>) -> bool {
         let is_option = |word: &[u8]| word.starts_with(b"-wasmlower-");
-        let options = words::extract(flags, |words| match *words {
-            [b"-Xclang", b"-mllvm", b"-Xclang", option, ..] if is_option(option) => 4,
-            [b"-mllvm", option, ..] if is_option(option) => 2,
-            [both, ..] if both.strip_prefix(b"-mllvm=").is_some_and(is_option) => 1,
-            _ => 0,
+        let options = command_line::extract(flags, |rest| match through_xclang(rest) {
+            Some((b"-mllvm", option)) if is_option(option) => 2,
+            _ => value_in(rest[0], "-mllvm").is_some_and(is_option).into(),
         });
         let loads_us = |word: &[u8]| {
             (word.starts_with(b"-fplugin=") || word.starts_with(b"-fpass-plugin="))
                 && word.ends_with(b"libwasmlower.so")
         };
-        words::extract(flags, |words| match *words {
-            [flag, ..] if loads_us(flag) => 1,
-            [b"-Xclang", b"-include", b"-Xclang", file, ..] if file.ends_with(b"/cache-key.h") => 4,
-            _ => 0,
+        command_line::extract(flags, |rest| match through_xclang(rest) {
+            Some((b"-include", file)) if file.ends_with(b"/cache-key.h") => 2,
+            _ => loads_us(&rest[0][0]).into(),
         });
         for option in options.iter().filter_map(|run| run.last()) {
-            self.plugin_options.push(option.strip_prefix(b"-mllvm=").unwrap_or(option).into());
+            let joined = ["-mllvm=", "-Xclang="].map(|start| option.strip_prefix(start.as_bytes()));
+            self.plugin_options.push(joined.into_iter().flatten().next().unwrap_or(option).into());
         }
         !options.is_empty()
     }
@@ -129,10 +130,9 @@ impl Settings {
     /// Leaves out the flags that name our wasi-libc, our libc++ and our linker, for a compiler that
     /// has its own. Returns the directory of that libc++'s headers.
     pub(crate) fn take_system_headers(&mut self) -> Option<BString> {
-        let taken = words::extract(&mut self.compile, |words| match *words {
-            [b"-idirafter" | b"-stdlib++-isystem", _, ..] => 2,
-            [flag, ..] if flag.starts_with(b"--sysroot=") || flag.starts_with(b"-B") => 1,
-            _ => 0,
+        let taken = command_line::extract(&mut self.compile, |rest| {
+            let starts = ["-idirafter", "-stdlib++-isystem", "--sysroot=", "-B"];
+            starts.iter().any(|start| rest[0][0].starts_with_str(start)).into()
         });
         taken.into_iter().find(|run| run[0] == "-stdlib++-isystem")?.pop()
     }
@@ -144,6 +144,11 @@ pub(crate) fn as_config(flags: &[BString], directory: &Path) -> Result<BString> 
     let path = directory.join("wasmlower.cfg");
     fs::write(&path, words::quote(flags))?;
     Ok(words::joined("--config=", &path))
+}
+
+/// The words that the first two of `arguments` hand to the job, if both are `-Xclang`.
+fn through_xclang<'a>(arguments: &[Argument<'a>]) -> Option<(&'a [u8], &'a [u8])> {
+    Some((value_in(arguments[0], "-Xclang")?, value_in(arguments.get(1)?, "-Xclang")?))
 }
 
 fn read_config(directory: &Path, file: &Path, flags: &mut Vec<BString>) -> Result<()> {

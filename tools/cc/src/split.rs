@@ -1,45 +1,47 @@
 //! Runs a job in two halves: the front end of the user's compiler, and our clang's passes and backend.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::Path;
 use std::process::Stdio;
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use bstr::ByteSlice;
+use bstr::BString;
 
 use crate::job::Job;
+use crate::llvm::{self, LLVM_MAJOR};
 use crate::process::{self, Outcome, Process, Status};
 use crate::settings::Settings;
-use crate::{attribute, upgrade};
-
-/// The build sets both. Cargo alone makes a launcher that has no tree to work in.
-pub(crate) const LLVM_MAJOR: &str = match option_env!("WASMLOWER_LLVM_MAJOR") {
-    Some(major) => major,
-    None => "0",
-};
-const CLANG: Option<&str> = option_env!("WASMLOWER_CLANG");
+use crate::side_files::{self, Run};
+use crate::source::Source;
+use crate::{attribute, diagnostics, overlay, schedule, upgrade};
 
 const BITCODE_START: &[u8] = b"BC";
 
-/// Each of the plugin's diagnostics has one of these in it.
-const OUR_NAMES: [&str; 4] =
-    ["wasmlower", "wasm-lower-em-ehsjlj", "coro-frame-entry-fixup", "fiber-suspend-split"];
-
-/// `their_major` is the version of the LLVM in the user's compiler.
-pub(crate) fn run(job: &Job, their_major: u32, settings: &Settings) -> Result<Status> {
-    check_versions(job, their_major)?;
-    let job = &guarded(job, their_major)?;
-    let status = compile(job, their_major, settings)?.show()?;
-    // As the driver does, so that an object from an earlier build is not taken for this one's.
-    let output = job.output().map(|output| words::as_path(output));
-    if let Some(stale) = output.filter(|path| !status.is_success() && path.is_file()) {
-        fs::remove_file(stale)?;
+/// `their_major` is the version of the LLVM in the user's compiler. `hides_suspend_points` is what
+/// [`parse`] said of an earlier job, if one made this job's input.
+pub(crate) fn run(
+    job: &Job,
+    their_major: u32,
+    hides_suspend_points: bool,
+    settings: &Settings,
+) -> Result<Status> {
+    let status = check_versions(job, their_major).and_then(|()| {
+        let (job, directory) = (guarded(job, their_major)?, process::temporary_directory()?);
+        let source = Source::keep(&job, directory.path())?;
+        compile(&source, their_major, hides_suspend_points, settings)?.show()
+    });
+    if !matches!(status, Ok(Status::SUCCESS)) {
+        schedule::remove_output(job)?;
     }
-    Ok(status)
+    status
 }
 
-pub(crate) fn precompile(job: &Job, their_major: u32, settings: &Settings) -> Result<Status> {
-    attribute::parse(&guarded(job, their_major)?, settings)?.show()
+/// Runs a job that only parses. Also tells whether it wrote IR that may not show a suspend point.
+pub(crate) fn parse(job: &Job, their_major: u32, settings: &Settings) -> Result<(Status, bool)> {
+    let (job, directory) = (guarded(job, their_major)?, process::temporary_directory()?);
+    let source = Source::keep(&job, directory.path())?;
+    let status = attribute::parse(&source, &job, settings)?.show()?;
+    Ok((status, job.writes_code() && attribute::may_be_hidden(&source, settings)))
 }
 
 fn guarded(job: &Job, their_major: u32) -> Result<Job> {
@@ -47,7 +49,7 @@ fn guarded(job: &Job, their_major: u32) -> Result<Job> {
 }
 
 fn check_versions(job: &Job, theirs: u32) -> Result<()> {
-    let (ours, source): (u32, String) = (LLVM_MAJOR.parse()?, job.source());
+    let (ours, source): (u32, _) = (LLVM_MAJOR.parse()?, job.source());
     ensure!(
         theirs <= ours,
         "{source}: the compiler writes the IR of LLVM {theirs}, but this wasmlower was built for LLVM \
@@ -61,60 +63,113 @@ fn check_versions(job: &Job, theirs: u32) -> Result<()> {
     Ok(())
 }
 
-fn compile(job: &Job, their_major: u32, settings: &Settings) -> Result<Outcome> {
-    let mut command = job.back_end(&our_clang(), settings);
-    if attribute::may_be_hidden(job, settings)? {
-        command.extend(["-mllvm".into(), "-wasmlower-fiber=all".into()]);
+fn compile(
+    source: &Source,
+    their_major: u32,
+    hides_suspend_points: bool,
+    settings: &Settings,
+) -> Result<Outcome> {
+    let Source { job, directory, .. } = *source;
+    let mut back_end = back_end(source, settings)?;
+    // Started first, so that it loads its libraries while the front end works, unless it would report
+    // that wait as its own time. If we are killed, it must not take an empty input for a module and
+    // write an object, so it gets a beginning at once.
+    let mut early = (!side_files::records_times(job)).then(|| start(&back_end)).transpose()?;
+    early.iter_mut().for_each(|process| process.write(BITCODE_START));
+
+    let bitcode = directory.join("ir.bc");
+    let front_end = side_files::apart(job, Run::Front, directory).front_end(&bitcode);
+    let front = attribute::parse(source, &front_end, settings)?;
+    if !front.status.is_success() || !bitcode.exists() {
+        side_files::deliver(job, directory, &[Run::Front])?;
+        return Ok(front);
     }
-    let start_back_end = || {
-        Process::start(&command, |process| process.stdin(Stdio::piped()).stderr(Stdio::piped()))
-            .with_context(|| format!("install clang {LLVM_MAJOR}, or name it in WASMLOWER_CLANG"))
-    };
-    // Started first, so that it loads its libraries while the front end works. If we are killed, it
-    // must not take an empty input for a module and write an object, so it gets a beginning at once.
-    let mut early = start_back_end()?;
-    early.write(BITCODE_START);
-    let (front, bitcode) = run_front_end(job, settings)?;
-    let Some(bitcode) = bitcode else { return Ok(front) };
-    let ir = upgrade::coroutines(bitcode, job, their_major, LLVM_MAJOR.parse()?)?;
-    let mut back = match ir.strip_prefix(BITCODE_START) {
-        Some(rest) => early.finish(rest),
-        None => start_back_end()?.finish(&ir),
+    let ir = upgrade::coroutines(fs::read(bitcode)?, job, their_major, LLVM_MAJOR.parse()?)?;
+    if hides_suspend_points || attribute::may_be_hidden(source, settings) {
+        back_end = back_end.with_last_flags(&["-mllvm".into(), "-wasmlower-fiber=all".into()]);
+        early = None;
+    }
+    let generate = |job: &Job| finish(start(job)?, &ir);
+    let back = match early.zip(ir.strip_prefix(BITCODE_START)) {
+        Some((early, rest)) => finish(early, rest),
+        None => generate(&back_end),
     }?;
-    back.diagnostics = without_noise(&back.diagnostics);
-
-    // Our clang does not have the source, so only the user's compiler can show the line of a fault in
-    // inline assembly, or knows of a pragma against a warning.
-    let says = |text: &str| back.diagnostics.contains_str(text);
-    if (says("warning: ") || says("error: "))
-        && !OUR_NAMES.into_iter().any(says)
-        && !job.reads_standard_input()
-    {
-        let theirs = process::capture(&job.for_diagnostics_only())?;
-        if back.status.is_success() || !theirs.status.is_success() {
-            return Ok(theirs);
-        }
+    if diagnostics::count_others(&back.diagnostics) == 0 {
+        return join(source, front, back);
     }
-    Ok(Outcome { status: back.status, diagnostics: [front.diagnostics, back.diagnostics].concat() })
+    explain(source, front, back, |flags| generate(&back_end.with_last_flags(flags)))
 }
 
-/// Returns the bitcode too, if the compiler wrote any.
-fn run_front_end(job: &Job, settings: &Settings) -> Result<(Outcome, Option<Vec<u8>>)> {
-    let directory = tempfile::tempdir()?;
-    let bitcode = directory.path().join("ir.bc");
-    let outcome = attribute::parse(&Job(job.front_end(&bitcode)), settings)?;
-    let has_output = outcome.status.is_success() && bitcode.exists();
-    Ok((outcome, has_output.then(|| fs::read(bitcode)).transpose()?))
+/// Has the user's compiler do the whole job, because only it can show the line of a fault in inline
+/// assembly, or knows of a pragma. Its code is not ours, so its verdict counts only where there may be
+/// such a pragma. `repeat` runs the back end again, with further flags.
+fn explain(
+    source: &Source,
+    front: Outcome,
+    mut back: Outcome,
+    repeat: impl Fn(&[BString]) -> Result<Outcome>,
+) -> Result<Outcome> {
+    let Source { job, directory, .. } = *source;
+    let silence = diagnostics::left_to_pragmas(source);
+    let is_heard = !back.status.is_success() || !diagnostics::ours(&back.diagnostics).is_empty();
+    if is_heard && !silence.is_empty() {
+        back = repeat(&silence)?;
+    }
+    let obeys_pragmas = !silence.is_empty() && back.status.is_success();
+
+    let whole = side_files::discarded(job, directory).with_output(Path::new("/dev/null"));
+    let whole = attribute::parse_again(source, &whole)?;
+    let [in_front, in_back, in_whole] =
+        [&front, &back, &whole].map(|run| diagnostics::count_others(&run.diagnostics));
+    let says_as_much = match back.status.is_success() {
+        true => whole.status.is_success() && in_whole >= in_front + in_back,
+        false => !whole.status.is_success(),
+    };
+    if !obeys_pragmas && !says_as_much {
+        return join(source, front, back);
+    }
+    let ours = diagnostics::ours(&back.diagnostics);
+    let speakers: &[Run] = match (ours.is_empty(), obeys_pragmas) {
+        (true, _) => &[Run::Whole],
+        (false, true) => &[Run::Whole, Run::Back],
+        (false, false) => &[Run::Front, Run::Back],
+    };
+    side_files::deliver(job, directory, speakers)?;
+    Ok(Outcome {
+        status: whole.status,
+        output: [front.output, back.output].concat(),
+        diagnostics: [whole.diagnostics, ours].concat(),
+    })
 }
 
-fn our_clang() -> PathBuf {
-    let built_with = CLANG.map(PathBuf::from).filter(|path| path.exists());
-    let named = env::var_os("WASMLOWER_CLANG").map(PathBuf::from);
-    named.or(built_with).unwrap_or_else(|| format!("clang-{LLVM_MAJOR}").into())
+/// The back end reads the IR from standard input, but under the module's name, which bitcode lacks.
+fn back_end(source: &Source, settings: &Settings) -> Result<Job> {
+    let (job, name) =
+        (side_files::apart(source.job, Run::Back, source.directory), source.module_name());
+    // No file can go by such a name on a command line.
+    if name.is_empty() || name.starts_with(b"-") {
+        return Ok(job.back_end(&llvm::for_back_end(), b"-", settings));
+    }
+    let pair = (name.as_slice(), "/proc/self/fd/0".into());
+    let flags = overlay::write(&job, &[pair], &source.directory.join("ir.yaml"))?;
+    Ok(job.back_end(&llvm::for_back_end(), &name, settings).with_last_flags(&flags))
 }
 
-/// zig turns off by name each feature that its target lacks, and a later LLVM may have dropped some.
-fn without_noise(diagnostics: &[u8]) -> Vec<u8> {
-    let is_noise = |line: &[u8]| line.starts_with(b"'-") && line.ends_with(b"(ignoring feature)\n");
-    diagnostics.lines_with_terminator().filter(|line| !is_noise(line)).flatten().copied().collect()
+fn start(back_end: &Job) -> Result<Process> {
+    Process::start(&back_end.0, |process| process::with_pipes(process, Stdio::piped()))
+        .with_context(|| format!("install clang {LLVM_MAJOR}, or name it in WASMLOWER_CLANG"))
+}
+
+fn finish(back_end: Process, ir: &[u8]) -> Result<Outcome> {
+    let outcome = back_end.finish(ir)?;
+    Ok(Outcome { diagnostics: diagnostics::without_noise(&outcome.diagnostics), ..outcome })
+}
+
+fn join(source: &Source, front: Outcome, back: Outcome) -> Result<Outcome> {
+    side_files::deliver(source.job, source.directory, &[Run::Front, Run::Back])?;
+    Ok(Outcome {
+        status: back.status,
+        output: [front.output, back.output].concat(),
+        diagnostics: [front.diagnostics, back.diagnostics].concat(),
+    })
 }

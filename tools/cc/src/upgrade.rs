@@ -10,7 +10,8 @@ use anyhow::{Result, ensure};
 use bstr::{BString, ByteSlice, concat};
 
 use crate::job::Job;
-use crate::process::Process;
+use crate::process::{self, Process};
+use crate::side_files;
 
 /// Before this version, a symmetric transfer was a plain call that the splitter made a tail call. A
 /// later splitter leaves it as it is, and a long chain of them overflows the stack.
@@ -58,11 +59,10 @@ pub(crate) fn coroutines(bitcode: Vec<u8>, job: &Job, theirs: u32, ours: u32) ->
 }
 
 fn disassemble(bitcode: &[u8], job: &Job) -> Result<Vec<u8>> {
-    let directory = tempfile::tempdir()?;
+    let directory = process::temporary_directory()?;
     let text = directory.path().join("ir.ll");
-    let process = Process::start(&job.disassembler(&text), |process| {
-        process.stdin(Stdio::piped()).stderr(Stdio::piped())
-    })?;
+    let command = side_files::discarded(job, directory.path()).disassembler(&text);
+    let process = Process::start(&command, |process| process::with_pipes(process, Stdio::piped()))?;
     let outcome = process.finish(bitcode)?;
     let said = outcome.diagnostics.as_bstr();
     ensure!(outcome.status.is_success(), "{}: cannot print the IR: {said}", job.source());

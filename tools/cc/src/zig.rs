@@ -10,7 +10,8 @@ use std::{fs, io, thread};
 use anyhow::{Context, Result, ensure};
 use bstr::{BString, ByteSlice};
 
-use crate::job::{self, Job};
+use crate::command_line::{self, with_options};
+use crate::job::Job;
 use crate::process::{self, Status};
 use crate::settings::{self, Settings};
 use crate::{driver, split};
@@ -18,12 +19,6 @@ use crate::{driver, split};
 const SOURCE_SUFFIXES: &str =
     "c C cc CC cp cpp CPP cxx CXX c++ C++ cppm stub m M mm cu i ii mi mii ll bc";
 const OTHER_INPUT_SUFFIXES: &str = "o obj lo a so s S";
-
-/// The options whose value is the next word, which must not be taken for an input.
-const WITH_VALUE: &str = "-o -x -D -U -I -L -l -T -u -z -e -MF -MT -MQ -MJ -Xclang -Xlinker \
-    -Xassembler -Xpreprocessor -mllvm -target -arch -include -include-pch -imacros -isystem -iquote \
-    -idirafter -iprefix -isysroot -ivfsoverlay -framework -rpath -install_name --sysroot --param \
-    --serialize-diagnostics";
 
 /// With one of these, zig generates no code.
 const STOPPING_EARLY: [&str; 5] = ["-E", "-M", "-MM", "-fsyntax-only", "--precompile"];
@@ -37,8 +32,7 @@ pub(crate) fn is_named_by(command: &[BString]) -> bool {
 /// Whether `program` is a script that runs zig.
 pub(crate) fn is_behind(program: &BString) -> bool {
     let probe = [program.clone(), "-c".into(), "-xc".into(), "/dev/null".into()];
-    let ask = || driver::ask(&probe, tempfile::tempdir()?.path());
-    ask().is_ok_and(|answer| answer.jobs.iter().any(is_author_of))
+    driver::ask(&probe, None).is_ok_and(|answer| answer.jobs.iter().any(is_author_of))
 }
 
 pub(crate) fn is_author_of(job: &Job) -> bool {
@@ -55,7 +49,7 @@ enum Argument {
 }
 
 pub(crate) fn run(command: &[BString], mut settings: Settings) -> Result<Status> {
-    let has = |option: &str| command.iter().any(|word| word == option);
+    let has = |option: &str| command_line::has(command, option);
     let links = !has("-c") && !has("-S") && !STOPPING_EARLY.into_iter().any(has);
     let mut arguments = classify(command);
     let is_input = |a: &&Argument| matches!(a, Argument::Source(..) | Argument::OtherInput(_));
@@ -64,15 +58,15 @@ pub(crate) fn run(command: &[BString], mut settings: Settings) -> Result<Status>
         return process::run(command);
     }
 
-    let directory = tempfile::tempdir()?;
+    let directory = process::temporary_directory()?;
     let (compile_flags, link_flags) = our_flags(&mut settings, directory.path())?;
     if STOPPING_EARLY.into_iter().any(has) {
-        return process::run(&driver::with_options(command, &compile_flags));
+        return process::run(&with_options(command, &compile_flags));
     }
     save_standard_input(&mut arguments, directory.path())?;
     if inputs <= 1 && !links {
         let command = [spell(&arguments), default_output(&arguments, has)].concat();
-        return compile(&driver::with_options(&command, &compile_flags), &settings);
+        return compile(&with_options(&command, &compile_flags), &settings);
     }
     ensure!(!has("-S"), "zig cannot write assembly for several inputs; give it one at a time");
 
@@ -82,7 +76,7 @@ pub(crate) fn run(command: &[BString], mut settings: Settings) -> Result<Status>
         return Ok(status);
     }
     let flags = if links { [compile_flags, link_flags].concat() } else { compile_flags };
-    process::run(&driver::with_options(&spell(&arguments), &flags))
+    process::run(&with_options(&spell(&arguments), &flags))
 }
 
 /// Returns the flags for every command, and those that a link needs too.
@@ -106,22 +100,28 @@ fn our_flags(settings: &mut Settings, directory: &Path) -> Result<(Vec<BString>,
     Ok((compile, link))
 }
 
-fn classify(command: &[BString]) -> Vec<Argument> {
+fn classify<'a>(command: &'a [BString]) -> Vec<Argument> {
     let (mut arguments, mut language): (Vec<Argument>, Option<BString>) = Default::default();
-    let mut words = command.iter().cloned();
-    while let Some(word) = words.next() {
-        let takes_value = WITH_VALUE.split_whitespace().any(|option| word == option);
-        let value = if takes_value { words.next() } else { None };
+    // Each word after `--` is an input of its own.
+    let one_by_one = |argument: &'a [BString]| {
+        argument.chunks(if argument[0] == "--" { 1 } else { argument.len() })
+    };
+    for argument in command_line::arguments(command).flat_map(one_by_one) {
+        let (word, value) = (argument[0].clone(), argument.get(1).cloned());
         let has_suffix = |suffixes: &str| {
             word.rsplit_once_str(".")
                 .is_some_and(|(_, own)| suffixes.split(' ').any(|s| own == s.as_bytes()))
         };
-        if let Some(joined) = word.strip_prefix(b"-x") {
+        // A longer option that begins in the same way, as -object-file-name does, is none of these.
+        let after = |start: &[u8]| {
+            word.strip_prefix(start).filter(|rest| rest.is_empty() || value.is_none())
+        };
+        if let Some(joined) = after(b"-x") {
             language = Some(value.unwrap_or_else(|| joined.into())).filter(|name| name != "none");
-        } else if let Some(joined) = word.strip_prefix(b"-o") {
+        } else if let Some(joined) = after(b"-o") {
             arguments.push(Argument::Output(value.unwrap_or_else(|| joined.into())));
         } else if word.starts_with(b"-") && word != "-" {
-            arguments.extend([word].into_iter().chain(value).map(Argument::Plain));
+            arguments.extend(argument.iter().cloned().map(Argument::Plain));
         } else if language.is_some() || has_suffix(SOURCE_SUFFIXES) {
             arguments.push(Argument::Source(word, language.clone()));
         } else if has_suffix(OTHER_INPUT_SUFFIXES) || word.contains_str(".so.") {
@@ -231,21 +231,21 @@ fn compile_in_parallel(commands: Vec<Vec<BString>>, settings: &Settings) -> Resu
 
 /// `command` has one input, and does not link.
 fn compile(command: &[BString], settings: &Settings) -> Result<Status> {
-    let answer = driver::ask(command, tempfile::tempdir()?.path())?;
+    let answer = driver::ask(command, Some(process::temporary_directory()?.path()))?;
     match (&answer.jobs[..], answer.llvm_major) {
-        _ if !answer.outcome.status.is_success() => answer.outcome.show(),
+        _ if !answer.status.is_success() => answer.show(command),
         ([job], Some(major)) if job.generates_code() => {
-            answer.outcome.show()?;
+            answer.show(command)?;
             // For assembly and IR, zig's answer has /dev/null in place of the output.
-            let job = match job::output_of(command) {
+            let job = match command_line::value(command, "-o") {
                 Some(output) => &job.with_output(words::as_path(output)),
                 None => job,
             };
-            split::run(job, major, settings)
+            split::run(job, major, false, settings)
         }
-        ([job], Some(major)) if job.precompiles() => {
-            answer.outcome.show()?;
-            split::precompile(job, major, settings)
+        ([job], Some(major)) if job.only_parses() => {
+            answer.show(command)?;
+            Ok(split::parse(job, major, settings)?.0)
         }
         (jobs, _) => {
             ensure!(
