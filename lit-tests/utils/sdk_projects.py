@@ -84,13 +84,17 @@ PROJECTS = {
     "libjpeg-turbo": [with_cmake, "-DENABLE_SHARED=OFF", "-DWITH_SIMD=OFF"],
     "muparser": [with_cmake, "-DBUILD_SHARED_LIBS=OFF", "-DENABLE_OPENMP=OFF"],
 }
+# The policy makes a project that asks for an old CMake obey the setting.
+IPO = ["-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON", "-DCMAKE_POLICY_DEFAULT_CMP0069=NEW"]
+PROJECTS |= {f"{name}.ipo": [*PROJECTS[name], *IPO] for name in ("cpputest", "muparser")}
 
 
 def run(name, directory):
     build_system, *options = PROJECTS[name]
     shutil.rmtree(directory)
     source, build = directory / "source", directory / "build"
-    shutil.copytree(Path(os.environ["PROJECT_SOURCES"]) / name, source, symlinks=True)
+    original = Path(os.environ["PROJECT_SOURCES"]) / name.removesuffix(".ipo")
+    shutil.copytree(original, source, symlinks=True)
     build.mkdir()
     (directory / "tests.log").write_text(build_system(source, build, *options).stdout)
 
