@@ -6,6 +6,7 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
 #include "llvm/IR/PassManager.h"
 #include "llvm/Pass.h"
 #include "llvm/Target/TargetMachine.h"
@@ -70,6 +71,19 @@ inline bool mayBeCapturedBefore(const llvm::Value *Pointer,
                                           /*StoreCaptures=*/true,
 #endif
                                           Place, &DT);
+}
+
+/// From LLVM 23 it comes in fragments, and the C API aborts if there are
+/// several.
+inline std::string moduleAssembly(const llvm::Module &M) {
+#if LLVM_VERSION_MAJOR >= 23
+  std::string Text;
+  for (const auto &Fragment : M.getModuleInlineAsm())
+    Text += Fragment.Asm;
+  return Text;
+#else
+  return M.getModuleInlineAsm();
+#endif
 }
 
 inline const llvm::MCAsmInfo &asmInfo(const llvm::TargetMachine &TM) {

@@ -95,6 +95,7 @@ void forgetSerials();
 
 // symbols.cpp
 void setModuleNote(llvm::Module *M, rust::Str Name, bool IsSet);
+rust::String moduleAssembly(llvm::Module *M);
 llvm::Value *aliasedObject(llvm::Value *Alias);
 llvm::Value *constantContents(llvm::Value *V);
 bool isInterposable(llvm::Function *F);

@@ -1,6 +1,7 @@
 // Facts about a module's symbols, and edits to its lists of them.
 #include "shim.h"
 
+#include "compat.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
@@ -9,6 +10,10 @@
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
+
+rust::String wasmlower::moduleAssembly(Module *M) {
+  return rust::String::lossy(compat::moduleAssembly(*M));
+}
 
 Value *wasmlower::aliasedObject(Value *Alias) {
   return cast<GlobalAlias>(Alias)->getAliaseeObject();

@@ -3,12 +3,13 @@
 use crate::bindings::sys::LLVMInlineAsmDialect;
 use crate::bindings::{api, read_text};
 use crate::builder::Builder;
+use crate::ffi;
 use crate::handle::{Call, Module, Type, Value};
 
 impl Module {
     /// The assembly outside any function.
     pub fn assembly(self) -> String {
-        unsafe { read_text(|length| api::LLVMGetModuleInlineAsm(self.raw(), length)) }
+        unsafe { ffi::module_assembly(self.raw().cast()) }
     }
 }
 

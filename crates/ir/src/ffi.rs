@@ -233,6 +233,8 @@ mod bridge {
 
         #[cxx_name = "setModuleNote"]
         unsafe fn set_module_note(module: *mut Module, name: &str, is_set: bool);
+        #[cxx_name = "moduleAssembly"]
+        unsafe fn module_assembly(module: *mut Module) -> String;
         #[cxx_name = "aliasedObject"]
         unsafe fn aliased_object(alias: *mut Value) -> *mut Value;
         #[cxx_name = "constantContents"]
