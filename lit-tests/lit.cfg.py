@@ -87,6 +87,7 @@ under_test = [f"EM_LLVM_ROOT={llvm / 'bin'}", "EMCC_SKIP_SANITY_CHECK=1"]
 verify = ["-Xclang", "-llvm-verify-each"]
 clang = ["clang", "--start-no-unused-arguments", *verify, "--end-no-unused-arguments"]
 include = here.parent / "include"
+with_fibers, sysroot = portable.with_stem("portable-fibers"), tree / "lib/wasmlower/sysroot"
 runtime_options = [f"-DCMAKE_{language}_COMPILER={llvm}/bin/clang" for language in ("C", "CXX")]
 runtime_options.append(f"-DWASMLOWER_PLUGIN={plugin}")
 config.substitutions += [
@@ -107,8 +108,12 @@ config.substitutions += [
     ("%portable-lto-config", command(portable.with_stem("portable-lto"))),
     ("%portable-config", command(portable)),
     ("%portable", command(*clang, "--target=wasm32-wasip1", f"--config={portable}")),
+    ("%fibers", command("clang", "--target=wasm32-wasip1", f"--config={with_fibers}")),
+    ("%stock", command("clang", "--target=wasm32-wasip1", f"--sysroot={sysroot}")),
     ("%runtime-cmake", command("cmake", "-S", here.parent / "runtime", *runtime_options)),
     ("%engine", utility("engine.py")),
+    ("%wasmi", command(os.environ.get("WASMI", "wasmi"))),
+    ("%wasm-opt", command(Path(os.environ.get("EM_BINARYEN_ROOT", "/usr"), "bin/wasm-opt"))),
     ("%wasi", utility("wasi.py")),
     ("%native", command(*clang, f"-fplugin={plugin}", f"-fpass-plugin={plugin}", f"-I{include}")),
     ("%include", command(include)),

@@ -1,4 +1,5 @@
 // A component for wasip2 throws and catches, and reports what nothing catches.
+// REQUIRES: every-wasi
 // DEFINE: %{build} = clang++ --target=wasm32-wasip2 %s -o %t.wasm
 // DEFINE: %{run} = not %engine %t.wasm 2>&1 | FileCheck %s
 // RUN: %{build} --config=%portable-config && %{run}

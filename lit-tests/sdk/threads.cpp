@@ -1,4 +1,5 @@
 // Threads throw, catch and longjmp at once, and hand exceptions to each other.
+// REQUIRES: every-wasi
 // RUN: %native --driver-mode=g++ -std=c++20 -pthread %s -o %t && %t | FileCheck %s
 // DEFINE: %{build} = clang++ --target=wasm32-wasip1-threads -pthread -std=c++20 %s -o %t.wasm
 // RUN: %{build} --config=%portable-config && %engine %t.wasm | FileCheck %s

@@ -2,6 +2,7 @@
 #include "../src/trap.c"
 
 #include "../src/entry.c"
+#include "../src/frame_check.c"
 #include "../src/report.c"
 #include "../src/unwind.c"
 

@@ -8,9 +8,7 @@ typedef struct {
   wasmlower_fiber_function *function;
 } OwnFiber;
 
-// Not inlined into `start`, whose frame the linker must be free to save.
-__attribute__((noinline)) void *wasmlower_fiber_switch(Fiber *target,
-                                                       void *value) {
+void *wasmlower_fiber_switch(Fiber *target, void *value) {
   if (target == current_fiber())
     return value;
   check_can_resume(target);
@@ -18,11 +16,16 @@ __attribute__((noinline)) void *wasmlower_fiber_switch(Fiber *target,
   return value;
 }
 
+// Not inlined into `start`, whose frame the linker must be free to save.
+__attribute__((noinline)) static void leave_for(Fiber *next) {
+  check_can_resume(next);
+  suspend_for(next, NULL);
+}
+
 static void start(Fiber *fiber) {
   Fiber *const next = ((OwnFiber *)fiber)->function((void *)FIBERS(result_i32));
   fiber->state = FINISHED;
-  check_can_resume(next);
-  wasmlower_fiber_switch(next, NULL);
+  leave_for(next);
 }
 
 Fiber *wasmlower_fiber_create(void *stack, size_t size,

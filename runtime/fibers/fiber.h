@@ -31,10 +31,10 @@ typedef struct __attribute__((aligned(16))) wasmlower_fiber {
   void (*start)(struct wasmlower_fiber *);
   // Tells the context that saved this suspension from earlier ones.
   unsigned ticket;
-  // Whether another fiber's stack lies in one of this fiber's frames.
+  // Whether another fiber's stack lies in one of this fiber's frames, and how
+  // many fibers the program had made when that was last found out.
   bool holds_stacks;
-  // Whether it is calling an import, and what that import may ask for.
-  enum { NO_IMPORT, PLAIN_IMPORT, MAY_WAIT, WILL_WAIT } import;
+  unsigned fibers_seen;
 
   // These hold only while it is not running.
   uintptr_t stack_pointer, handlers;
@@ -44,18 +44,32 @@ typedef struct __attribute__((aligned(16))) wasmlower_fiber {
   int last_serial;
 } Fiber;
 
+// Which of the host's functions is running, as far as a switch is concerned.
+enum Import {
+  NO_IMPORT,
+  PLAIN_IMPORT,
+  // It is marked as a suspend point.
+  MAY_WAIT,
+  // So is this one, but the host's frames lie between it and the export.
+  CANNOT_WAIT,
+};
+
 // One call of an export. It runs as a fiber, so that it can be switched from.
 typedef struct Call {
   Fiber fiber;
   // What to restore on the way back to the host.
+  struct Call *outer_call;
   Fiber *outer;
-  uintptr_t outer_stack_pointer, outer_limit, outer_handlers, outer_entry;
-  struct ExceptionGlobals outer_exceptions;
-  // While the call waits for the host: the fiber that called the import, the
-  // type that the import returns, and the call's own `entry`.
+  uintptr_t outer_stack_pointer;
+  enum Import outer_import;
+  // Its stack, if that came from `malloc`.
+  void *own_stack;
+  // Whether the host has asked it to wait, once the import returns.
+  bool will_wait;
+  // While the call waits for the host: the fiber that called the import, and
+  // the type that the import returns.
   Fiber *waiting;
   int awaited_type;
-  uintptr_t entry;
 } Call;
 
 // 0 in ordinary code. During a suspend, the address below which the next frame
@@ -78,6 +92,10 @@ extern volatile PER_THREAD double FIBERS(result_f64);
 
 // Null outside any export that may switch.
 extern Fiber *FIBERS(current);
+extern Call *FIBERS(call);
+extern enum Import FIBERS(import);
+// How many fibers the program has made.
+extern unsigned FIBERS(made);
 // What runs after the suspend that is in progress. Null stands for the host.
 extern Fiber *FIBERS(next);
 // The values that `unwinding` and the switch's result are to have there.
@@ -94,7 +112,11 @@ Fiber *FIBERS(create)(char *bottom, char *top, size_t size);
 void FIBERS(schedule)(Call *call);
 
 void FIBERS(enter_call)(Call *call, Fiber *first);
-void FIBERS(leave_call)(Call *call);
+// Goes back to what ran before the innermost call. That has returned, or waits,
+// or else a trap has ended it. The caller restores the stack pointer.
+void FIBERS(leave_call)(void);
+
+__attribute__((noreturn)) void FIBERS(refuse_host)(void);
 
 static inline uintptr_t seal_of(const Fiber *fiber) {
   return (uintptr_t)fiber ^ 0xf1be55edu;
@@ -102,9 +124,8 @@ static inline uintptr_t seal_of(const Fiber *fiber) {
 
 static inline Fiber *current_fiber(void) {
   Fiber *const fiber = FIBERS(current);
-  if (!fiber || fiber->import)
-    FIBERS(fail)("a switch cannot pass through the host, which has called a "
-                 "function that is not an export");
+  if (!fiber || FIBERS(import))
+    FIBERS(refuse_host)();
   return fiber;
 }
 

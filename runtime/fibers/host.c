@@ -3,7 +3,8 @@
 // rest of that name, if the module has an import that may suspend.
 #include "fiber.h"
 
-#include <stdlib.h>
+// Weak, as only a module that waits for the host needs an allocator.
+__attribute__((weak)) void *malloc(size_t), free(void *);
 
 // As the linker numbers the results of imports.
 enum Type { NOTHING, I32, I64, F32, F64 };
@@ -12,22 +13,15 @@ enum Type { NOTHING, I32, I64, F32, F64 };
 // as large as the main one.
 typedef struct OwnCall {
   Call call;
-  void *stack;
   // The host's name for it. Unlike an address, this is not used again soon.
   unsigned number;
-  // In the list of running calls, innermost first, or in that of waiting ones.
+  // In the list of waiting calls.
   struct OwnCall *next;
 } OwnCall;
 
-static OwnCall *running, *waiting;
+static OwnCall *waiting;
 static unsigned last_number;
 static bool has_suspended;
-
-static void enter(OwnCall *own, Fiber *first) {
-  own->next = running;
-  running = own;
-  FIBERS(enter_call)(&own->call, first);
-}
 
 FOR_LINKER OwnCall *FIBERS(begin_own_call)(void) {
   const size_t size = __stack_high - __stack_low;
@@ -36,69 +30,100 @@ FOR_LINKER OwnCall *FIBERS(begin_own_call)(void) {
     FIBERS(fail)("no memory for the stack of a call that may suspend");
   OwnCall *const own =
       (OwnCall *)FIBERS(create)(stack, stack + size, sizeof(OwnCall));
-  own->stack = stack;
+  own->call.own_stack = stack;
   own->number = ++last_number;
-  own->call.entry = 0;
-  enter(own, &own->call.fiber);
+  FIBERS(enter_call)(&own->call, &own->call.fiber);
   return own;
 }
 
 FOR_LINKER void FIBERS(end_own_call)(OwnCall *own) {
   FIBERS(schedule)(&own->call);
-  FIBERS(leave_call)(&own->call);
-  running = own->next;
+  __stack_pointer = own->call.outer_stack_pointer;
+  FIBERS(leave_call)();
   has_suspended = own->call.waiting != NULL;
   if (has_suspended)
     own->next = waiting, waiting = own;
   else
-    free(own->stack);
+    free(own->call.own_stack);
 }
 
 // Each export that cannot suspend ends with this.
 FOR_LINKER void FIBERS(end_plain_call)(void) { has_suspended = false; }
 
-// entry.c calls this after a trap.
-FOR_LINKER void ABI(abandon_fibers)(void) {
-  FIBERS(current) = NULL;
-  FIBERS(frame) = FIBERS(limit) = FIBERS(next_unwinding) = 0;
-  while (running) {
-    void *const stack = running->stack;
-    running = running->next;
+// The stack pointer must have left the innermost call's stack.
+static void abandon_innermost(void) {
+  void *const stack = FIBERS(call)->own_stack;
+  FIBERS(leave_call)();
+  // The next call may have ended too, and then the limit is of another stack.
+  const uintptr_t limit = FIBERS(limit);
+  FIBERS(limit) = 0;
+  if (stack)
     free(stack);
+  FIBERS(limit) = limit;
+}
+
+// A trap has ended the latest call from the host. If that was no `Call`, the
+// innermost is still in its import.
+FOR_LINKER void FIBERS(abandon_call)(void) {
+  if (FIBERS(call) && !FIBERS(import))
+    abandon_innermost();
+}
+
+// wasmlower_recover calls this.
+FOR_LINKER void ABI(abandon_fibers)(void) {
+  while (FIBERS(call))
+    abandon_innermost();
+  FIBERS(import) = NO_IMPORT;
+}
+
+// Each function of the host's runs between the first of these and the other
+// two.
+
+union Outer {
+  uint64_t bits;
+  struct {
+    Call *call;
+    enum Import import;
+  };
+};
+
+FOR_LINKER uint64_t FIBERS(begin_import)(bool is_marked) {
+  const union Outer outer = {.call = FIBERS(call), .import = FIBERS(import)};
+  FIBERS(import) = !is_marked                    ? PLAIN_IMPORT
+                   : outer.call && !outer.import ? MAY_WAIT
+                                                 : CANNOT_WAIT;
+  return outer.bits;
+}
+
+// The host has caught the traps of these.
+FOR_LINKER void FIBERS(abandon_inner_calls)(uint64_t bits) {
+  const union Outer outer = {bits};
+  while (FIBERS(call) != outer.call) {
+    if (!FIBERS(call) || FIBERS(call)->will_wait)
+      FIBERS(fail)("the host has suspended a call that a trap had ended, or "
+                   "returned from its imports out of order");
+    abandon_innermost();
   }
 }
 
-// An import that may suspend, or call back through the table, runs between
-// these two.
-
-FOR_LINKER int FIBERS(begin_import)(bool may_wait) {
-  Fiber *const fiber = FIBERS(current);
-  if (!fiber)
-    return NO_IMPORT;
-  const int outer = fiber->import;
-  fiber->import = may_wait && outer == NO_IMPORT ? MAY_WAIT : PLAIN_IMPORT;
-  return outer;
-}
-
-FOR_LINKER void FIBERS(end_import)(int outer, enum Type result) {
-  Fiber *const fiber = FIBERS(current);
-  if (!fiber)
-    return;
-  if (fiber->import == WILL_WAIT) {
-    fiber->state = WAITS_FOR_HOST;
-    running->call.awaited_type = result;
+FOR_LINKER void FIBERS(end_import)(uint64_t bits, enum Type result) {
+  const union Outer outer = {bits};
+  FIBERS(import) = outer.import;
+  if (outer.call && !outer.import && outer.call->will_wait) {
+    FIBERS(current)->state = WAITS_FOR_HOST;
+    outer.call->awaited_type = result;
     suspend_for(NULL, NULL);
   }
-  fiber->import = outer;
 }
 
 FOR_LINKER unsigned FIBERS(host_suspend)(void) {
-  Fiber *const fiber = FIBERS(current);
-  if (!fiber || fiber->import < MAY_WAIT)
+  if (FIBERS(import) == CANNOT_WAIT)
+    FIBERS(refuse_host)();
+  if (FIBERS(import) != MAY_WAIT)
     FIBERS(fail)("the host called wasmlower_suspend outside an import that is "
                  "marked user_fiber_suspendpoint");
-  fiber->import = WILL_WAIT;
-  return running->number;
+  FIBERS(call)->will_wait = true;
+  return ((OwnCall *)FIBERS(call))->number;
 }
 
 FOR_LINKER int FIBERS(host_is_suspended)(void) { return has_suspended; }
@@ -117,7 +142,7 @@ static OwnCall *take_waiting(unsigned number) {
 FOR_LINKER void FIBERS(host_cancel)(unsigned call) {
   OwnCall *const own = take_waiting(call);
   own->call.fiber.seal = 0;
-  free(own->stack);
+  free(own->call.own_stack);
 }
 
 static void resume(unsigned call, enum Type type) {
@@ -125,7 +150,7 @@ static void resume(unsigned call, enum Type type) {
   if (own->call.awaited_type != (int)type)
     FIBERS(fail)("the host resumed a call with a value of another type than "
                  "its import returns");
-  enter(own, own->call.waiting);
+  FIBERS(enter_call)(&own->call, own->call.waiting);
   FIBERS(end_own_call)(own);
 }
 

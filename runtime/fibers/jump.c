@@ -5,12 +5,9 @@ extern PER_THREAD int ABI(jump_serial), ABI(jump_label), ABI(jump_value);
 
 enum { PAGE = 65536 };
 
-// Whether some fiber's stack lies in a frame of the main stack.
-static bool main_holds_stacks;
-
-static bool is_on_main_stack(const char *address) {
-  return __stack_low <= address && address < __stack_high;
-}
+// The records of the latest fibers, each at the remainder of its number.
+enum { REMEMBERED = 16 };
+static const Fiber *latest[REMEMBERED];
 
 static bool contains(const Fiber *fiber, const char *address) {
   return fiber->bottom <= address && address < (const char *)fiber;
@@ -18,11 +15,8 @@ static bool contains(const Fiber *fiber, const char *address) {
 
 Fiber *FIBERS(create_on)(void *stack, size_t stack_size, size_t size,
                          void (*start)(Fiber *)) {
-  Fiber *const creator = FIBERS(current);
-  if (creator && contains(creator, stack))
-    creator->holds_stacks = true;
-  main_holds_stacks |= is_on_main_stack(stack);
   Fiber *const fiber = FIBERS(create)(stack, (char *)stack + stack_size, size);
+  latest[FIBERS(made)++ % REMEMBERED] = fiber;
   fiber->start = start;
   return fiber;
 }
@@ -58,6 +52,22 @@ static Fiber *owner_of(const jmp_buf target) {
   return NULL;
 }
 
+// Any fiber may have made another on an array in a frame of the running one. If
+// many have been made since that last looked, it searches its frames instead.
+static bool holds_stacks(Fiber *here) {
+  if (FIBERS(made) - here->fibers_seen > REMEMBERED) {
+    here->fibers_seen = FIBERS(made);
+    here->holds_stacks = false;
+    for (const Fiber *record = (const Fiber *)__stack_pointer; record < here;
+         record = (const Fiber *)((const char *)record + _Alignof(Fiber)))
+      here->holds_stacks |= record->seal == seal_of(record);
+  }
+  for (; here->fibers_seen != FIBERS(made); here->fibers_seen++)
+    here->holds_stacks |=
+        contains(here, (const char *)latest[here->fibers_seen % REMEMBERED]);
+  return here->holds_stacks;
+}
+
 // The linker gives this body to the portable runtime's longjmp.
 FOR_LINKER void wasmlower_longjmp_to_any_fiber(jmp_buf target, int value) {
   ABI(jump_serial) = target->__serial;
@@ -67,8 +77,7 @@ FOR_LINKER void wasmlower_longjmp_to_any_fiber(jmp_buf target, int value) {
 
   Fiber *const here = FIBERS(current);
   const bool is_near =
-      !here || (contains(here, target->__frame) && !here->holds_stacks &&
-                !(main_holds_stacks && is_on_main_stack(target->__frame)));
+      !here || (contains(here, target->__frame) && !holds_stacks(here));
   Fiber *const owner = is_near ? here : owner_of(target);
   // With no owner, this stops the program once it has found no setjmp.
   if (owner == here || !owner)

@@ -8,6 +8,9 @@ volatile PER_THREAD int64_t FIBERS(result_i64);
 volatile PER_THREAD float FIBERS(result_f32);
 volatile PER_THREAD double FIBERS(result_f64);
 Fiber *FIBERS(current), *FIBERS(next);
+Call *FIBERS(call);
+enum Import FIBERS(import);
+unsigned FIBERS(made);
 uintptr_t FIBERS(next_unwinding), FIBERS(next_result);
 
 // A function that calls no other may use 128 bytes below the stack pointer.
@@ -47,6 +50,11 @@ FOR_LINKER void FIBERS(fail)(const char *message) {
   report(message);
   __stack_pointer = stack_pointer;
   ABI(abort)();
+}
+
+void FIBERS(refuse_host)(void) {
+  FIBERS(fail)("a switch cannot pass through the host, which has called a "
+               "function that is not an export");
 }
 
 FOR_LINKER void FIBERS(overflow)(void) {
@@ -89,6 +97,7 @@ Fiber *FIBERS(create)(char *bottom, char *top, size_t size) {
                    .state = SUSPENDED,
                    .bottom = bottom,
                    .frames_end = bottom,
+                   .fibers_seen = FIBERS(made),
                    .stack_pointer = (uintptr_t)fiber};
   renew_guard(fiber);
   return fiber;
@@ -176,30 +185,37 @@ void FIBERS(schedule)(Call *call) {
   }
 }
 
+// The linker's wrappers have set the handlers and the exceptions of any outer
+// call aside.
 void FIBERS(enter_call)(Call *call, Fiber *first) {
   if (&__cxa_get_globals)
-    call->outer_exceptions = *(exceptions = __cxa_get_globals());
+    exceptions = __cxa_get_globals();
+  call->outer_call = FIBERS(call);
   call->outer = FIBERS(current);
   call->outer_stack_pointer = __stack_pointer;
-  call->outer_limit = FIBERS(limit);
-  call->outer_handlers = ABI(takers);
-  call->outer_entry = ABI(entry);
+  call->outer_import = FIBERS(import);
+  call->will_wait = false;
   call->waiting = NULL;
-  ABI(entry) = call->entry;
+  FIBERS(call) = call;
+  FIBERS(import) = NO_IMPORT;
   activate(first);
 }
 
-void FIBERS(leave_call)(Call *call) {
-  call->entry = ABI(entry);
-  FIBERS(current) = call->outer;
-  FIBERS(limit) = call->outer_limit;
-  __stack_pointer = call->outer_stack_pointer;
-  ABI(takers) = call->outer_handlers;
-  ABI(entry) = call->outer_entry;
-  if (&__cxa_get_globals)
-    *exceptions = call->outer_exceptions;
-  if (!call->waiting)
+void FIBERS(leave_call)(void) {
+  Call *const call = FIBERS(call);
+  Fiber *const outer = FIBERS(current) = call->outer;
+  FIBERS(call) = call->outer_call;
+  FIBERS(import) = call->outer_import;
+  FIBERS(limit) = outer ? (uintptr_t)outer->frames_end + RED_ZONE : 0;
+  FIBERS(frame) = FIBERS(next_unwinding) = 0;
+  if (!call->waiting) {
     call->fiber.seal = 0;
+    return;
+  }
+  // The fiber that waits has taken these with it.
+  ABI(takers) = 0;
+  if (&__cxa_get_globals)
+    *exceptions = (struct ExceptionGlobals){};
 }
 
 // An export runs between these two, on the rest of the stack that it was called
@@ -212,12 +228,13 @@ FOR_LINKER Call *FIBERS(begin_call)(void) {
       outer ? outer->frames_end : __stack_low + sizeof(uint32_t);
   Call *const call =
       (Call *)FIBERS(create)(bottom, (char *)__stack_pointer, sizeof(Call));
-  call->entry = 0;
+  call->own_stack = NULL;
   FIBERS(enter_call)(call, &call->fiber);
   return call;
 }
 
 FOR_LINKER void FIBERS(end_call)(Call *call) {
   FIBERS(schedule)(call);
-  FIBERS(leave_call)(call);
+  __stack_pointer = call->outer_stack_pointer;
+  FIBERS(leave_call)();
 }

@@ -10,11 +10,16 @@
 
 enum { MOST_ARGUMENTS = 12 };
 
+// A function's *shape* is twice the number of its parameters, plus 1 if it has
+// a result. Any type that needs more than words has a larger one, and a
+// function that the host has added to the table has a negative one.
+int FIBERS(shape_of)(void (*function)(void));
+
 typedef struct {
   Fiber fiber;
   void (*function)(void);
   const ucontext_t *link;
-  int count, arguments[MOST_ARGUMENTS];
+  int shape, arguments[MOST_ARGUMENTS];
 } ContextFiber;
 
 static unsigned last_ticket;
@@ -47,32 +52,38 @@ __attribute__((always_inline)) static int resume(const ucontext_t *context) {
   return 0;
 }
 
-// Not inlined into `start`, whose frame the linker must be free to save.
-__attribute__((noinline)) int setcontext(const ucontext_t *context) {
+// Not inlined into `start`, whose frame the linker must be free to save. That
+// calls it by this name, so as not to be seen by a --wrap of the public one.
+__attribute__((noinline)) static int set_context(const ucontext_t *context) {
   current_fiber();
   return resume(context);
 }
+
+int setcontext(const ucontext_t *context) { return set_context(context); }
 
 int swapcontext(ucontext_t *saved, const ucontext_t *next) {
   name_suspension(saved, current_fiber());
   return resume(next);
 }
 
-// The macro of this name saves a place to come back to. Without it, the context
-// is good only for makecontext.
+// The macro of this name calls this, and then saves a place to come back to.
+// Without that, the context is good only for makecontext.
 int(getcontext)(ucontext_t *context) {
-  __wasmlower_place_in(context)->__frame = NULL;
+  context->uc_mcontext.__fiber = NULL;
+  context->uc_mcontext.__place->__frame = NULL;
   return 0;
 }
 
 // Wasm calls a function only by its exact type.
-static void call(void (*function)(void), int count, const int *a) {
+static void call(void (*function)(void), int shape, const int *a) {
 #define CASE(n, types, ...)                                                    \
-  case n:                                                                      \
-    return ((void(*) types)function)(__VA_ARGS__)
+  case 2 * n:                                                                  \
+    return ((void(*) types)function)(__VA_ARGS__);                             \
+  case 2 * n + 1:                                                              \
+    return (void)((int(*) types)function)(__VA_ARGS__)
 #define THREE int, int, int
 #define FROM(n) a[n], a[n + 1], a[n + 2]
-  switch (count) {
+  switch (shape) {
     CASE(0, (void));
     CASE(1, (int), a[0]);
     CASE(2, (int, int), a[0], a[1]);
@@ -92,26 +103,30 @@ static void call(void (*function)(void), int count, const int *a) {
 
 static void start(Fiber *fiber) {
   const ContextFiber *const own = (ContextFiber *)fiber;
-  call(own->function, own->count, own->arguments);
+  call(own->function, own->shape, own->arguments);
   if (!own->link)
     exit(EXIT_SUCCESS);
   fiber->state = FINISHED;
-  setcontext(own->link);
+  set_context(own->link);
 }
 
 void makecontext(ucontext_t *context, void (*function)(void), int count, ...) {
   if (count < 0 || count > MOST_ARGUMENTS)
     FIBERS(fail)("makecontext takes at most 12 arguments for its function");
+  const int shape = FIBERS(shape_of)(function);
+  if (shape > 2 * MOST_ARGUMENTS + 1)
+    FIBERS(fail)("the parameters and the result of a function for makecontext "
+                 "must be ints or pointers, with at most 12 parameters");
   const stack_t *const stack = &context->uc_stack;
   ContextFiber *const own = (ContextFiber *)FIBERS(create_on)(
       stack->ss_sp, stack->ss_size, sizeof(ContextFiber), start);
   own->function = function;
   own->link = context->uc_link;
-  own->count = count;
+  own->shape = shape < 0 ? 2 * count : shape;
   va_list list;
   va_start(list, count);
-  for (int index = 0; index < count; index++)
-    own->arguments[index] = va_arg(list, int);
+  for (int index = 0; index < MOST_ARGUMENTS; index++)
+    own->arguments[index] = index < count ? va_arg(list, int) : 0;
   va_end(list);
   name_suspension(context, &own->fiber);
 }

@@ -17,13 +17,14 @@ int setjmp(jmp_buf) __attribute__((__returns_twice__, __nothrow__));
 int _setjmp(jmp_buf) __attribute__((__returns_twice__, __nothrow__));
 void longjmp(jmp_buf, int) __attribute__((__noreturn__, __nothrow__));
 void _longjmp(jmp_buf, int) __attribute__((__noreturn__, __nothrow__));
+void siglongjmp(sigjmp_buf, int) __attribute__((__noreturn__, __nothrow__));
 
 #define setjmp setjmp
 
 /* Wasm has no signal mask to save. */
 #define sigsetjmp(__buffer, __saves_mask)                                      \
   setjmp(((void)(__saves_mask), (__buffer)))
-#define siglongjmp longjmp
+#define siglongjmp siglongjmp
 
 #ifdef __cplusplus
 }

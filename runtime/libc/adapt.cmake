@@ -18,7 +18,23 @@ function(wasmlower_adapt)
     set_property(SOURCE ${source} DIRECTORY ${directory} APPEND PROPERTY COMPILE_OPTIONS -mllvm -wasmlower-unwind=off)
   endforeach()
 
+  set(top libc-top-half/musl/src)
+  set(exit_list ${top}/exit/atexit.c)
+  set(key_list ${top}/thread/common/pthread_key_create.c)
+  set_property(SOURCE ${exit_list} ${key_list} DIRECTORY libc-top-half APPEND
+               PROPERTY COMPILE_OPTIONS "-include${wasmlower_directory}/thread_locals_first.h")
+  set_property(SOURCE ${key_list} DIRECTORY libc-top-half APPEND PROPERTY COMPILE_DEFINITIONS FOR_KEYS)
+
+  # sleep.c includes this file.
+  set(sleep "${PROJECT_SOURCE_DIR}/libc-bottom-half/cloudlibc/src/libc/time/clock_nanosleep.c")
+  set_property(SOURCE "${sleep}" DIRECTORY libc-bottom-half PROPERTY HEADER_FILE_ONLY ON)
+  target_sources(bottom-half-static PRIVATE "${wasmlower_directory}/sleep.c")
+
   if(NOT THREADS)
+    set_property(SOURCE ${top}/thread/single-threaded/pthread_cond_init.c
+                        ${top}/thread/single-threaded/pthread_cond_timedwait.c
+                 DIRECTORY libc-top-half PROPERTY HEADER_FILE_ONLY ON)
+    target_sources(top-half-static PRIVATE "${wasmlower_directory}/lone_wait.c")
     foreach(object crt1-command crt1-reactor)
       target_compile_options(${object} PRIVATE -mno-bulk-memory -mno-nontrapping-fptoint -mno-sign-ext)
     endforeach()

@@ -55,7 +55,7 @@ function(add_libc name target flags)
                "-DCMAKE_PROJECT_INCLUDE=${PROJECT_SOURCE_DIR}/libc/adapt.cmake"
                "-DWASMLOWER_LOWERING=${joined_lowering}"
     INSTALL_COMMAND "")
-  file(GLOB own_sources "${PROJECT_SOURCE_DIR}/libc/*.c")
+  file(GLOB own_sources "${PROJECT_SOURCE_DIR}/libc/*.[ch]")
   ExternalProject_Add_StepDependencies(libc-${name} build "${WASMLOWER_PLUGIN}" ${own_sources}
                                        "${PROJECT_SOURCE_DIR}/libc/adapt.cmake")
 endfunction()

@@ -74,6 +74,9 @@ struct ThrowSite {
 };
 extern volatile PER_THREAD uintptr_t ABI(throw_site);
 
+// 0, or the place of the program's call into the C++ library that is running.
+extern volatile PER_THREAD uintptr_t ABI(library_caller);
+
 // An exception in flight. This is the part of it that the runtime's C files
 // use, so that a C program need not link with the C++ part.
 struct Flight {
@@ -89,8 +92,12 @@ extern volatile PER_THREAD uintptr_t __stack_pointer;
 // The linker defines these, for the main thread's stack.
 extern char __stack_low[], __stack_high[];
 
+// Exists if the program was linked by wasmlower-ld.
+extern __attribute__((weak)) const char ABI(linked);
+
 // The stack pointer on entry to the innermost running export, or 0 outside any
-// export. It is a multiple of 16, so the flags below fit in its low bits.
+// export and wherever wasmlower-ld wraps the exports itself.
+// It is a multiple of 16, so the flags below fit in its low bits.
 // entry.c explains their use.
 extern volatile PER_THREAD uintptr_t ABI(entry);
 enum {

@@ -1,4 +1,7 @@
-// Handles calls from the host, and cleans up after a trap in an earlier call.
+// Cleans up after a trap, when the host asks for that or calls again.
+//
+// wasmlower-ld sees every import and export, and does the latter itself. In a
+// program that it has not linked, the compiler's wrappers call `enter`.
 //
 // A trap ends a call without restoring the stack pointer or ending the running
 // catch handlers, so the next call must do both. But the host may also call an
@@ -35,10 +38,11 @@ static int has_ended_by_trap(uintptr_t entry) {
 
 void wasmlower_reset(void) { forget_unwinds(); }
 
-static void recover(uintptr_t entry) {
+// Inlined, so that the fibers' test for an overflow does not see the old stack.
+__attribute__((always_inline)) static void recover(uintptr_t entry) {
+  __stack_pointer = entry & ~(uintptr_t)ENTRY_FLAGS;
   if (ABI(abandon_fibers))
     ABI(abandon_fibers)();
-  __stack_pointer = entry & ~(uintptr_t)ENTRY_FLAGS;
   ABI(entry) = 0;
   wasmlower_reset();
   if (entry & HAD_NO_EXCEPTION && ABI(abandon_exceptions))
@@ -46,6 +50,8 @@ static void recover(uintptr_t entry) {
 }
 
 uintptr_t ABI(enter)(uintptr_t flags) {
+  if (&ABI(linked))
+    return 0;
   if (flags & MAY_RECOVER && has_ended_by_trap(ABI(entry)))
     recover(ABI(entry));
   const uintptr_t outer = ABI(entry);

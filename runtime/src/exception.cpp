@@ -3,6 +3,7 @@
 #include "exception.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <exception>
 #include <memory>
@@ -14,6 +15,8 @@ using namespace wasmlower;
 namespace {
 
 thread_local ExceptionGlobals globals;
+// The top of the latest stack of caught exceptions that has been set aside.
+thread_local Throw *hidden;
 
 using Allocation =
     std::unique_ptr<void, decltype([](void *memory) { deallocate(memory); })>;
@@ -32,7 +35,11 @@ void terminate_with(Flight *flight) {
 }
 
 Throw *new_throw(Exception *exception, void *memory) {
+  std::type_info *const type = exception->type();
+  const auto destroy = exception->first_throw.destroy;
   auto *thrown = new (memory) Throw;
+  thrown->type = type;
+  thrown->destroy = destroy;
   thrown->exception = exception;
   thrown->terminate = terminate_with;
   thrown->has_handler = find_handler;
@@ -66,9 +73,21 @@ void release(Exception *exception) {
     return;
   // The destructor may throw.
   const Allocation memory(exception);
-  if (exception->destroy) {
+  if (const auto destroy = exception->first_throw.destroy) {
     open_export();
-    exception->destroy(exception->object());
+    destroy(exception->object());
+  }
+}
+
+// Frees a stack of exceptions whose handlers a trap has ended. A trap runs no
+// destructors, and so neither does this.
+[[gnu::noinline]] void abandon(Throw *thrown) {
+  while (thrown) {
+    Exception *exception = thrown->exception;
+    const unsigned shares = thrown->running_handlers + thrown->is_in_flight;
+    delete_throw(std::exchange(thrown, thrown->caught_earlier));
+    if ((exception->owners -= shares) == 0)
+      deallocate(exception);
   }
 }
 
@@ -94,11 +113,17 @@ __cxxabiv1::__cxa_exception *
 __cxa_init_primary_exception(void *object, std::type_info *type,
                              void *(*destroy)(void *)) noexcept {
   Exception *exception = Exception::of(object);
-  exception->type = type;
-  exception->destroy = destroy;
+  exception->first_throw.type = type;
+  exception->first_throw.destroy = destroy;
   exception->site = reinterpret_cast<const ThrowSite *>(ABI(throw_site));
   ABI(throw_site) = 0;
-  return reinterpret_cast<__cxxabiv1::__cxa_exception *>(exception);
+#ifndef FOR_EMSCRIPTEN
+  exception->library_caller =
+      reinterpret_cast<const char *>(ABI(library_caller));
+  ABI(library_caller) = 0;
+#endif
+  return reinterpret_cast<__cxxabiv1::__cxa_exception *>(
+      &exception->first_throw);
 }
 
 void ABI(throw)(void *object, std::type_info *type, void *(*destroy)(void *)) {
@@ -132,6 +157,9 @@ void *__cxa_begin_catch(void *flight) noexcept {
 
 void __cxa_end_catch() {
   Throw *thrown = globals.innermost_caught;
+  // The host has caught a trap where no wrapper could put the stack back.
+  if (!thrown)
+    std::terminate();
   Exception *exception = thrown->exception;
   if (--thrown->running_handlers == 0) {
     globals.innermost_caught = thrown->caught_earlier;
@@ -141,17 +169,36 @@ void __cxa_end_catch() {
   release(exception);
 }
 
-// Frees the exceptions whose handlers a trap has ended. A trap runs no
-// destructors, and so neither does this.
+// For when no call is running.
 void ABI(abandon_exceptions)() noexcept {
-  for (Throw *thrown = std::exchange(globals, {}).innermost_caught; thrown;) {
-    Exception *exception = thrown->exception;
-    const unsigned shares = thrown->running_handlers + thrown->is_in_flight;
-    delete_throw(std::exchange(thrown, thrown->caught_earlier));
-    if ((exception->owners -= shares) == 0)
-      deallocate(exception);
-  }
+  abandon(std::exchange(globals, {}).innermost_caught);
+  while (hidden)
+    abandon(std::exchange(hidden, hidden->hidden_earlier));
 }
+
+#ifndef FOR_EMSCRIPTEN
+// wasmlower-ld puts each call of the host between these two, so that a call
+// from the host starts with no exception.
+
+[[gnu::used]] uint64_t __wasmlower_host_hide_exceptions() noexcept {
+  if (Throw *top = globals.innermost_caught)
+    top->hidden_earlier = std::exchange(hidden, top);
+  return std::bit_cast<uint64_t>(std::exchange(globals, {}));
+}
+
+[[gnu::used]] void
+__wasmlower_host_restore_exceptions(uint64_t state) noexcept {
+  const auto outer = std::bit_cast<ExceptionGlobals>(state);
+  // It need not be the latest, as the host may have suspended another call.
+  for (Throw **link = &hidden; outer.innermost_caught && *link;
+       link = &(*link)->hidden_earlier)
+    if (*link == outer.innermost_caught) {
+      *link = (*link)->hidden_earlier;
+      break;
+    }
+  abandon(std::exchange(globals, outer).innermost_caught);
+}
+#endif
 
 ExceptionGlobals *__cxa_get_globals() noexcept { return &globals; }
 ExceptionGlobals *__cxa_get_globals_fast() noexcept { return &globals; }
@@ -161,7 +208,7 @@ bool __cxa_uncaught_exception() noexcept { return globals.in_flight > 0; }
 
 std::type_info *__cxa_current_exception_type() {
   Exception *exception = current_exception();
-  return exception ? exception->type : nullptr;
+  return exception ? exception->type() : nullptr;
 }
 
 // libc++ builds `exception_ptr`, which holds an object's address, on these.

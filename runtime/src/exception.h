@@ -10,50 +10,60 @@
 namespace wasmlower {
 struct Exception;
 
+// Crash reporters read the header that the Itanium ABI puts before a thrown
+// object. The members that it gives a meaning are where libc++abi has them.
 struct ThrowState {
-  Exception *exception;
-  // The object as the chosen handler sees it.
-  void *adjusted = nullptr;
-  // The clause of the exception specification that the exception violated.
-  const uintptr_t *violated = nullptr;
+  std::type_info *type;
+  // On Wasm a destructor returns its argument.
+  void *(*destroy)(void *);
+  void (*unused_handlers[2])() = {};
   // The next entry on the stack of caught exceptions.
   Throw *caught_earlier = nullptr;
   // This exceeds 1 if a `throw;` is caught inside the handler that ran it.
   unsigned running_handlers = 0;
-  bool is_in_flight = false;
 
+  bool is_in_flight = false;
+  Exception *exception;
+  // The clause of the exception specification that the exception violated.
+  const uintptr_t *violated = nullptr;
+  // If this is the top of a stack of caught exceptions that is set aside while
+  // the host runs, the top of the one that was set aside before it.
+  Throw *hidden_earlier;
+
+  // The object as the chosen handler sees it.
+  void *adjusted = nullptr;
+};
+
+// To bind a reference to a thrown pointer, clang looks for it 32 bytes past the
+// landing pad's pointer, as if that were an `_Unwind_Exception`.
+struct alignas(16) UnwindHeader : Flight {
   // The result of the last search of the handler lists: the list and the type
   // that matched, and the object as that type.
   const Handlers *awaited_by = nullptr;
   const std::type_info *awaited_as = nullptr;
   void *awaited_object = nullptr;
 };
-
-// To bind a reference to a thrown pointer, clang looks for it this far past the
-// landing pad's pointer, as if that were an `_Unwind_Exception`.
-struct alignas(16) UnwindHeader : Flight {
-  char unused[32 - sizeof(Flight)];
-};
+static_assert(sizeof(UnwindHeader) == 32);
 } // namespace wasmlower
 
 // One throw of an exception, which lasts until the last handler that catches it
 // ends. An exception object that is in flight more than once has several.
 struct Throw : wasmlower::ThrowState, wasmlower::UnwindHeader {};
+static_assert(sizeof(Throw) == 80);
 
 namespace wasmlower {
 
 struct ExceptionState {
   std::atomic<unsigned> owners;
-  std::type_info *type;
-  // On Wasm a destructor returns its argument.
-  void *(*destroy)(void *);
-  // Null if the throwing file did not record it.
+  // Each is null if the file in question did not record it.
   const ThrowSite *site;
+  const char *library_caller;
 };
 
 // What precedes a thrown object in memory.
 struct alignas(std::max_align_t) Exception : ExceptionState {
-  // Last, so that the object follows its header.
+  // Last, so that the object follows its header. This has the object's type and
+  // destructor even before any throw.
   union {
     Throw first_throw;
   };
@@ -65,6 +75,7 @@ struct alignas(std::max_align_t) Exception : ExceptionState {
     return static_cast<Exception *>(object) - 1;
   }
   void *object() { return this + 1; }
+  std::type_info *type() const { return first_throw.type; }
 
   // Whether a handler for the type `handled` catches this exception. If so,
   // sets `adjusted` to the object as that handler sees it.

@@ -33,12 +33,17 @@ void describe_and_abort() {
   // The message ends at the first null.
   const char *const message[] = {
       "terminating due to an uncaught exception of type ",
-      site && site->type ? site->type : exception->type->name(),
+      site && site->type ? site->type : exception->type()->name(),
       what ? ": " : nullptr, what, nullptr};
   ABI(report)(message);
   if (site) {
     const char *const origin[] = {"it was thrown in ", site->place, nullptr};
     ABI(report)(origin);
+  }
+  if (exception->library_caller) {
+    const char *const caller[] = {"the C++ library was called from ",
+                                  exception->library_caller, nullptr};
+    ABI(report)(caller);
   }
   ABI(abort)();
 }

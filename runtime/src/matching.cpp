@@ -77,7 +77,7 @@ bool Exception::is_caught_as(const std::type_info *handled, void *&adjusted) {
   // copy.
   void *candidate = object();
   if (handled &&
-      !static_cast<const Matcher *>(handled)->can_catch(type, candidate))
+      !static_cast<const Matcher *>(handled)->can_catch(type(), candidate))
     return false;
   adjusted = candidate;
   return true;

@@ -13,6 +13,9 @@ PER_THREAD int ABI(jump_serial), ABI(jump_label), ABI(jump_value);
 PER_THREAD int ABI(last_serial);
 volatile PER_THREAD uintptr_t ABI(entry);
 volatile PER_THREAD uintptr_t ABI(throw_site);
+#ifndef FOR_EMSCRIPTEN
+volatile PER_THREAD uintptr_t ABI(library_caller);
+#endif
 
 // See conflict.c.
 const char wasmlower_portable_cannot_link_with_objects_that_unwind_another_way =
@@ -40,15 +43,18 @@ const char *ABI(barrier)(void) {
 }
 
 // Ends the program for an unwind that has no handler, or that has reached the
-// function named `barrier`. wasmlower-ld adds calls of this, and takes a
-// program that lacks it for one that never unwinds.
+// function named `barrier`. A text that begins with a space describes the place
+// instead. wasmlower-ld adds calls of this, and takes a program that lacks it
+// for one that never unwinds.
 __attribute__((noinline, cold)) void ABI(stop)(const char *barrier) {
   const uintptr_t unwinding = ABI(unwinding);
   const int is_longjmp = unwinding & LONGJMP_TAG;
   ABI(unwinding) = 0;
-  if (barrier)
-    ABI(report)((const char *[]){is_longjmp ? "a longjmp" : "an exception",
-                                 " cannot pass through `", barrier,
+  const char *const kind = is_longjmp ? "a longjmp" : "an exception";
+  if (barrier && *barrier == ' ')
+    ABI(report)((const char *[]){kind, " cannot pass through", barrier, NULL});
+  else if (barrier)
+    ABI(report)((const char *[]){kind, " cannot pass through `", barrier,
                                  "`, which was not lowered", NULL});
   else if (is_longjmp)
     ABI(report)((const char *[]){
@@ -79,7 +85,24 @@ stop_unless_handled(uintptr_t unwinding, uintptr_t active) {
     ABI(stop)(ABI(barrier)());
 }
 
+#ifdef FOR_EMSCRIPTEN
+static void stop_unless_guarded(void) {}
+#else
+extern __attribute__((weak)) const char ABI(checks_frames);
+
+// Another linker leaves the functions without checks as they are, so nothing
+// would keep them from running on.
+__attribute__((always_inline)) static void stop_unless_guarded(void) {
+  static const char *const message[] = {
+      "a program that throws or calls longjmp must be linked by wasmlower-ld",
+      NULL};
+  if (!&ABI(linked) && !&ABI(checks_frames))
+    ABI(report)(message), ABI(abort)();
+}
+#endif
+
 void ABI(unwind)(uintptr_t unwinding) {
+  stop_unless_guarded();
   ABI(unwinding) = unwinding;
   stop_unless_handled(unwinding, ABI(takers));
 }
@@ -96,23 +119,21 @@ uintptr_t ABI(fence)(const char *marker, const char *name) {
   return outer_active;
 }
 
-void ABI(check_entry)(const char *function) {
-  if (!ABI(unwinding))
-    return;
-  ABI(report)((const char *[]){
-      "a function that was not lowered ran on after an unwind, and called `",
-      function, "`", NULL});
-  ABI(abort)();
-}
-
 // wasmlower-ld knows that a program has a longjmp by its use of `jump_label`.
 void ABI(longjmp)(jmp_buf buffer, int value) {
+  stop_unless_guarded();
   ABI(jump_serial) = buffer->__serial;
   ABI(jump_label) = buffer->__label;
   ABI(jump_value) = value ? value : 1;
   ABI(unwinding) = (uintptr_t)buffer->__frame | LONGJMP_TAG;
   stop_unless_handled(LONGJMP_TAG, ABI(takers));
 }
+
+// These have names of their own so that --wrap can tell them apart.
+#ifndef FOR_EMSCRIPTEN
+#define LONGJMP_ALIAS __attribute__((alias("__wasmlower_portable_v1_longjmp")))
+LONGJMP_ALIAS void ABI(_longjmp)(jmp_buf, int), ABI(siglongjmp)(jmp_buf, int);
+#endif
 
 struct Flight *ABI(catch_any)(void) {
   const uintptr_t unwinding = ABI(unwinding);

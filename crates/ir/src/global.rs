@@ -72,6 +72,16 @@ impl Value {
         }
     }
 
+    /// Turns the declaration of a Wasm global into a definition that gives way to any other.
+    pub fn define_weakly_as_zero(self) {
+        assert!(self.is_wasm_global() && self.is_undefined());
+        let zero = self.global_type().expect("it is a symbol").zero();
+        unsafe {
+            api::LLVMSetInitializer(self.raw_mut(), zero.raw());
+            api::LLVMSetLinkage(self.raw(), LLVMLinkage::LLVMWeakAnyLinkage);
+        }
+    }
+
     pub fn leave_comdat(self) {
         assert!(self.as_function().is_some());
         unsafe { comdat::LLVMSetComdat(self.raw_mut(), std::ptr::null_mut()) }

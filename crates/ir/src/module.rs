@@ -2,9 +2,11 @@
 
 use std::ffi::CStr;
 use std::iter::successors;
+use std::ptr::null_mut;
 
 use crate::bindings::inkwell::context::ContextRef;
-use crate::bindings::sys::{LLVMModuleFlagBehavior, target};
+use crate::bindings::sys::transforms::pass_builder;
+use crate::bindings::sys::{LLVMLinkage, LLVMModuleFlagBehavior, target};
 use crate::bindings::{
     LLVMContextRef, LLVMTypeRef, LLVMValueRef, api, c_name, non_null, read_text,
 };
@@ -166,6 +168,18 @@ impl Module {
         Function::new(raw).expect("LLVM made a function")
     }
 
+    /// Gives a function that this module emits a further name, which other files cannot see. If `name` is
+    /// taken, it gets a suffix.
+    pub fn add_local_alias(self, name: &str, function: Function) -> Value {
+        assert!(!function.is_declaration() && !function.is_only_for_inlining());
+        let (ty, name) = (function.ty().raw(), c_name(name));
+        unsafe {
+            let alias = api::LLVMAddAlias2(self.raw_mut(), ty, 0, function.raw(), name.as_ptr());
+            api::LLVMSetLinkage(alias, LLVMLinkage::LLVMInternalLinkage);
+            Value::new(alias)
+        }
+    }
+
     /// The symbol called `name`. If there is none, it is declared as a variable of type `ty`.
     pub fn variable(self, name: &str, ty: Type) -> Value {
         assert!(ty.is_sized());
@@ -189,6 +203,20 @@ impl Module {
             }
         }
         variable
+    }
+
+    /// Runs LLVM's coroutine splitter, and the cleanup that must follow it. Afterwards no earlier handle
+    /// to a part of a function may be used.
+    pub fn split_coroutines(self) {
+        let passes = c"cgscc(coro-split<reuse-storage>),coro-cleanup";
+        let error = unsafe {
+            let options = pass_builder::LLVMCreatePassBuilderOptions();
+            let error =
+                pass_builder::LLVMRunPasses(self.raw_mut(), passes.as_ptr(), null_mut(), options);
+            pass_builder::LLVMDisposePassBuilderOptions(options);
+            error
+        };
+        assert!(error.is_null(), "LLVM has these passes");
     }
 
     /// Erases every function and variable.

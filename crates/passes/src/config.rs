@@ -81,7 +81,7 @@ pub(crate) static FIBER_SETTINGS: [Setting; 6] = [
     },
 ];
 
-pub(crate) static UNWIND_SETTINGS: [Setting; 6] = [
+pub(crate) static UNWIND_SETTINGS: [Setting; 7] = [
     Setting {
         name: "wasmlower-unwind",
         help: unwind::Selection::HELP,
@@ -104,6 +104,11 @@ pub(crate) static UNWIND_SETTINGS: [Setting; 6] = [
         name: "wasmlower-unwind-checked-at-link",
         help: "The link goes through wasmlower-ld, so even -O0 needs no frame check",
         setter: Setter::Switch(|config, is_on| config.unwind.is_checked_at_link = is_on),
+    },
+    Setting {
+        name: "wasmlower-unwind-wrapped",
+        help: "In the linker, the symbols of --wrap, of which nothing may be assumed",
+        setter: Setter::List(|config, names| config.unwind.wrapped = names),
     },
     Setting {
         name: "wasmlower-unwind-at-link",

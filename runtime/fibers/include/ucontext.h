@@ -43,7 +43,7 @@ void makecontext(ucontext_t *, void (*)(void), int, ...);
 
 static __inline__ struct __jmp_buf_tag *
 __wasmlower_place_in(ucontext_t *__context) {
-  __context->uc_mcontext.__fiber = NULL;
+  getcontext(__context);
   return __context->uc_mcontext.__place;
 }
 

@@ -12,6 +12,9 @@ pub(crate) const PREFIX: &str = abi!("");
 pub(crate) const UNWINDING: &str = abi!("unwinding");
 pub(crate) const LONGJMP_TAG: i32 = 1;
 
+/// The global that describes the handlers of all the frames on the stack, and is 0 if there are none.
+pub(crate) const ACTIVE_HANDLERS: &str = abi!("takers");
+
 /// A global that each longjmp sets.
 pub(crate) const JUMP_LABEL: &str = abi!("jump_label");
 
@@ -23,15 +26,55 @@ pub(crate) const CATCH_ANY: &str = abi!("catch_any");
 /// unwind may call it.
 pub(crate) const STOP: &str = abi!("stop");
 
+/// The text for [`STOP`] that blames `place`, where a bare name would be called not lowered.
+pub(crate) fn described(place: &str) -> String {
+    format!(" {place}")
+}
+
+/// The runtime lets an unwind start only in a program that has this symbol, which we ask for.
+pub(crate) const LINKED: &str = abi!("linked");
+/// What the runtime's messages need, and refers to only weakly.
+pub(crate) const FOR_MESSAGES: [&str; 2] = ["__wasi_fd_write", abi!("write_error")];
+
+/// The library functions that lowered code calls by another name.
+pub(crate) const RENAMED: [(&str, &str); 7] = [
+    ("longjmp", LONGJMP),
+    ("_longjmp", abi!("_longjmp")),
+    ("siglongjmp", abi!("siglongjmp")),
+    ("__cxa_throw", abi!("throw")),
+    ("__cxa_rethrow", abi!("rethrow")),
+    ("_ZSt17rethrow_exceptionSt13exception_ptr", abi!("rethrow_exception")),
+    ("_ZNKSt16nested_exception14rethrow_nestedEv", abi!("rethrow_nested")),
+];
+
+/// Other ways to unwind use these. The runtime defines them only so as to fail the link.
+pub(crate) const CONFLICTING: [&str; 13] = [
+    "setjmp",
+    "_setjmp",
+    "sigsetjmp",
+    "longjmp",
+    "_longjmp",
+    "siglongjmp",
+    "__cxa_throw",
+    "__cxa_rethrow",
+    "__THREW__",
+    "emscripten_longjmp",
+    "__wasm_setjmp",
+    "__wasm_longjmp",
+    "__cpp_exception",
+];
+
 /// These start an unwind, in a runtime of any release.
 pub(crate) const LONGJMP: &str = abi!("longjmp");
 pub(crate) const UNWIND: &str = abi!("unwind");
 
-/// These clean up after a trap. They must not run as a fiber, because they abandon the running ones.
-pub(crate) const RECOVERY: [&str; 3] = ["wasmlower_recover", abi!("enter"), abi!("abandon_fibers")];
+/// Cleans up after any trap. It must not run as a fiber, because it abandons the running ones.
+pub(crate) const RECOVER: &str = "wasmlower_recover";
 
 /// Begins the name of the marker of a lowered object, and of that of each lowered function.
 pub(crate) const LOWERED: &str = abi!("lowered");
+/// Begins the name of a local alias, by which the plugin marks a lowered function that has no check.
+pub(crate) const LOWERED_ALIAS: &str = ".wasmlower.lowered";
 /// Begins the name of a symbol that overrides those markers.
 pub(crate) const PARTLY_LOWERED: &str = abi!("partly_lowered");
 
@@ -41,6 +84,8 @@ pub(crate) const BEYOND_MVP: &str = abi!("beyond_mvp");
 /// Begins the file names of the runtime's libraries.
 pub(crate) const RUNTIME_LIBRARY: &str = "libwasmlower-";
 
-/// The fiber runtime goes with this linker, and is no part of the ABI.
+/// The rest goes with this linker, and is no part of the ABI.
+pub(crate) const HIDE_EXCEPTIONS: &str = "__wasmlower_host_hide_exceptions";
+pub(crate) const RESTORE_EXCEPTIONS: &str = "__wasmlower_host_restore_exceptions";
 pub(crate) const FIBERS_PREFIX: &str = "__wasmlower_fibers_";
 pub(crate) const LONGJMP_TO_ANY_FIBER: &str = "wasmlower_longjmp_to_any_fiber";

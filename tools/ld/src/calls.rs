@@ -5,10 +5,17 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use anyhow::Result;
+use wasm_encoder::{InstructionSink, ValType};
 use wasmparser::Operator;
 
 use crate::code::Code;
-use crate::module::Module;
+use crate::module::{Module, Signature};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Callee {
+    Direct(u32),
+    Indirect { ty: u32, table: u32 },
+}
 
 /// A function's index, or for the indirect calls of a type, the number of functions plus the type's.
 pub(crate) type Node = usize;
@@ -16,8 +23,6 @@ pub(crate) type Node = usize;
 pub(crate) struct CallGraph {
     callers: Vec<Vec<Node>>,
     functions: usize,
-    /// Whether a table may come to hold functions that it does not start with.
-    has_open_table: bool,
 }
 
 /// The nodes from which calls lead to some root.
@@ -27,22 +32,50 @@ pub(crate) struct Reach {
     functions: usize,
 }
 
+impl Callee {
+    pub(crate) fn of(operator: &Operator) -> Option<Self> {
+        use Operator::*;
+        match *operator {
+            Call { function_index } | ReturnCall { function_index } => {
+                Some(Self::Direct(function_index))
+            }
+            CallIndirect { type_index: ty, table_index: table }
+            | ReturnCallIndirect { type_index: ty, table_index: table } => {
+                Some(Self::Indirect { ty, table })
+            }
+            _ => None,
+        }
+    }
+
+    /// That of a function which can stand in for the call. It takes an indirect call's slot last.
+    pub(crate) fn signature(self, module: &Module) -> Signature {
+        match self {
+            Self::Direct(function) => module.signature_of(function).clone(),
+            Self::Indirect { ty, .. } => {
+                let mut signature = module.types[ty as usize].clone();
+                signature.parameters.push(ValType::I32);
+                signature
+            }
+        }
+    }
+
+    pub(crate) fn call<'a, 'b>(
+        self,
+        code: &'a mut InstructionSink<'b>,
+    ) -> &'a mut InstructionSink<'b> {
+        match self {
+            Self::Direct(function) => code.call(function),
+            Self::Indirect { ty, table } => code.call_indirect(table, ty),
+        }
+    }
+}
+
 impl CallGraph {
     pub(crate) fn of(module: &Module) -> Result<Self> {
         let functions = module.function_types.len();
         let mut callers: Vec<Vec<Node>> = vec![Vec::new(); functions + module.types.len()];
-        let mut has_open_table = module.shares_table;
         for (body, caller) in module.bodies.iter().zip(module.imports.len()..) {
             for instruction in Code::decode(body)?.instructions {
-                use Operator::{TableCopy, TableFill, TableGrow, TableInit, TableSet};
-                has_open_table |= matches!(
-                    instruction.operator,
-                    TableSet { .. }
-                        | TableFill { .. }
-                        | TableGrow { .. }
-                        | TableCopy { .. }
-                        | TableInit { .. }
-                );
                 if let Some(callee) = callee_of(&instruction.operator, functions) {
                     callers[callee].push(caller);
                 }
@@ -52,7 +85,7 @@ impl CallGraph {
             let ty = module.function_types[function as usize];
             callers[function as usize].push(functions + ty as usize);
         }
-        Ok(Self { callers, functions, has_open_table })
+        Ok(Self { callers, functions })
     }
 
     /// The functions that call `function` directly.
@@ -62,6 +95,10 @@ impl CallGraph {
             .copied()
             .filter(|&node| node < self.functions)
             .collect()
+    }
+
+    pub(crate) fn is_in_table(&self, function: u32) -> bool {
+        self.callers[function as usize].iter().any(|&node| node >= self.functions)
     }
 
     /// The search does not go through a function for which `is_barrier` holds.
@@ -86,21 +123,9 @@ impl CallGraph {
 
     /// The calls that may unwind. Whatever starts an unwind may call the runtime's `stop`, so `starts`
     /// need hold only that, and the functions that an unwind comes out of without being started there.
-    pub(crate) fn unwinds(
-        &self,
-        module: &Module,
-        starts: &[u32],
-        is_barrier: impl Fn(Node) -> bool,
-    ) -> Reach {
-        if starts.is_empty() {
-            return self.reach([], |_| false);
-        }
-        // The host may call back from an import.
-        let imports = module.imports.iter().enumerate().filter(|(_, import)| !import.is_wasi());
-        let indirect = (self.functions..self.callers.len()).filter(|_| self.has_open_table);
-        let roots =
-            starts.iter().map(|&start| start as Node).chain(imports.map(|(index, _)| index));
-        self.reach(roots.chain(indirect), is_barrier)
+    /// None comes out of the host, because a call from there sees no handler beyond it.
+    pub(crate) fn unwinds(&self, starts: &[u32], is_barrier: impl Fn(Node) -> bool) -> Reach {
+        self.reach(starts.iter().map(|&start| start as Node), is_barrier)
     }
 }
 
@@ -123,12 +148,8 @@ impl Reach {
 }
 
 fn callee_of(operator: &Operator, functions: usize) -> Option<Node> {
-    match *operator {
-        Operator::Call { function_index } | Operator::ReturnCall { function_index } => {
-            Some(function_index as Node)
-        }
-        Operator::CallIndirect { type_index, .. }
-        | Operator::ReturnCallIndirect { type_index, .. } => Some(functions + type_index as usize),
-        _ => None,
-    }
+    Some(match Callee::of(operator)? {
+        Callee::Direct(function) => function as Node,
+        Callee::Indirect { ty, .. } => functions + ty as usize,
+    })
 }

@@ -1,7 +1,9 @@
 //! The instructions of one function.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
-use wasm_encoder::{InstructionSink, ValType};
+use wasm_encoder::{BlockType, InstructionSink, ValType};
 use wasmparser::{BinaryReader, FunctionBody, Operator};
 
 pub(crate) struct Instruction<'a> {
@@ -51,11 +53,55 @@ pub(crate) fn push_zero(code: &mut InstructionSink, ty: ValType) {
     };
 }
 
+pub(crate) fn push_parameters(code: &mut InstructionSink, count: usize) {
+    (0..count as u32).for_each(|parameter| _ = code.local_get(parameter));
+}
+
+/// Opens a block for each case, and branches to the end of one by the value that `select` pushes.
+pub(crate) fn switch(
+    code: &mut InstructionSink,
+    cases: usize,
+    select: impl Fn(&mut InstructionSink),
+) {
+    let Some(last) = (cases as u32).checked_sub(1) else { return };
+    for _ in 0..cases {
+        code.block(BlockType::Empty);
+    }
+    select(code);
+    code.br_table(0..last, last);
+}
+
 impl<'a> Code<'a> {
-    /// Whether it reads the global `unwinding`, which only a lowered function does.
-    pub(crate) fn has_check(&self, unwinding: u32) -> bool {
-        let read = Operator::GlobalGet { global_index: unwinding };
-        self.instructions.iter().any(|instruction| instruction.operator == read)
+    pub(crate) fn reads_any(&self, globals: &HashSet<u32>) -> bool {
+        self.instructions.iter().any(|instruction| {
+            matches!(&instruction.operator, Operator::GlobalGet { global_index } if globals.contains(global_index))
+        })
+    }
+
+    /// The body with a direct call in place of each call for which `replacement` gives a function, or
+    /// `None` if there is none. A shorter call is padded, so that no instruction moves.
+    pub(crate) fn with_callees(
+        &self,
+        mut replacement: impl FnMut(usize, &Operator) -> Option<u32>,
+    ) -> Option<Vec<u8>> {
+        let (mut body, mut has_changed): (Vec<u8>, bool) = (self.locals.into(), false);
+        for (at, instruction) in self.instructions.iter().enumerate() {
+            let Some(function) = replacement(at, &instruction.operator) else {
+                body.extend(instruction.bytes);
+                continue;
+            };
+            let (end, mut sink) =
+                (body.len() + instruction.bytes.len(), InstructionSink::new(&mut body));
+            match instruction.is_tail_call() {
+                true => sink.return_call(function),
+                false => sink.call(function),
+            };
+            while body.len() < end {
+                InstructionSink::new(&mut body).nop();
+            }
+            has_changed = true;
+        }
+        has_changed.then_some(body)
     }
 
     pub(crate) fn decode(body: &'a [u8]) -> Result<Self> {

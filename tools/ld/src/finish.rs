@@ -1,14 +1,14 @@
 //! The edits of a linked module, in their order.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use wasmparser::{Validator, WasmFeatures};
 
 use crate::arguments::Arguments;
 use crate::calls::CallGraph;
 use crate::fibers::Fibers;
 use crate::map::Map;
 use crate::module::Module;
-use crate::origins::{Origin, Origins};
-use crate::{abi, fold, guard, padding};
+use crate::{abi, fold, guard, host, origins, padding, wrap};
 
 pub(crate) enum Outcome {
     /// With the new module, if it differs.
@@ -23,43 +23,42 @@ pub(crate) fn run(
     arguments: &Arguments,
     may_repeat: bool,
 ) -> Result<Outcome> {
-    if arguments.is_relocatable() {
-        // The result would have the marker of its lowered parts, and pass for wholly lowered.
-        let is_mixed = may_repeat && Origins::find(map, arguments, |_| false)?.has_unlowered();
-        return Ok(match is_mixed {
-            true => Outcome::Needs(padding::object(abi::PARTLY_LOWERED, 1)),
-            false => Outcome::Finished(None),
-        });
+    let is_ours = arguments.is_portable() || map.global(abi::UNWINDING).is_some();
+    if arguments.is_relocatable() || !is_ours {
+        return Ok(Outcome::Finished(None));
     }
-    let Some(unwinding) = map.global(abi::UNWINDING) else { return Ok(Outcome::Finished(None)) };
-
+    origins::check_exemptions(map, &arguments.exempt)?;
     let mut module = Module::parse(bytes)?;
-    let symbols = map.symbols_of(&module, unwinding)?;
+    let symbols = map.symbols_of(&module)?;
     let fibers = Fibers::prepare(&mut module, map, &symbols, arguments)?;
     let switches = fibers.iter().flat_map(Fibers::unwound_switches);
     let starts: Vec<u32> = symbols.stop.iter().copied().chain(switches).collect();
     let graph = CallGraph::of(&module)?;
-    let unwinds = graph.unwinds(&module, &starts, |_| false);
+    let unwinds = graph.unwinds(&starts, |_| false);
 
     let (functions, keeps_offsets) =
-        (module.bodies.len(), module.refers_to_offsets() || !arguments.maps.is_empty());
-    let once_checked = match keeps_offsets {
-        true => Vec::new(),
-        false => fold::remove_needless_checks(&mut module, map, &symbols, &graph, &starts)?,
+        (module.bodies.len(), module.refers_to_offsets() || arguments.map.is_some());
+    let origins = match symbols.stop {
+        Some(_) => origins::find(&module, map, (&graph, &unwinds), arguments)?,
+        None => Vec::new(),
     };
-    if symbols.stop.is_some() {
-        let mut origins = Origins::find(map, arguments, |body| unwinds.has(module.index_of(body)))?;
-        // A check shows that its function was lowered, even if it is gone now.
-        once_checked.into_iter().for_each(|body| origins.0[body] = Origin::Trusted);
-        guard::add(&mut module, map, &symbols, &unwinds, &origins)?;
+    if !keeps_offsets {
+        fold::remove_needless_checks(&mut module, map, &symbols, &graph, &starts)?;
     }
-    if let Some(fibers) = fibers {
-        return Ok(Outcome::Finished(Some(fibers.instrument(module)?)));
+    let past_wrappers =
+        wrap::unchecked_calls(&module, map, &symbols, (&graph, &unwinds), &arguments.wrapped)?;
+    guard::add(&mut module, map, &symbols, &unwinds, &origins, &past_wrappers)?;
+    let fibers = fibers.map(|fibers| fibers.instrument(&mut module)).transpose()?;
+    host::wrap_crossings(&mut module, map, &symbols, fibers.as_ref())?;
+
+    let padding = padding::needed(functions, module.bodies.len());
+    if padding > 0 && may_repeat && module.refers_to_offsets() {
+        return Ok(Outcome::Needs(padding::object(padding)));
     }
-    Ok(match padding::needed(functions, module.bodies.len()) {
-        count @ 1.. if keeps_offsets && may_repeat => {
-            Outcome::Needs(padding::object("wasmlower.padding", count))
-        }
-        _ => Outcome::Finished(module.has_new_code().then(|| module.encode())),
-    })
+    let edited = (module.has_new_code() || fibers.is_some()).then(|| module.encode());
+    let mut validator = Validator::new_with_features(WasmFeatures::all());
+    validator
+        .validate_all(edited.as_deref().unwrap_or(bytes))
+        .context("no engine would load it")?;
+    Ok(Outcome::Finished(edited))
 }

@@ -4,11 +4,11 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
 
-use crate::abi;
 use crate::arguments::Arguments;
+use crate::{abi, wrap};
 
 const LLVM_MAJOR: &str = match option_env!("WASMLOWER_LLVM_MAJOR") {
     Some(major) => major,
@@ -63,19 +63,30 @@ impl Installation {
             .unwrap_or_else(|| self.file(&versioned))
     }
 
-    pub(crate) fn complete(&self, arguments: &mut Arguments) -> Result<()> {
-        let is_portable = arguments.has_library("wasmlower-portable");
-        if arguments.is_relocatable() {
-            // The config file adds these to any link, but the runtime belongs only in the last one.
-            let is_runtime = |word: &BString| {
-                word.starts_with(b"-lwasmlower-")
-                    || word.starts_with(b"--undefined=__wasi_fd_write")
-                    || word.starts_with(format!("--undefined={}", abi::PREFIX).as_bytes())
-            };
-            arguments.words.retain(|word| !is_runtime(word));
+    /// Adds the runtime to a link that no config file has set up. It has functions that replace libc's.
+    pub(crate) fn add_runtime(&self, arguments: &mut Arguments) {
+        if arguments.position_of_library("wasmlower-portable").is_none() {
+            let at = arguments.position_of_library("c").unwrap_or(arguments.words.len());
+            arguments.words.insert(at, "-lwasmlower-portable".into());
+            arguments.words.push(words::joined("-L", &self.file("lib/wasmlower")));
         }
-        if arguments.has_library("wasmlower-fibers") {
-            complete_for_fibers(arguments)?;
+    }
+
+    pub(crate) fn complete(&self, arguments: &mut Arguments) -> Result<()> {
+        let is_portable = arguments.is_portable();
+        if arguments.is_relocatable() || !is_portable {
+            // The config file adds these to any link, but the runtime belongs only in the last one.
+            arguments.words.retain(|word| !word.starts_with(b"-lwasmlower-"));
+            arguments.undefined.retain(|name| !abi::FOR_MESSAGES.iter().any(|own| name == own));
+        } else {
+            // Builds for wasi-sdk ask for these to get its own way to unwind.
+            arguments.undefined.retain(|name| !abi::CONFLICTING.iter().any(|other| name == other));
+            arguments
+                .undefined
+                .extend(abi::FOR_MESSAGES.into_iter().chain([abi::LINKED]).map(BString::from));
+        }
+        if arguments.has_fibers() {
+            complete_for_fibers(arguments);
         }
         choose_libc(arguments);
         self.replace_builtins(arguments);
@@ -84,14 +95,28 @@ impl Installation {
         }
         // Bitcode that missed the config is then lowered here.
         if is_portable && LLVM_MAJOR >= LOWERS_AT_LINK {
-            let load = words::joined("-load=", &self.file("lib/libwasmlower.so"));
-            let options = [load, "-wasmlower-unwind=portable".into()];
-            let missing = if arguments.loads_plugin() { &[] } else { &options[..] };
-            arguments
-                .words
-                .extend(missing.iter().flat_map(|option| ["-mllvm".into(), option.clone()]));
+            self.load_plugin(arguments);
+        }
+        for name in &arguments.wrapped {
+            let symbol = if is_portable { wrap::symbol_for(name)? } else { name.clone() };
+            arguments.words.extend(["--wrap".into(), symbol]);
+        }
+        for name in &arguments.undefined {
+            arguments.words.extend(["--undefined".into(), name.clone()]);
         }
         Ok(())
+    }
+
+    fn load_plugin(&self, arguments: &mut Arguments) {
+        let mut options: Vec<BString> = Vec::new();
+        if !arguments.loads_plugin() {
+            options.push(words::joined("-load=", &self.file("lib/libwasmlower.so")));
+            options.push("-wasmlower-unwind=portable".into());
+        }
+        options.push("-wasmlower-unwind-checked-at-link".into());
+        let wrapped = arguments.wrapped.iter().filter_map(|name| name.to_str().ok());
+        options.extend(wrapped.map(|name| format!("-wasmlower-unwind-wrapped={name}").into()));
+        arguments.words.extend(options.into_iter().flat_map(|option| ["-mllvm".into(), option]));
     }
 
     /// Unless the user has brought others, with `-resource-dir`.
@@ -133,17 +158,13 @@ impl Installation {
     }
 }
 
-fn complete_for_fibers(arguments: &mut Arguments) -> Result<()> {
-    ensure!(
-        !arguments.has(&["shared-memory"]),
-        "fibers cannot be combined with threads; use portable.cfg, or a target without threads"
-    );
-    // Only the code that we add refers to the rest of the runtime.
-    arguments.words.push(format!("--undefined={}begin_own_call", abi::FIBERS_PREFIX).into());
+fn complete_for_fibers(arguments: &mut Arguments) {
+    // Only the code that we add refers to the rest of the runtime, which takes an allocator if there is one.
+    let host = format!("{}begin_own_call", abi::FIBERS_PREFIX);
+    arguments.undefined.extend([&host, "malloc", "free"].map(BString::from));
     if !arguments.words.iter().any(|word| word.contains_str("stack-size=")) {
         arguments.words.extend(["-z".into(), FIBERS_STACK.into()]);
     }
-    Ok(())
 }
 
 /// Our sysroot has a second libc, for a program that has been kept to Wasm's first version.

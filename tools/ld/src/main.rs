@@ -1,13 +1,16 @@
 //! `wasmlower-ld`: runs wasm-ld for a `portable` program, and finishes what only the linker can know.
 //!
-//! The config files have clang start this program in place of wasm-ld. It links, asks wasm-ld for a
-//! map of the result, and then edits the module:
+//! The config files have clang start this program in place of wasm-ld. It links into a temporary
+//! directory, asks wasm-ld for a map of the result, and then edits the module:
 //!
 //! 1. `calls` finds the functions that an unwind may leave.
-//! 2. `fold` removes the checks of lowered code that follow calls which cannot unwind.
-//! 3. `origins` finds the functions that were not lowered, and so would run on after an unwind.
-//! 4. `guard` makes each of those stop the program instead. With none, it adds nothing.
+//! 2. `origins` finds the functions that were not lowered, and so would run on after an unwind.
+//! 3. `fold` removes the checks of lowered code that follow calls which cannot unwind.
+//! 4. `guard` stops the program where a call has no check. With none such, it adds nothing.
 //! 5. `fibers` lets the program switch stacks, if it has the runtime for that.
+//! 6. `host` wraps each way between the module and its host.
+//!
+//! Only a module that then validates reaches its destination, through `output`.
 
 mod abi;
 mod arguments;
@@ -19,30 +22,36 @@ mod fibers;
 mod finish;
 mod fold;
 mod guard;
+mod host;
 mod installation;
 mod map;
 mod module;
 mod names;
 mod origins;
+mod output;
 mod padding;
+mod sequel;
+mod symbol_table;
+mod wrap;
 
-use std::io::{Write, stdout};
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
+use rustix::process::{Signal, getpid, kill_process};
 
 use crate::arguments::Arguments;
 use crate::finish::Outcome;
 use crate::installation::Installation;
 use crate::map::Map;
+use crate::output::Staging;
 
 fn main() -> ExitCode {
     match run() {
-        Ok(status) if status.success() => ExitCode::SUCCESS,
-        Ok(_) => ExitCode::FAILURE,
+        Ok(status) => end_with(status),
         Err(error) => {
             eprintln!("wasmlower-ld: error: {error:#}");
             ExitCode::FAILURE
@@ -50,56 +59,66 @@ fn main() -> ExitCode {
     }
 }
 
+/// Ends as the linker did, so that the compiler's driver can tell a kill or a crash from an error.
+fn end_with(status: ExitStatus) -> ExitCode {
+    if let Some(signal) = status.signal().and_then(Signal::from_named_raw) {
+        eprintln!("wasmlower-ld: error: the linker ended by {status}");
+        _ = kill_process(getpid(), signal);
+    }
+    if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
 fn run() -> Result<ExitStatus> {
     let command: Vec<BString> =
         env::args_os().map(|word| words::from_path(word.as_ref())).collect();
-    let words = words::expand_response_files(&command[1..])?;
+    let (name, words) = (words::file_name(&command[0]), arguments::expand(&command[1..])?);
     let installation = Installation::find()?;
-    if words::file_name(&command[0]).contains_str("wasm-component-ld") {
+    if name.contains_str("wasm-component-ld") {
         return component::link(words, &installation);
     }
-    let directory = tempfile::tempdir()?;
-    let mut arguments = Arguments::parse([words, component::withheld_words()].concat());
+    let mut arguments = Arguments::parse([words, component::withheld_words()].concat())?;
+    // Under that name this is the linker of the SDK, whose libraries are lowered.
+    if name.starts_with(b"wasm-ld") || component::is_running() {
+        installation.add_runtime(&mut arguments);
+    }
+    arguments.check()?;
     installation.complete(&mut arguments)?;
-    Link { linker: &installation.linker(), arguments, directory: directory.path() }.run()
+    let staging = Staging::new(&arguments.output)?;
+    Link { linker: &installation.linker(), arguments, staging }.run()
 }
 
 struct Link<'a> {
     linker: &'a Path,
     arguments: Arguments,
-    /// For temporary files.
-    directory: &'a Path,
+    staging: Staging,
 }
 
 impl Link<'_> {
     fn run(&self) -> Result<ExitStatus> {
-        let (linked, map) = (self.directory.join("linked"), self.directory.join("map"));
-        let is_piped = self.arguments.output == "-";
-        let output = if is_piped { &linked } else { words::as_path(&self.arguments.output) };
+        let (linked, map) = (self.staging.output(), self.staging.file("map"));
         let mut words = self.arguments.words.clone();
-        words.extend(["-o".into(), words::from_path(output), words::joined("--Map=", &map)]);
+        words.extend(["-o".into(), words::from_path(&linked), words::joined("--Map=", &map)]);
 
         let mut may_repeat = true;
         loop {
             let status = self.start_linker(&words)?;
-            // A question such as --version makes no map, and /dev/null keeps no module.
-            if !status.success() || !map.exists() || !output.is_file() {
+            // A question such as --version makes no module.
+            if !status.success() || !linked.exists() {
                 return Ok(status);
             }
-            // A build must not go on with a module that is only half made.
-            let outcome = self.finish(output, &map, may_repeat).inspect_err(|_| {
-                fs::remove_file(output).ok();
-            });
-            match outcome.with_context(|| format!("cannot finish {}", output.display()))? {
+            let (module, map) =
+                (fs::read(&linked)?, fs::read(&map).context("wasm-ld wrote no map")?);
+            let outcome = finish::run(&module, &Map::parse(&map), &self.arguments, may_repeat);
+            match outcome.with_context(|| format!("cannot finish {}", self.arguments.output))? {
                 Outcome::Needs(object) => {
-                    let path = self.directory.join("padding.o");
-                    fs::write(&path, object)?;
-                    words.push(words::from_path(&path));
+                    words.push(words::from_path(&self.staging.write("padding.o", &object)?));
                     may_repeat = false;
                 }
-                Outcome::Finished(module) => {
-                    module.map(|module| fs::write(output, module)).transpose()?;
-                    self.deliver(is_piped.then_some(output), &map)?;
+                Outcome::Finished(edited) => {
+                    if let Some(destination) = &self.arguments.map {
+                        self.staging.deliver_map(&map, destination)?;
+                    }
+                    self.staging.deliver(&edited.unwrap_or(module))?;
                     return Ok(status);
                 }
             }
@@ -108,29 +127,9 @@ impl Link<'_> {
 
     fn start_linker(&self, words: &[BString]) -> Result<ExitStatus> {
         // The command line may be too long for the system.
-        let file = self.directory.join("arguments");
-        fs::write(&file, words::quote(words))?;
-        let argument = words::joined("@", &file);
+        let argument = words::joined("@", &self.staging.write("arguments", &words::quote(words))?);
         Command::new(self.linker).arg(words::as_path(&argument)).status().with_context(|| {
             format!("cannot start {}; {}", self.linker.display(), installation::missing_linker())
         })
-    }
-
-    fn finish(&self, output: &Path, map: &Path, may_repeat: bool) -> Result<Outcome> {
-        finish::run(&fs::read(output)?, &Map::parse(&fs::read(map)?), &self.arguments, may_repeat)
-    }
-
-    /// Writes what the user asked for, but we had wasm-ld put elsewhere.
-    fn deliver(&self, piped: Option<&Path>, map: &Path) -> Result<()> {
-        if let Some(module) = piped {
-            stdout().write_all(&fs::read(module)?)?;
-        }
-        match self.arguments.maps.last() {
-            Some(path) if path == "-" => stdout().write_all(&fs::read(map)?)?,
-            Some(path) => fs::write(words::as_path(path), fs::read(map)?)
-                .with_context(|| format!("cannot write the map {path}"))?,
-            None => {}
-        }
-        Ok(())
     }
 }

@@ -9,10 +9,14 @@
 //!        -       e6       52                 exit
 //! ```
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, ensure};
 use bstr::{BStr, ByteSlice};
+use wasmparser::Operator;
 
 use crate::abi;
+use crate::code::Code;
 use crate::module::Module;
 
 /// The width of the three numbers, and the indentation of each column after them.
@@ -30,14 +34,20 @@ pub(crate) struct Function<'a> {
     /// A path, or `ARCHIVE(MEMBER)`.
     pub(crate) file: &'a BStr,
     pub(crate) symbol: &'a BStr,
+    /// Each symbol that stands for it, perhaps demangled.
+    aliases: Vec<&'a BStr>,
 }
 
 /// The indices of what added code refers to.
 pub(crate) struct Symbols {
-    pub(crate) unwinding: u32,
+    pub(crate) unwinding: Option<u32>,
+    pub(crate) active_handlers: Option<u32>,
     pub(crate) stack_pointer: Option<u32>,
     /// `None` if the program never unwinds.
     pub(crate) stop: Option<u32>,
+    /// All of the runtime's.
+    functions: HashSet<u32>,
+    globals: HashSet<u32>,
 }
 
 impl<'a> Map<'a> {
@@ -46,7 +56,10 @@ impl<'a> Map<'a> {
         for (numbers, entry) in text.lines().filter_map(|line| line.split_at_checked(NUMBERS)) {
             match (entry.strip_prefix(COLUMN.as_bytes()), section) {
                 (None, _) => section = entry,
-                (Some(symbol), _) if symbol.starts_with_str(COLUMN) => {}
+                (Some(alias), b"CODE") if alias.starts_with_str(COLUMN) => {
+                    let alias = alias[COLUMN.len()..].as_bstr();
+                    map.functions.last_mut().into_iter().for_each(|last| last.aliases.push(alias));
+                }
                 (Some(input), b"CODE") => map.functions.extend(Function::parse(input)),
                 (Some(name), b"GLOBAL") => {
                     let index = numbers
@@ -74,10 +87,14 @@ impl<'a> Map<'a> {
     }
 
     pub(crate) fn body_of(&self, symbol: &str) -> Option<usize> {
-        self.functions.iter().position(|function| function.symbol == symbol)
+        self.functions.iter().position(|function| function.names().any(|name| name == symbol))
     }
 
-    pub(crate) fn symbols_of(&self, module: &Module, unwinding: u32) -> Result<Symbols> {
+    pub(crate) fn function(&self, module: &Module, symbol: &str) -> Option<u32> {
+        self.body_of(symbol).map(|body| module.index_of(body))
+    }
+
+    pub(crate) fn symbols_of(&self, module: &Module) -> Result<Symbols> {
         ensure!(
             self.functions.len() == module.bodies.len(),
             "wasm-ld's map lists {} of its {} functions; rename any input or symbol whose name has a \
@@ -85,17 +102,55 @@ impl<'a> Map<'a> {
             self.functions.len(),
             module.bodies.len()
         );
-        let stop = self.body_of(abi::STOP).map(|body| module.index_of(body));
+        let stop = self.function(module, abi::STOP);
         ensure!(
             stop.is_some() || self.body_of(abi::LONGJMP).or(self.body_of(abi::UNWIND)).is_none(),
             "it has the libwasmlower-portable.a of an earlier release; leave that out, as the config \
              file names the present one"
         );
-        Ok(Symbols { unwinding, stack_pointer: self.global("__stack_pointer"), stop })
+        let is_runtime = |body: &usize| self.functions[*body].is_runtime();
+        Ok(Symbols {
+            unwinding: self.unwinding(module)?,
+            active_handlers: self.global(abi::ACTIVE_HANDLERS),
+            stack_pointer: self.global("__stack_pointer"),
+            stop,
+            functions: (0..self.functions.len())
+                .filter(is_runtime)
+                .map(|b| module.index_of(b))
+                .collect(),
+            globals: self.globals_where(|name| name.starts_with_str(abi::PREFIX)).collect(),
+        })
+    }
+
+    /// Each object has a weak definition of this global, and --no-gc-sections keeps those that have given
+    /// way. Only the code tells which has not.
+    fn unwinding(&self, module: &Module) -> Result<Option<u32>> {
+        let candidates: HashSet<u32> = self.globals_where(|name| name == abi::UNWINDING).collect();
+        for body in module.bodies.iter().filter(|_| candidates.len() > 1) {
+            for instruction in Code::decode(body)?.instructions {
+                if let Operator::GlobalGet { global_index } = instruction.operator
+                    && candidates.contains(&global_index)
+                {
+                    return Ok(Some(global_index));
+                }
+            }
+        }
+        Ok(self.global(abi::UNWINDING))
     }
 }
 
 impl Symbols {
+    /// Whether `operator` calls the runtime, or uses one of its globals.
+    pub(crate) fn is_runtime(&self, operator: &Operator) -> bool {
+        match operator {
+            Operator::Call { function_index } => self.functions.contains(function_index),
+            Operator::GlobalGet { global_index } | Operator::GlobalSet { global_index } => {
+                self.globals.contains(global_index)
+            }
+            _ => false,
+        }
+    }
+
     pub(crate) fn require_stack_pointer(&self) -> Result<u32> {
         self.stack_pointer.context("it has no `__stack_pointer`; link it statically")
     }
@@ -103,14 +158,38 @@ impl Symbols {
 
 impl<'a> Function<'a> {
     fn parse(input: &'a [u8]) -> Option<Self> {
-        let (file, symbol) = input.strip_suffix(b")")?.rsplit_once_str(":(")?;
-        Some(Self { file: file.as_bstr(), symbol: symbol.as_bstr() })
+        // The path and the symbol may each hold the text that separates them.
+        let input = input.strip_suffix(b")")?;
+        let splits: Vec<usize> = input.find_iter(":(").collect();
+        let names_input = |&&at: &&usize| {
+            words::as_path(&input[..at]).exists() || split_member(input[..at].as_bstr()).is_some()
+        };
+        let at = *splits.iter().filter(|_| splits.len() > 1).find(names_input).or(splits.first())?;
+        let (file, symbol) = (input[..at].as_bstr(), input[at + ":(".len()..].as_bstr());
+        Some(Self { file, symbol, aliases: Vec::new() })
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'a BStr> {
+        self.aliases.iter().copied().chain([self.symbol])
+    }
+
+    /// Whether wasm-ld has written it, as it does for a weak function that nothing defines.
+    pub(crate) fn is_linkers(&self) -> bool {
+        self.file == "<internal>"
     }
 
     /// Such a function may be called during an unwind.
     pub(crate) fn is_runtime(&self) -> bool {
         self.file.contains_str(abi::RUNTIME_LIBRARY) || self.symbol.starts_with_str(abi::PREFIX)
     }
+}
+
+/// Splits `ARCHIVE(MEMBER)`. Either path may have brackets of its own.
+pub(crate) fn split_member(file: &BStr) -> Option<(&BStr, &BStr)> {
+    let inner = file.strip_suffix(b")")?;
+    let mut splits =
+        inner.find_iter("(").map(|at| (inner[..at].as_bstr(), inner[at + 1..].as_bstr()));
+    splits.find(|(archive, _)| words::as_path(archive).is_file())
 }
 
 #[cfg(test)]

@@ -3,14 +3,18 @@
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
 use wasm_encoder::{
     CodeSection, ConstExpr, Encode, ExportKind, ExportSection, FunctionSection, GlobalSection,
     GlobalType, InstructionSink, RawSection, SectionId, TypeSection, ValType,
 };
-use wasmparser::{ElementItems, Parser, Payload, TypeRef};
+use wasmparser::{
+    Element, ElementItems, ElementKind, ExternalKind, FunctionBody, Operator, Parser, Payload,
+    TypeRef,
+};
 
 use crate::code::push_zero;
 use crate::names;
@@ -41,12 +45,28 @@ pub(crate) struct Module<'a> {
     pub(crate) bodies: Vec<Cow<'a, [u8]>>,
     /// Of some of the added functions, in order.
     names: Vec<(u32, String)>,
-    /// The functions that start in a table.
+    /// The functions that start in the table, and how their segment begins.
     pub(crate) elements: Vec<u32>,
-    /// How each segment of those begins, and how many it has.
-    segments: Vec<(&'a [u8], usize)>,
-    /// Whether the host can put functions in a table.
-    pub(crate) shares_table: bool,
+    segment_start: &'a [u8],
+    pub(crate) table: Table,
+    /// The tables that the host, or the module's own code, can read or write.
+    shared_tables: HashSet<u32>,
+    imported_tables: u32,
+
+    /// Whether the code has a `ref.func`, a `call_ref` or a tail call.
+    pub(crate) hands_out_functions: bool,
+    pub(crate) calls_references: bool,
+    pub(crate) has_tail_calls: bool,
+}
+
+/// The table that holds the functions whose address is taken.
+#[derive(Default)]
+pub(crate) struct Table {
+    pub(crate) index: u32,
+    /// Where [`Module::elements`] are.
+    pub(crate) slots: Range<u32>,
+    /// Whether it may come to hold other functions, or the host may call these.
+    pub(crate) is_open: bool,
 }
 
 struct Section<'a> {
@@ -57,8 +77,8 @@ struct Section<'a> {
 }
 
 pub(crate) struct Import<'a> {
-    module: &'a str,
-    name: &'a str,
+    pub(crate) module: &'a str,
+    pub(crate) name: &'a str,
 }
 
 pub(crate) struct Export {
@@ -81,6 +101,7 @@ impl<'a> Module<'a> {
             module.sections.extend(section);
             module.read(payload, bytes)?;
         }
+        module.table.is_open = module.shared_tables.contains(&module.table.index);
         Ok(module)
     }
 
@@ -98,7 +119,10 @@ impl<'a> Module<'a> {
             Payload::ImportSection(imports) => {
                 for import in imports {
                     let import = import?;
-                    self.shares_table |= matches!(import.ty, TypeRef::Table(_));
+                    if let TypeRef::Table(_) = import.ty {
+                        self.shared_tables.insert(self.imported_tables);
+                        self.imported_tables += 1;
+                    }
                     self.imported_globals += u32::from(matches!(import.ty, TypeRef::Global(_)));
                     if let TypeRef::Func(ty) = import.ty {
                         self.imports.push(Import { module: import.module, name: import.name });
@@ -115,25 +139,61 @@ impl<'a> Module<'a> {
             Payload::ExportSection(exports) => {
                 for export in exports {
                     let wasmparser::Export { name, kind, index } = export?;
-                    self.shares_table |= kind == wasmparser::ExternalKind::Table;
+                    self.shared_tables.extend((kind == ExternalKind::Table).then_some(index));
                     self.exports.push(Export { name: name.to_owned(), kind: kind.into(), index });
                 }
             }
             Payload::ElementSection(segments) => {
+                ensure!(
+                    segments.count() <= 1,
+                    "it has several lists of elements, which wasm-ld does not write"
+                );
                 for segment in segments {
-                    let segment = segment?;
-                    let ElementItems::Functions(functions) = segment.items else {
-                        bail!("its table starts with expressions, which wasm-ld does not write");
-                    };
-                    self.segments.push((
-                        &bytes[segment.range.start..functions.range().start],
-                        functions.count() as usize,
-                    ));
-                    self.elements.extend(functions.into_iter().collect::<Result<Vec<u32>, _>>()?);
+                    self.read_segment(segment?, bytes)?;
                 }
             }
-            Payload::CodeSectionEntry(body) => self.bodies.push(body.as_bytes().into()),
+            Payload::CodeSectionEntry(body) => {
+                self.note_instructions(&body)?;
+                self.bodies.push(body.as_bytes().into());
+            }
             _ => {}
+        }
+        Ok(())
+    }
+
+    fn read_segment(&mut self, segment: Element<'a>, bytes: &'a [u8]) -> Result<()> {
+        let (ElementItems::Functions(functions), ElementKind::Active { table_index, offset_expr }) =
+            (segment.items, segment.kind)
+        else {
+            bail!("its table is filled in a way that wasm-ld does not write");
+        };
+        let Operator::I32Const { value: first } = offset_expr.get_operators_reader().read()? else {
+            bail!("its functions have no fixed addresses; link it statically");
+        };
+        self.segment_start = &bytes[segment.range.start..functions.range().start];
+        self.table.index = table_index.unwrap_or(0);
+        self.table.slots = first as u32..first as u32 + functions.count();
+        self.elements = functions.into_iter().collect::<Result<_, _>>()?;
+        Ok(())
+    }
+
+    fn note_instructions(&mut self, body: &FunctionBody) -> Result<()> {
+        use Operator::*;
+        for operator in body.get_operators_reader()? {
+            match operator? {
+                TableGet { table }
+                | TableSet { table }
+                | TableFill { table }
+                | TableGrow { table }
+                | TableInit { table, .. } => _ = self.shared_tables.insert(table),
+                TableCopy { dst_table, src_table } => {
+                    self.shared_tables.extend([dst_table, src_table])
+                }
+                RefFunc { .. } => self.hands_out_functions = true,
+                CallRef { .. } | ReturnCallRef { .. } => self.calls_references = true,
+                ReturnCall { .. } | ReturnCallIndirect { .. } => self.has_tail_calls = true,
+                _ => {}
+            }
         }
         Ok(())
     }
@@ -149,6 +209,10 @@ impl<'a> Module<'a> {
 
     pub(crate) fn refers_to_offsets(&self) -> bool {
         self.custom_sections().any(|(name, _)| Self::has_offsets(name))
+    }
+
+    pub(crate) fn has_relocations(&self) -> bool {
+        self.custom_sections().any(|(name, _)| name.starts_with("reloc."))
     }
 
     /// Returns whether there were any.
@@ -243,15 +307,22 @@ impl<'a> Module<'a> {
         for Export { name, kind, index } in &self.exports {
             exports.export(name, *kind, *index);
         }
-        let (mut segments, mut elements): (Vec<u8>, &[u32]) = (Vec::new(), &self.elements);
-        self.segments.len().encode(&mut segments);
-        for &(start, count) in &self.segments {
-            segments.extend(start);
-            elements.split_off(..count).expect("they were counted").encode(&mut segments);
+        let mut segments: Vec<u8> = Vec::new();
+        if !self.segment_start.is_empty() {
+            1u32.encode(&mut segments);
+            segments.extend(self.segment_start);
+            self.elements.encode(&mut segments);
+        } else {
+            0u32.encode(&mut segments);
         }
 
         let mut output = wasm_encoder::Module::new();
+        // The input may have no globals of its own.
+        let mut globals = Some(&self.globals).filter(|globals| !globals.is_empty());
         for &Section { id, data, custom } in &self.sections {
+            if (SectionId::Global.into()..=SectionId::DataCount.into()).contains(&id) {
+                globals.take().map(|globals| output.section(globals));
+            }
             if let Some(("name", old)) = custom {
                 output.section(&names::section_with(old, &self.names));
                 continue;
@@ -259,7 +330,7 @@ impl<'a> Module<'a> {
             match id {
                 _ if id == SectionId::Type.into() => output.section(&types),
                 _ if id == SectionId::Function.into() => output.section(&functions),
-                _ if id == SectionId::Global.into() => output.section(&self.globals),
+                _ if id == SectionId::Global.into() => continue,
                 _ if id == SectionId::Export.into() => output.section(&exports),
                 _ if id == SectionId::Element.into() => {
                     output.section(&RawSection { id, data: &segments })
@@ -273,7 +344,6 @@ impl<'a> Module<'a> {
 }
 
 impl Import<'_> {
-    /// No host calls the program from one of these.
     pub(crate) fn is_wasi(&self) -> bool {
         self.module == "wasi_snapshot_preview1" || self.module.starts_with("wasi:")
     }

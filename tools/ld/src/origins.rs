@@ -1,129 +1,167 @@
-//! Whether each function of a link was lowered, going by the symbols of the object that it came from.
+//! Whether each function of a link was lowered. One counts as such only if something shows it: a check,
+//! a marker, or the symbols of the object that it came from.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
+use std::{fs, ptr};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use bstr::{BStr, BString, ByteSlice};
 use object::read::archive::ArchiveFile;
-use wasmparser::{KnownCustom, Linking, Parser, Payload, SymbolFlags, SymbolInfo};
+use wasmparser::Parser;
 
 use crate::arguments::Arguments;
-use crate::map::{Function, Map};
+use crate::calls::{CallGraph, Reach};
+use crate::code::Code;
+use crate::map::{Function, Map, split_member};
+use crate::module::Module;
+use crate::symbol_table::SymbolTable;
 use crate::{abi, names};
 
-/// Only the host and `_start` call these, so no handler is beyond them.
+/// The start-up code and the linker's own functions. They are not lowered, and need not be as long as
+/// only the host and each other call them.
 const ENTRY_POINTS: [&str; 4] = ["_start", "_initialize", "__wasm_call_dtors", "wasi_thread_start"];
+
+/// In the name of each object that link-time optimisation makes.
+const FROM_BITCODE: &str = "lto.";
+const BITCODE_START: &[u8] = b"BC\xc0\xde";
+const PERSONALITY: &str = "__gxx_personality_v0";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Origin {
-    /// It was lowered, or the user vouches for it.
-    Trusted,
-    /// Its object has no marker, or holds both kinds of function. The first release left no marker in
-    /// an object whose only calls that may unwind were tail calls in `static` functions.
+    /// The user vouches for it, or no handler is beyond it.
+    Exempt,
+    Lowered,
+    /// It may be assembly, or a lowered function with only tail calls that an earlier release left
+    /// without a marker.
     Unknown,
     Unlowered,
 }
 
-/// For each body.
-pub(crate) struct Origins(pub(crate) Vec<Origin>);
+/// For each body. This must come before any check is removed.
+pub(crate) fn find(
+    module: &Module,
+    map: &Map,
+    (graph, unwinds): (&CallGraph, &Reach),
+    arguments: &Arguments,
+) -> Result<Vec<Origin>> {
+    let exempt = &arguments.exempt;
+    let objects = read_objects(map.functions.iter().map(|function| function.file).collect())?;
+    // An archive may have several members of one name, and the map does not say which is meant.
+    let definers = |function: &Function| -> Vec<&SymbolTable> {
+        let candidates = objects.get(function.file).into_iter().flatten();
+        candidates.filter(|object| object.functions.contains_key(function.symbol)).collect()
+    };
+    let outermost = outermost(module, map, graph);
+    let unwinding = map.globals_where(|name| name == abi::UNWINDING).collect();
 
-/// What the symbols of an object say.
-#[derive(Default)]
-struct Object {
-    is_lowered: bool,
-    is_partly_lowered: bool,
-    /// The functions that it defines, each with whether other files can see it.
-    functions: HashMap<BString, bool>,
-    /// The functions that have a marker.
-    marked: HashSet<BString>,
-}
+    let is_from_bitcode = |function: &Function| function.file.contains_str(FROM_BITCODE);
+    let may_lose_handlers = !arguments.loads_plugin()
+        && map.functions.iter().any(is_from_bitcode)
+        && arguments.input_files().any(|path| fs::read(path).is_ok_and(has_unlowered_handlers));
 
-impl Origins {
-    /// `may_unwind` takes the index of a body.
-    pub(crate) fn find(
-        map: &Map,
-        arguments: &Arguments,
-        may_unwind: impl Fn(usize) -> bool,
-    ) -> Result<Self> {
-        let files: HashSet<&BStr> = map.functions.iter().map(|function| function.file).collect();
-        let objects = read_objects(files)?;
-        // An archive may have several members of one name, and the map does not say which is meant.
-        let definers = |function: &Function| {
-            let candidates = objects.get(function.file).into_iter().flatten();
-            Vec::from_iter(
-                candidates.filter(|object| object.functions.contains_key(function.symbol)),
-            )
+    let mut origins: Vec<Origin> = Vec::new();
+    // The objects that are shown to hold code which no release lowered.
+    let mut unlowered: HashSet<*const SymbolTable> = HashSet::new();
+    for (body, function) in map.functions.iter().enumerate() {
+        let definers = definers(function);
+        let vouches = |object: &&SymbolTable| {
+            object.is_wholly_lowered() || object.has_marker_for(function.symbol)
         };
-        // Any release would have given such a function a marker.
-        let mut unlowered: HashSet<*const Object> = HashSet::new();
-        for (_, function) in map.functions.iter().enumerate().filter(|&(body, _)| may_unwind(body))
-        {
-            let is_proof =
-                |object: &&Object| !object.has_markers() && object.functions[function.symbol];
-            unlowered
-                .extend(definers(function).into_iter().filter(is_proof).map(std::ptr::from_ref));
+        let is_visible = |object: &&SymbolTable| object.functions[function.symbol];
+        origins.push(
+            if outermost.contains(&body) || exempt.iter().any(|n| is_named(function, n)) {
+                Origin::Exempt
+            } else if function.names().any(|name| name.starts_with_str(abi::LOWERED_ALIAS))
+                || (!definers.is_empty() && definers.iter().all(vouches))
+                || Code::decode(&module.bodies[body])?.reads_any(&unwinding)
+            {
+                Origin::Lowered
+            } else if definers.iter().any(is_visible) && unwinds.has(module.index_of(body)) {
+                // Any release would have given such a function a marker.
+                let parts = definers.into_iter().filter(|object| !object.is_partly_lowered);
+                unlowered.extend(parts.filter(is_visible).map(ptr::from_ref));
+                Origin::Unlowered
+            } else if definers.is_empty() && (may_lose_handlers || !is_from_bitcode(function)) {
+                Origin::Unlowered
+            } else {
+                Origin::Unknown
+            },
+        );
+    }
+    for (origin, function) in origins.iter_mut().zip(&map.functions) {
+        let is_shown = |object: &&SymbolTable| unlowered.contains(&ptr::from_ref(*object));
+        if *origin == Origin::Unknown && definers(function).iter().any(is_shown) {
+            *origin = Origin::Unlowered;
         }
-
-        let origin_in = |object: &Object, function: &Function| match object {
-            _ if object.is_lowered && !object.is_partly_lowered => Origin::Trusted,
-            _ if object.marked.contains(function.symbol) => Origin::Trusted,
-            _ if unlowered.contains(&std::ptr::from_ref(object)) => Origin::Unlowered,
-            _ => Origin::Unknown,
-        };
-        let lowers_bitcode = arguments.loads_plugin();
-        let origin_of = |function: &Function| {
-            let origin =
-                definers(function).into_iter().map(|object| origin_in(object, function)).max();
-            // Otherwise the linker made it, or compiled it from bitcode.
-            let is_trusted = match origin {
-                Some(origin) => origin == Origin::Trusted,
-                None if objects.contains_key(function.file) => false,
-                None => lowers_bitcode || function.file == "<internal>",
-            };
-            match is_trusted || is_exempt(function, &arguments.exempt) {
-                true => Origin::Trusted,
-                false => origin.unwrap_or(Origin::Unknown),
-            }
-        };
-        Ok(Self(map.functions.iter().map(origin_of).collect()))
     }
+    Ok(origins)
+}
 
-    pub(crate) fn has_unlowered(&self) -> bool {
-        self.0.iter().any(|&origin| origin != Origin::Trusted)
+/// Whether this file is, or holds, bitcode whose handlers the linker's backend drops unless it has loaded
+/// the plugin. The names of its symbols are plain text.
+fn has_unlowered_handlers(file: Vec<u8>) -> bool {
+    let has = |bytes: &[u8]| {
+        bytes.starts_with(BITCODE_START)
+            && bytes.contains_str(PERSONALITY)
+            && !bytes.contains_str(abi::PREFIX)
+    };
+    let members = ArchiveFile::parse(&*file).into_iter().flat_map(|archive| archive.members());
+    has(&file) || members.flatten().any(|member| member.data(&*file).is_ok_and(has))
+}
+
+/// Fails for a name that the user has exempted to no effect.
+pub(crate) fn check_exemptions(map: &Map, exempt: &[BString]) -> Result<()> {
+    match exempt.iter().find(|name| !map.functions.iter().any(|f| is_named(f, name))) {
+        Some(name) => bail!(
+            "--wasmlower-exempt={name} names no function of the program, and no object or archive \
+             that it has one from; correct the name, or leave the option out"
+        ),
+        None => Ok(()),
     }
 }
 
-fn is_exempt(function: &Function, exempt: &[BString]) -> bool {
-    let is_file = |name: &BString| {
+fn is_named(function: &Function, name: &BString) -> bool {
+    let is_file = || {
         let (archive, member) = split_member(function.file).unzip();
         let mut paths = [Some(function.file), archive, member].into_iter().flatten();
         paths.any(|path| words::as_path(path).ends_with(words::as_path(name)))
     };
-    let is_function =
-        |name: &BString| name == function.symbol || *name == names::source_name(function.symbol);
-    ENTRY_POINTS.iter().any(|name| function.symbol == *name)
-        || exempt.iter().any(|name| !name.is_empty() && (is_function(name) || is_file(name)))
+    !name.is_empty()
+        && (name == function.symbol || *name == names::source_name(function.symbol) || is_file())
 }
 
-/// Splits `ARCHIVE(MEMBER)`. Either path may have brackets of its own.
-fn split_member(file: &BStr) -> Option<(&BStr, &BStr)> {
-    let inner = file.strip_suffix(b")")?;
-    let mut splits =
-        inner.find_iter("(").map(|at| (inner[..at].as_bstr(), inner[at + 1..].as_bstr()));
-    splits.find(|(archive, _)| words::as_path(archive).is_file())
+/// The bodies that no frame of the program's can be beyond.
+fn outermost(module: &Module, map: &Map, graph: &CallGraph) -> HashSet<usize> {
+    let is_entry = |function: &Function| {
+        function.is_linkers() || ENTRY_POINTS.iter().any(|name| function.symbol == *name)
+    };
+    let mut bodies: HashSet<usize> =
+        (0..map.functions.len()).filter(|&body| is_entry(&map.functions[body])).collect();
+    loop {
+        let is_called_from_within = |&body: &usize| {
+            let mut callers = graph.callers_of(module.index_of(body)).into_iter();
+            graph.is_in_table(module.index_of(body))
+                || callers.any(|caller| !bodies.contains(&(caller - module.imports.len())))
+        };
+        let inner: HashSet<usize> = bodies.iter().copied().filter(is_called_from_within).collect();
+        if inner.is_empty() {
+            return bodies;
+        }
+        bodies = &bodies - &inner;
+    }
 }
 
-/// Leaves out bitcode, and the files that the linker has made up.
-fn read_objects(files: HashSet<&BStr>) -> Result<HashMap<&BStr, Vec<Object>>> {
-    let mut objects: HashMap<&BStr, Vec<Object>> = HashMap::new();
+/// Leaves out bitcode, pipes, and the files that the linker has made up.
+fn read_objects(files: HashSet<&BStr>) -> Result<HashMap<&BStr, Vec<SymbolTable>>> {
+    let mut objects: HashMap<&BStr, Vec<SymbolTable>> = HashMap::new();
     let mut archives: HashMap<&BStr, HashMap<&[u8], &BStr>> = HashMap::new();
     let read = |path: &[u8]| {
         fs::read(words::as_path(path)).with_context(|| format!("cannot read {}", path.as_bstr()))
     };
     let mut add = |file, bytes: &[u8]| -> Result<()> {
         if Parser::is_core_wasm(bytes) {
-            let object = Object::parse(bytes).with_context(|| format!("cannot read {file}"))?;
+            let object =
+                SymbolTable::parse(bytes).with_context(|| format!("cannot read {file}"))?;
             objects.entry(file).or_default().push(object);
         }
         Ok(())
@@ -151,52 +189,4 @@ fn read_objects(files: HashSet<&BStr>) -> Result<HashMap<&BStr, Vec<Object>>> {
         }
     }
     Ok(objects)
-}
-
-impl Object {
-    fn parse(bytes: &[u8]) -> Result<Self> {
-        let mut object = Self::default();
-        for payload in Parser::new(0).parse_all(bytes) {
-            match payload? {
-                // Of what the first release lowered, this finds all that has a check.
-                Payload::ImportSection(imports) => {
-                    for import in imports {
-                        object.is_lowered |= import?.name == abi::UNWINDING;
-                    }
-                }
-                Payload::CustomSection(section) => {
-                    let KnownCustom::Linking(subsections) = section.as_known() else { continue };
-                    for subsection in subsections {
-                        let Linking::SymbolTable(table) = subsection? else { continue };
-                        table.into_iter().try_for_each(|symbol| symbol.map(|s| object.note(s)))?;
-                    }
-                }
-                _ => {}
-            }
-        }
-        Ok(object)
-    }
-
-    fn note(&mut self, symbol: SymbolInfo) {
-        let (SymbolInfo::Data { flags, name, .. }
-        | SymbolInfo::Func { flags, name: Some(name), .. }) = symbol
-        else {
-            return;
-        };
-        self.is_lowered |= name.starts_with(abi::LOWERED);
-        self.is_partly_lowered |= name.starts_with(abi::PARTLY_LOWERED);
-        self.marked.extend(
-            name.strip_prefix(abi::LOWERED)
-                .and_then(|rest| rest.strip_prefix('.'))
-                .filter(|_| !flags.contains(SymbolFlags::UNDEFINED))
-                .map(BString::from),
-        );
-        if matches!(symbol, SymbolInfo::Func { .. }) && !flags.contains(SymbolFlags::UNDEFINED) {
-            self.functions.insert(name.into(), !flags.contains(SymbolFlags::BINDING_LOCAL));
-        }
-    }
-
-    fn has_markers(&self) -> bool {
-        self.is_lowered || self.is_partly_lowered
-    }
 }

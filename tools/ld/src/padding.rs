@@ -1,7 +1,7 @@
 //! Objects of empty functions.
 //!
 //! Debug information counts from the start of the code section, which begins with the number of
-//! functions. If guards made that number a byte longer, every address would be wrong. So the link is
+//! functions. If the functions that we add made that number a byte longer, every address would be wrong. So the link is
 //! repeated with enough functions to make it that long already.
 
 use wasm_encoder::{
@@ -19,8 +19,8 @@ pub(crate) fn needed(before: usize, after: usize) -> usize {
     if length(before) == length(after) { 0 } else { after - before }
 }
 
-/// An object of `count` functions that the linker keeps, and whose names begin with `name`.
-pub(crate) fn object(name: &str, count: usize) -> Vec<u8> {
+/// An object of `count` functions that the linker keeps.
+pub(crate) fn object(count: usize) -> Vec<u8> {
     let (mut types, mut functions, mut code) =
         (TypeSection::new(), FunctionSection::new(), CodeSection::new());
     let (mut symbols, mut empty) = (SymbolTable::new(), Function::new([]));
@@ -32,7 +32,7 @@ pub(crate) fn object(name: &str, count: usize) -> Vec<u8> {
     for index in 0..count as u32 {
         functions.function(0);
         code.function(&empty);
-        symbols.function(flags, index, Some(&format!("{name}.{index}")));
+        symbols.function(flags, index, Some(&format!("wasmlower.padding.{index}")));
     }
     let mut module = Module::new();
     module.section(&types).section(&functions).section(&code);

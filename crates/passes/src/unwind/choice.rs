@@ -56,8 +56,10 @@ pub struct Options {
     /// Whether to stop the program when an unwind would cross a frame that was not lowered. `None`
     /// means to do so under emcc, and at `-O0` unless the linker will.
     pub checks_frames: Option<bool>,
-    /// Whether `wasmlower-ld` will look for those frames.
+    /// Whether `wasmlower-ld` will look for those frames, and wrap the calls of the host.
     pub is_checked_at_link: bool,
+    /// In the linker, the symbols of its `--wrap`.
+    pub wrapped: Vec<String>,
     /// Whether to leave a module that is compiled for link-time optimisation to the linker.
     pub at_link: bool,
     /// The directory of the runtime's bitcode, for a target whose link cannot be given a library.
@@ -250,13 +252,16 @@ pub(super) fn resolve(
     // Under emcc, a call of any function without a body may be a call of JavaScript.
     let checks_by_default =
         runtime_bitcode.is_some() || !(request.is_optimizing() || options.is_checked_at_link);
+    let checks_frames = parameters.check || options.checks_frames.unwrap_or(checks_by_default);
     let config = Config {
         exceptions,
         allowed: allowed.filter(|_| mechanism == MechanismKind::Js).collect(),
         setjmp: setjmp && !parameters.no_sjlj,
         plain,
         outlines: !plain && request.is_optimizing(),
-        checks_frames: parameters.check || options.checks_frames.unwrap_or(checks_by_default),
+        checks_frames,
+        guards_host: checks_frames || !options.is_checked_at_link || input.is_for_emscripten,
+        wrapped: options.wrapped.iter().cloned().collect(),
         runtime_bitcode,
         is_in_code_generator,
         backend_keeps_catches: flags.wasm_exceptions_forced,

@@ -24,6 +24,10 @@ pub(super) struct Config {
     pub(super) outlines: bool,
     /// Whether to stop the program when an unwind would cross a frame that was not lowered.
     pub(super) checks_frames: bool,
+    /// Whether the calls of the host and from it need code of ours, because no linker will wrap them.
+    pub(super) guards_host: bool,
+    /// The symbols of the linker's `--wrap`.
+    pub(super) wrapped: HashSet<String>,
     /// If this is set, the module must bring its own copy of the runtime, from that directory.
     pub(super) runtime_bitcode: Option<PathBuf>,
     pub(super) is_in_code_generator: bool,

@@ -53,7 +53,7 @@ pub(super) fn run(
         requirements = Driver { context, mechanism, infers }.lower()?;
     }
 
-    libc.redirect_longjmps(module, &runtime.longjmp);
+    libc.redirect_longjmps(module, |_| runtime.longjmp.clone());
     libc.erase();
     if config.setjmp {
         libc::hide_namesakes(module, runtime.setjmp_alias);
@@ -111,19 +111,19 @@ impl Driver<'_> {
         let may_unwind = |&call: &Call| effects.of(call) != Unwinds::NEVER;
         let place = (coroutine.calls().find(|&call| libc.is_setjmp(call)))
             .or_else(|| coroutine.calls().find(may_unwind));
-        Err(Refusal::new(
-            "this coroutine has not been split yet",
-            "run the pass after coro-split; under clang, compile this file without -flto=thin",
-        )
-        .at(place.map(Call::instruction)))
+        Err(Refusal::new("this coroutine has not been split yet", "run the pass after coro-split")
+            .at(place.map(Call::instruction)))
     }
 
     fn infer_effects(&self) -> Effects {
         let Context { module, config, .. } = self.context;
         let is_linked = config.is_linked(module);
         Effects::infer(module, self.mechanism.runtime().effects, |function| {
+            // A test may replace it with --wrap, and unoptimised code has no reason to rule that out.
+            let may_be_mocked =
+                function.has_flag("optnone") && !function.value().has_local_linkage();
             self.infers
-                && (function.has_exact_definition()
+                && ((function.has_exact_definition() && !may_be_mocked)
                     || (is_linked && function.has_final_definition())
                     || self.mechanism.trusts(function))
         })

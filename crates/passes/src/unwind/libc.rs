@@ -67,10 +67,11 @@ impl Libc {
         self.setjmp_callers.contains(&function)
     }
 
-    /// Replaces every use of longjmp by `raise`, the runtime's function that starts a longjmp.
-    pub(super) fn redirect_longjmps(&self, module: Module, raise: &Routine) {
+    /// Replaces every use of longjmp by the runtime's function that starts one, which `raise_for` gives
+    /// for each of its names.
+    pub(super) fn redirect_longjmps(&self, module: Module, raise_for: impl Fn(&str) -> Routine) {
         for &longjmp in &self.longjmps {
-            let raise = raise.get(module);
+            let raise = raise_for(&longjmp.name()).get(module);
             for call in longjmp.call_sites() {
                 redirect(call, raise);
             }

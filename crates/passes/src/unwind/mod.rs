@@ -43,7 +43,7 @@ mod reentry;
 mod runtime;
 mod setjmp_pointer;
 
-use wasmlower_ir::Module;
+use wasmlower_ir::{Function, Module};
 
 pub use self::choice::{LlvmFlags, MechanismKind, Options, Selection};
 
@@ -77,5 +77,10 @@ pub(crate) fn run(
         }
         return Ok(Requirements::default());
     };
+    // ThinLTO leaves coroutines whole for the linker, but we can lower only their parts. So they are
+    // split now, as they would have been under full LTO.
+    if precedes_link && module.definitions().any(Function::is_unsplit_coroutine) {
+        module.split_coroutines();
+    }
     driver::run(module, &config, &mut *kind.instantiate(module, &config), reporter)
 }

@@ -31,6 +31,7 @@ impl CType {
 }
 
 /// A function that lowered code calls. It is declared in the module when first needed.
+#[derive(Clone)]
 pub(super) struct Routine {
     pub(super) name: Cow<'static, str>,
     pub(super) result: CType,

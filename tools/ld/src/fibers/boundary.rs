@@ -1,104 +1,65 @@
-//! Wraps the imports and the exports, because the host's frames cannot be saved.
+//! The imports in which the host may suspend the program, and the exports, under which fibers run.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use bstr::{BString, ByteSlice};
-use wasm_encoder::{ExportKind, Function, InstructionSink, ValType};
-use wasmparser::Operator;
+use wasm_encoder::{ExportKind, Function, ValType};
 
 use super::results::Results;
 use super::runtime::{RESULT_TYPES, Runtime};
 use crate::abi::FIBERS_PREFIX;
 use crate::calls::Reach;
-use crate::code::Code;
+use crate::code::push_parameters;
 use crate::map::Map;
 use crate::module::{Export, Module};
 
-/// The imports in which the host may suspend the program.
-pub(super) fn waiting_imports(
-    module: &Module,
-    marked: &HashSet<u32>,
-    named: &[BString],
-) -> HashSet<u32> {
-    for name in
-        named.iter().filter(|&name| module.imports.iter().all(|import| *name != import.full_name()))
-    {
-        eprintln!(
-            "wasmlower-ld: warning: --wasmlower-suspends: the module has no import `{name}`; write MODULE.NAME"
-        );
-    }
-    let imports = module.imports.iter().zip(0..);
-    let is_named = |full_name: String| named.iter().any(|name| *name == full_name);
-    imports
-        .filter(|(import, index)| marked.contains(index) || is_named(import.full_name()))
-        .map(|(_, index)| index)
-        .collect()
+/// What the wrappers around the host's functions need of the fiber runtime.
+pub(crate) struct HostHooks {
+    pub(crate) begin_import: u32,
+    pub(crate) end_import: u32,
+    /// These free the call that a trap has ended, and those whose traps an import has caught.
+    pub(crate) abandon_call: u32,
+    pub(crate) abandon_inner_calls: u32,
+    /// The imports in which the host may suspend the program, each with its result's `enum Type`.
+    pub(crate) waiting_imports: BTreeMap<u32, i32>,
 }
 
-/// Has the runtime know when one of `waiting` is running. If the host can call through the table,
-/// the same goes for every import, as no export then tells the runtime that the host has called back.
-///
-/// Returns the import of each new function.
-pub(super) fn wrap_imports(
-    module: &mut Module,
-    waiting: &HashSet<u32>,
-    runtime: &Runtime,
-) -> Result<HashMap<u32, u32>> {
-    let (bodies, mut wrappers): (usize, HashMap<u32, u32>) = (module.bodies.len(), HashMap::new());
-    for import in 0..module.imports.len() as u32 {
-        let (may_wait, signature) =
-            (waiting.contains(&import), module.signature_of(import).clone());
-        if !may_wait && (!module.shares_table || module.imports[import as usize].is_wasi()) {
-            continue;
+impl HostHooks {
+    pub(super) fn new(
+        module: &Module,
+        map: &Map,
+        runtime: &Runtime,
+        marked: &HashSet<u32>,
+        named: &[BString],
+    ) -> Result<Self> {
+        let names: Vec<String> = module.imports.iter().map(|import| import.full_name()).collect();
+        if let Some(name) = named.iter().find(|&name| names.iter().all(|own| name != own)) {
+            bail!("--wasmlower-suspends: the module has no import `{name}`; write MODULE.NAME");
         }
-        let awaited = match signature.results[..] {
-            _ if !may_wait => Some(0),
-            [] => Some(0),
-            [ty] => RESULT_TYPES.iter().position(|&(known, _)| known == ty).map(|index| index + 1),
-            _ => None,
-        };
-        let Some(awaited) = awaited else {
-            let name = module.imports[import as usize].full_name();
-            bail!("the import `{name}` may suspend, so it must return one number or nothing");
-        };
-        let ((begin, end), outer) = (runtime.around_import, signature.parameters.len() as u32);
-        let mut body = Function::new([(1, ValType::I32)]);
-        let mut code = body.instructions();
-        code.i32_const(may_wait.into()).call(begin).local_set(outer);
-        forward(&mut code, outer, import);
-        code.local_get(outer).i32_const(awaited as i32).call(end).end();
-        wrappers.insert(import, module.add_function(signature, body));
-    }
-    if !wrappers.is_empty() {
-        redirect(module, bodies, &wrappers)?;
-    }
-    Ok(wrappers.into_iter().map(|(import, wrapper)| (wrapper, import)).collect())
-}
-
-/// Replaces functions in the table, and in the calls of the first `bodies`.
-fn redirect(module: &mut Module, bodies: usize, replacements: &HashMap<u32, u32>) -> Result<()> {
-    for element in &mut module.elements {
-        *element = replacements.get(element).copied().unwrap_or(*element);
-    }
-    for body in &mut module.bodies[..bodies] {
-        let code = Code::decode(body)?;
-        let mut new: Vec<u8> = code.locals.into();
-        for instruction in &code.instructions {
-            let mut sink = InstructionSink::new(&mut new);
-            match instruction.operator {
-                Operator::Call { function_index: old } if replacements.contains_key(&old) => {
-                    _ = sink.call(replacements[&old]);
-                }
-                Operator::ReturnCall { function_index: old } if replacements.contains_key(&old) => {
-                    sink.return_call(replacements[&old]);
-                }
-                _ => new.extend(instruction.bytes),
+        let mut waiting_imports: BTreeMap<u32, i32> = BTreeMap::new();
+        for (name, import) in names.iter().zip(0..) {
+            if !marked.contains(&import) && named.iter().all(|own| own != name) {
+                continue;
             }
+            let awaited = match module.signature_of(import).results[..] {
+                [] => Some(0),
+                [ty] => RESULT_TYPES.iter().position(|&(known, _)| known == ty).map(|at| at + 1),
+                _ => None,
+            };
+            let awaited = awaited.with_context(|| {
+                format!("the import `{name}` may suspend, so it must return one number or nothing")
+            })?;
+            ensure!(
+                map.body_of("malloc").is_none_or(|body| !map.functions[body].is_linkers()),
+                "the import `{name}` may suspend, so each call needs a stack; define `malloc` and `free`"
+            );
+            waiting_imports.insert(import, awaited as i32);
         }
-        *body = new.into();
+        let (begin_import, end_import) = runtime.around_import;
+        let Runtime { abandon_call, abandon_inner_calls, .. } = *runtime;
+        Ok(Self { begin_import, end_import, abandon_call, abandon_inner_calls, waiting_imports })
     }
-    Ok(())
 }
 
 /// Puts the scheduler between the host and each export that may suspend.
@@ -128,7 +89,8 @@ pub(super) fn wrap_exports(
         let mut body = Function::new([(1, ValType::I32)]);
         let mut code = body.instructions();
         code.call(begin).local_set(call);
-        forward(&mut code, call, function);
+        push_parameters(&mut code, call as usize);
+        code.call(function);
         globals.iter().rev().for_each(|&global| _ = code.global_set(global));
         code.local_get(call).call(end);
         globals.iter().for_each(|&global| _ = code.global_get(global));
@@ -141,8 +103,8 @@ pub(super) fn wrap_exports(
 fn wrap_plain_export(module: &mut Module, function: u32, runtime: &Runtime) -> u32 {
     let (signature, mut body) = (module.signature_of(function).clone(), Function::new([]));
     let mut code = body.instructions();
-    forward(&mut code, signature.parameters.len() as u32, function);
-    code.call(runtime.end_plain_call).end();
+    push_parameters(&mut code, signature.parameters.len());
+    code.call(function).call(runtime.end_plain_call).end();
     module.add_function(signature, body)
 }
 
@@ -159,11 +121,4 @@ pub(super) fn export_host_interface(module: &mut Module, map: &Map) {
             });
         }
     }
-}
-
-fn forward(code: &mut InstructionSink, parameters: u32, callee: u32) {
-    for parameter in 0..parameters {
-        code.local_get(parameter);
-    }
-    code.call(callee);
 }

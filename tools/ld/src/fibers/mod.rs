@@ -14,13 +14,15 @@
 //! All of this is done to the linked module, where the callees of every call are known, and where
 //! nothing can inline a function or move a value afterwards. So it needs nothing of the objects.
 //!
-//! 1. `boundary` wraps the imports that may suspend, and `stack` adds the tests for an overflow.
+//! 1. `boundary` finds the imports that may suspend, `contexts` describes the table to `makecontext`,
+//!    and `stack` adds the tests for an overflow.
 //! 2. `sites` finds each function's sites, and `liveness` the locals that are live after them.
 //! 3. `rewrite` adds the code that saves and resumes, in the blocks that `layout` arranges.
 //! 4. `results` writes the function through which the scheduler resumes, and `boundary` wraps the
 //!    exports.
 
 mod boundary;
+mod contexts;
 mod layout;
 mod liveness;
 mod locals;
@@ -30,19 +32,20 @@ mod runtime;
 mod sites;
 mod stack;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use anyhow::Result;
 use bstr::ByteSlice;
 use wasmparser::Operator;
 
+pub(crate) use self::boundary::HostHooks;
 use self::results::Results;
 use self::rewrite::{Entry, Rewriter};
 use self::runtime::Runtime;
 use self::sites::{Obstacle, Plan};
 use crate::arguments::Arguments;
 use crate::calls::{CallGraph, Node, Reach};
-use crate::code::Code;
+use crate::code::{Code, Instruction};
 use crate::map::{Map, Symbols};
 use crate::module::Module;
 use crate::{abi, complaint, names};
@@ -62,14 +65,12 @@ const LONGEST_CHAIN: usize = 12;
 pub(crate) struct Fibers<'a> {
     map: &'a Map<'a>,
     runtime: Runtime,
-    /// The functions that start a suspend.
+    /// The functions of the runtime that start a suspend.
     switches: Vec<u32>,
     /// Those and the rest of the runtime's core, which must stay as they are.
     exempt: HashSet<u32>,
     never_suspend: HashSet<u32>,
-    /// The import that each of our wrappers calls.
-    wrapped_imports: HashMap<u32, u32>,
-    waits_for_host: bool,
+    host: HostHooks,
     explains: bool,
 }
 
@@ -94,7 +95,8 @@ impl<'a> Fibers<'a> {
             name.strip_prefix(ANNOTATED)
                 .is_some_and(|text| [SUSPEND_POINT, NEVER_SUSPENDS].contains(&text))
         });
-        let waiting = boundary::waiting_imports(module, &marked, &arguments.suspending_imports);
+        let host = HostHooks::new(module, map, &runtime, &marked, &arguments.suspending_imports)?;
+        runtime.shape_of.into_iter().for_each(|shape_of| contexts::write_shapes(module, shape_of));
 
         // A longjmp may then go to another fiber.
         if let (Some(plain), Some(any)) =
@@ -106,7 +108,7 @@ impl<'a> Fibers<'a> {
         for (body, function) in map.functions.iter().enumerate() {
             let sets_frame = Operator::GlobalSet { global_index: runtime.frame };
             if function.symbol.starts_with_str(abi::FIBERS_PREFIX)
-                || abi::RECOVERY.iter().any(|name| function.symbol == *name)
+                || function.symbol == abi::RECOVER
             {
                 exempt.insert(module.index_of(body));
             } else if Code::decode(&module.bodies[body])?
@@ -117,51 +119,61 @@ impl<'a> Fibers<'a> {
                 switches.push(module.index_of(body));
             }
         }
-        let wrapped_imports = boundary::wrap_imports(module, &waiting, &runtime)?;
-        let waiting_wrappers =
-            wrapped_imports.iter().filter(|(_, import)| waiting.contains(import));
-        switches.extend(waiting_wrappers.map(|(&wrapper, _)| wrapper));
-        switches.sort_unstable();
         exempt.extend(&switches);
-        let (waits_for_host, explains) = (!waiting.is_empty(), arguments.explains);
-        Ok(Some(Self {
-            map,
-            runtime,
-            switches,
-            exempt,
-            never_suspend,
-            wrapped_imports,
-            waits_for_host,
-            explains,
-        }))
+        let explains = arguments.explains;
+        Ok(Some(Self { map, runtime, switches, exempt, never_suspend, host, explains }))
     }
 
     /// The switches that may end by a longjmp from another fiber.
     pub(crate) fn unwound_switches(&self) -> impl Iterator<Item = u32> {
         let has_jumps = self.map.body_of(abi::LONGJMP_TO_ANY_FIBER).is_some();
-        self.switches
-            .iter()
-            .copied()
-            .filter(move |switch| has_jumps && !self.wrapped_imports.contains_key(switch))
+        self.switches.iter().copied().filter(move |_| has_jumps)
     }
 
-    /// Returns the finished module.
-    pub(crate) fn instrument(self, mut module: Module) -> Result<Vec<u8>> {
-        let is_barrier = |node: Node| {
-            self.exempt.contains(&(node as u32)) || self.never_suspend.contains(&(node as u32))
-        };
-        let roots = self.switches.iter().map(|&switch| switch as Node);
-        let suspends = CallGraph::of(&module)?.reach(roots, is_barrier);
-        if !module.exported_functions().any(|function| suspends.has(function))
-            && self.never_suspend.is_empty()
-        {
-            return Ok(module.encode());
+    pub(crate) fn instrument(self, module: &mut Module) -> Result<HostHooks> {
+        let (suspends, waits) =
+            (self.find_suspends(module)?, !self.host.waiting_imports.is_empty());
+        let mut results = Results::new(&self.runtime);
+        if module.exported_functions().any(|f| suspends.has(f)) || !self.never_suspend.is_empty() {
+            self.rewrite_functions(module, &suspends, &mut results)?;
         }
-        stack::check_for_overflow(&mut module, &self.runtime, &self.exempt)?;
+        boundary::wrap_exports(module, &suspends, &mut results, &self.runtime, waits);
+        if waits {
+            boundary::export_host_interface(module, self.map);
+        }
+        Ok(self.host)
+    }
+
+    fn find_suspends(&self, module: &Module) -> Result<Reach> {
+        let graph = CallGraph::of(module)?;
+        let reach = |marked: &HashSet<u32>| {
+            let roots = self.switches.iter().chain(self.host.waiting_imports.keys());
+            graph.reach(roots.map(|&root| root as Node), |node| {
+                self.exempt.contains(&(node as u32)) || marked.contains(&(node as u32))
+            })
+        };
+        // After a tail call no frame is left to verify the mark, so the callers must be ready for a suspend.
+        let (unmarked, mut verified) = (reach(&HashSet::new()), self.never_suspend.clone());
+        for (body, function) in module.bodies.iter().zip(module.imports.len() as u32..) {
+            let escapes = |i: &Instruction| i.is_tail_call() && unmarked.has_call(&i.operator);
+            if verified.contains(&function) && Code::decode(body)?.instructions.iter().any(escapes)
+            {
+                verified.remove(&function);
+            }
+        }
+        Ok(reach(&verified))
+    }
+
+    fn rewrite_functions(
+        &self,
+        module: &mut Module,
+        suspends: &Reach,
+        results: &mut Results,
+    ) -> Result<()> {
+        stack::check_for_overflow(module, &self.runtime, &self.exempt)?;
 
         // The validator knows the types on the operand stack, but reads only a whole module.
         let bytes = module.encode();
-        let mut results = Results::new(&self.runtime);
         let mut resumable: Vec<u32> = Vec::new();
         for (function, validator, body) in sites::validators(&bytes)? {
             let is_marked = self.never_suspend.contains(&function);
@@ -169,48 +181,33 @@ impl<'a> Fibers<'a> {
                 continue;
             }
             let (code, signature) = (Code::decode(body)?, module.signature_of(function).clone());
-            let plan =
-                Plan::new(&code, &signature, validator, &suspends, &self.runtime, is_marked)?;
+            let plan = Plan::new(&code, &signature, validator, suspends, &self.runtime, is_marked)?;
             let complaints = plan
                 .obstacles()
-                .map(|obstacle| (obstacle, self.complain(&mut module, function, obstacle)));
+                .map(|obstacle| (obstacle, self.complain(module, function, obstacle)));
             let complaints = complaints.collect();
             let number = resumable.len() as u32;
             let mut write = |entry: Entry, module: &mut Module| {
-                Rewriter::new(&code, &plan, &signature, &self.runtime, &complaints, entry).run(
-                    number,
-                    module,
-                    &mut results,
-                )
+                Rewriter::new(&code, &plan, &signature, &self.runtime, &complaints, entry)
+                    .run(number, module, results)
             };
             let is_copied = !plan.sites.is_empty() && code.instructions.len() <= LONGEST_COPIED;
-            let called = write(if is_copied { Entry::Call } else { Entry::Either }, &mut module)?;
+            let called = write(if is_copied { Entry::Call } else { Entry::Either }, module)?;
             module.replace_body(function, called);
             if is_copied {
-                let copy = write(Entry::Resume, &mut module)?;
+                let copy = write(Entry::Resume, module)?;
                 let copy = module.add_body(signature.clone(), copy);
-                module
-                    .name_function(copy, format!("{} (resumed)", self.name_of(&module, function)));
+                module.name_function(copy, format!("{} (resumed)", self.name_of(module, function)));
                 resumable.push(copy);
             } else if !plan.sites.is_empty() {
                 resumable.push(function);
             }
             if !plan.sites.is_empty() {
-                self.explain(&module, function, &suspends);
+                self.explain(module, function, suspends);
             }
         }
-        results.write_resume_function(&mut module, &resumable);
-        boundary::wrap_exports(
-            &mut module,
-            &suspends,
-            &mut results,
-            &self.runtime,
-            self.waits_for_host,
-        );
-        if self.waits_for_host {
-            boundary::export_host_interface(&mut module, self.map);
-        }
-        Ok(module.encode())
+        results.write_resume_function(module, &resumable);
+        Ok(())
     }
 
     fn complain(&self, module: &mut Module, function: u32, obstacle: Obstacle) -> u32 {
@@ -241,8 +238,8 @@ impl<'a> Fibers<'a> {
     }
 
     fn name_of(&self, module: &Module, function: u32) -> String {
-        if let Some(&import) = self.wrapped_imports.get(&function) {
-            return module.imports[import as usize].full_name();
+        if let Some(import) = module.imports.get(function as usize) {
+            return import.full_name();
         }
         match self.map.functions.get(function as usize - module.imports.len()) {
             Some(function) if function.symbol == abi::LONGJMP => "longjmp".to_owned(),

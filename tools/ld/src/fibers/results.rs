@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use wasm_encoder::{BlockType, Function, InstructionSink, ValType};
+use wasm_encoder::{Function, ValType};
 
 use super::runtime::{RESULT_TYPES, Runtime};
-use crate::code::push_zero;
+use crate::code::{push_zero, switch};
 use crate::module::{Module, Signature};
 
 /// Engines limit the size of a `br_table`, so this many functions share one.
@@ -50,7 +50,7 @@ impl Results {
             let mut body = Function::new([]);
             let mut code = body.instructions();
             switch(&mut code, group.len(), |code| {
-                _ = code.i32_const((1 << GROUP_BITS) - 1).i32_and();
+                _ = code.local_get(0).i32_const((1 << GROUP_BITS) - 1).i32_and();
             });
             for &function in group {
                 code.end();
@@ -78,21 +78,13 @@ impl Results {
 
         let mut body = Function::new([]);
         let mut code = body.instructions();
-        switch(&mut code, groups.len(), |code| _ = code.i32_const(GROUP_BITS as i32).i32_shr_u());
+        switch(&mut code, groups.len(), |code| {
+            _ = code.local_get(0).i32_const(GROUP_BITS as i32).i32_shr_u()
+        });
         for group in groups {
             code.end().local_get(0).call(group).return_();
         }
         code.end();
         module.replace_body(self.resume_function, body.into_raw_body());
     }
-}
-
-/// Opens a block for each case, and branches to the end of one by what `select` makes of local 0.
-fn switch(code: &mut InstructionSink, cases: usize, select: impl Fn(&mut InstructionSink)) {
-    let Some(last) = (cases as u32).checked_sub(1) else { return };
-    for _ in 0..cases {
-        code.block(BlockType::Empty);
-    }
-    select(code.local_get(0));
-    code.br_table(0..last, last);
 }

@@ -222,17 +222,8 @@ impl<'a> Rewriter<'a> {
 
     fn refuse(&mut self, call: &Instruction, obstacle: Obstacle) {
         let (frame, complaint) = (self.runtime.frame, self.complaints[&obstacle]);
-        match call.operator {
-            Operator::ReturnCall { function_index } => _ = self.sink().call(function_index),
-            Operator::ReturnCallIndirect { type_index, table_index } => {
-                self.sink().call_indirect(table_index, type_index);
-            }
-            _ => self.output.extend(call.bytes),
-        }
+        self.output.extend(call.bytes);
         self.sink().global_get(frame).if_(BlockType::Empty).call(complaint).end();
-        if call.is_tail_call() {
-            self.sink().return_();
-        }
     }
 
     fn resume(&mut self, layout: &Layout, module: &mut Module, results: &mut Results) {

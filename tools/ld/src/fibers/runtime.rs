@@ -24,6 +24,10 @@ pub(super) struct Runtime {
     pub(super) save_frame: u32,
     pub(super) resume_function: u32,
     pub(super) end_plain_call: u32,
+    pub(super) abandon_call: u32,
+    pub(super) abandon_inner_calls: u32,
+    /// `None` without `makecontext`.
+    pub(super) shape_of: Option<u32>,
     /// Each of these is the function that comes before the call, and the one that comes after.
     pub(super) around_import: (u32, u32),
     pub(super) around_export: (u32, u32),
@@ -40,14 +44,12 @@ impl Runtime {
         let global =
             |name: &str| map.global(&format!("{FIBERS_PREFIX}{name}")).with_context(|| lacks(name));
         let function = |name: &str| {
-            let body =
-                map.body_of(&format!("{FIBERS_PREFIX}{name}")).with_context(|| lacks(name))?;
-            anyhow::Ok(module.index_of(body))
+            map.function(module, &format!("{FIBERS_PREFIX}{name}")).with_context(|| lacks(name))
         };
         let Ok(frame) = global("frame") else { return Ok(None) };
         Ok(Some(Self {
             stack_pointer: symbols.require_stack_pointer()?,
-            unwinding: symbols.unwinding,
+            unwinding: symbols.unwinding.with_context(|| lacks("unwinding"))?,
             frame,
             limit: global("limit")?,
             results: RESULT_TYPES
@@ -59,6 +61,9 @@ impl Runtime {
             save_frame: function("save_frame")?,
             resume_function: function("resume_function")?,
             end_plain_call: function("end_plain_call")?,
+            abandon_call: function("abandon_call")?,
+            abandon_inner_calls: function("abandon_inner_calls")?,
+            shape_of: function("shape_of").ok(),
             around_import: (function("begin_import")?, function("end_import")?),
             around_export: (function("begin_call")?, function("end_call")?),
             around_waiting_export: (function("begin_own_call")?, function("end_own_call")?),

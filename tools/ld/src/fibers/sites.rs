@@ -108,10 +108,10 @@ impl Plan {
             );
 
             let Some((_, results)) = arity.filter(|_| is_live) else { continue };
-            if never_suspends {
-                plan.refused.push((at, Obstacle::Marked));
-            } else if code[at].is_tail_call() {
+            if code[at].is_tail_call() {
                 // The function has no frame left to save.
+            } else if never_suspends {
+                plan.refused.push((at, Obstacle::Marked));
             } else if !is_inside {
                 plan.refused.push((at, Obstacle::Shape));
             } else {

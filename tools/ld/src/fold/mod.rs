@@ -14,7 +14,6 @@ mod tidy;
 use std::collections::HashSet;
 
 use anyhow::Result;
-use bstr::ByteSlice;
 use wasmparser::Operator;
 
 use self::pending::{Known, Unwinding};
@@ -28,34 +27,23 @@ use crate::module::Module;
 /// lead from `std::terminate` to a `noexcept` function that calls another.
 const ROUNDS: usize = 3;
 
-/// `starts` are as for [`CallGraph::unwinds`]. Returns the bodies that had a check.
+/// `starts` are as for [`CallGraph::unwinds`].
 pub(crate) fn remove_needless_checks(
     module: &mut Module,
     map: &Map,
     symbols: &Symbols,
     graph: &CallGraph,
     starts: &[u32],
-) -> Result<Vec<usize>> {
-    let unwinding = find_unwinding(module, map, symbols, graph, starts)?;
-    let is_runtime = |body: &usize| map.functions[*body].is_runtime();
-    let runtime = (0..map.functions.len()).filter(is_runtime).map(|body| module.index_of(body));
-    let (runtime, globals): (HashSet<u32>, HashSet<u32>) =
-        (runtime.collect(), map.globals_where(|name| name.starts_with_str(abi::PREFIX)).collect());
-    let is_ours = |instruction: &Instruction| match &instruction.operator {
-        Operator::Call { function_index } => runtime.contains(function_index),
-        Operator::GlobalGet { global_index } | Operator::GlobalSet { global_index } => {
-            globals.contains(global_index)
-        }
-        _ => false,
-    };
+) -> Result<()> {
+    let Some(global) = symbols.unwinding else { return Ok(()) };
+    let unwinding = find_unwinding(module, map, global, graph, starts)?;
+    let is_ours = |instruction: &Instruction| symbols.is_runtime(&instruction.operator);
 
-    let mut checked: Vec<usize> = Vec::new();
-    for (index, (body, function)) in module.bodies.iter_mut().zip(&map.functions).enumerate() {
+    for (body, function) in module.bodies.iter_mut().zip(&map.functions) {
         let code = Code::decode(body)?;
         if !code.instructions.iter().all(has_plain_control) {
             continue;
         }
-        checked.extend(code.has_check(symbols.unwinding).then_some(index));
         // These may start with an unwind pending, which `pending` assumes of no function.
         if function.is_runtime() && symbols.stop.is_some() {
             let values = vec![Known::Nothing; code.instructions.len()];
@@ -65,22 +53,21 @@ pub(crate) fn remove_needless_checks(
             *body = tidy::rewrite(&code, &values, &is_ours)?.into();
         }
     }
-    Ok(checked)
+    Ok(())
 }
 
 fn find_unwinding(
     module: &Module,
     map: &Map,
-    symbols: &Symbols,
+    global: u32,
     graph: &CallGraph,
     starts: &[u32],
 ) -> Result<Unwinding> {
-    let function = |symbol: &str| map.body_of(symbol).map(|body| module.index_of(body));
     let mut unwinding = Unwinding {
-        global: symbols.unwinding,
-        callees: graph.unwinds(module, starts, |_| false),
-        catch: function(abi::CATCH),
-        catch_any: function(abi::CATCH_ANY),
+        global,
+        callees: graph.unwinds(starts, |_| false),
+        catch: map.function(module, abi::CATCH),
+        catch_any: map.function(module, abi::CATCH_ANY),
         has_longjmp: map.global(abi::JUMP_LABEL).is_some(),
     };
     let Some(catch_any) = unwinding.catch_any.filter(|_| !unwinding.has_longjmp) else {
@@ -106,7 +93,7 @@ fn find_unwinding(
         if clear.len() == before {
             break;
         }
-        unwinding.callees = graph.unwinds(module, starts, |node| clear.contains(&node));
+        unwinding.callees = graph.unwinds(starts, |node| clear.contains(&node));
     }
     Ok(unwinding)
 }

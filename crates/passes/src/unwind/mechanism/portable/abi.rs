@@ -52,6 +52,8 @@ pub(super) const MAY_RECOVER: i64 = 2;
 
 /// Points to the type name and the source location of the exception that is about to be created.
 pub(super) const THROW_SITE: Global = Global { name: abi!("throw_site"), ty: Address };
+/// Points to the place of the program's call into the C++ library, while that call runs.
+pub(super) const LIBRARY_CALLER: Global = Global { name: abi!("library_caller"), ty: Address };
 /// The functions that read [`THROW_SITE`]. The second argument of each is the `type_info`.
 pub(super) const MAKE_EXCEPTION: [&str; 2] = [abi!("throw"), "__cxa_init_primary_exception"];
 
@@ -62,8 +64,9 @@ pub(super) const ENTER: Routine = Routine::new(abi!("enter"), Address, &[Address
 pub(super) const FIND_BARRIER: Routine = Routine::new(abi!("barrier"), Pointer, &[], "nounwind");
 /// Traps, and lets the next [`ENTER`] know that it did.
 pub(super) const ABORT: Routine = Routine::new(abi!("abort"), Void, &[], "nounwind");
-pub(super) const LONGJMP: Routine =
-    Routine::new(abi!("longjmp"), Void, &[Pointer, Int], "nounwind");
+pub(super) const LONGJMP: Routine = longjmp(abi!("longjmp"));
+/// The same function, under names that let the linker's `--wrap` tell them apart.
+const OTHER_LONGJMPS: [Routine; 2] = [longjmp(abi!("_longjmp")), longjmp(abi!("siglongjmp"))];
 /// The name of setjmp in bitcode that is to be lowered in the linker. Nothing defines it.
 pub(super) const DEFERRED_SETJMP: &str = abi!("setjmp");
 /// If the unwind is an exception that matches a clause in the table, clears [`UNWINDING`] and
@@ -86,6 +89,8 @@ pub(super) const CHECK_ENTRY: Routine =
 /// These symbols tell `wasmlower-ld` whether all of an object's functions were lowered.
 pub(super) const WHOLLY_LOWERED: &str = abi!("lowered");
 pub(super) const PARTLY_LOWERED: &str = abi!("partly_lowered");
+/// Begins the name of an alias that tells it the same of one function.
+pub(super) const LOWERED_ALIAS: &str = ".wasmlower.lowered";
 /// Tells `wasmlower-ld` that the program may have the libc that needs more than Wasm's first version.
 pub(super) const BEYOND_MVP: &str = abi!("beyond_mvp");
 
@@ -107,6 +112,21 @@ const REPLACED: [(&str, Routine); 4] = [
     ),
 ];
 
+const fn longjmp(name: &'static str) -> Routine {
+    Routine::new(name, Void, &[Pointer, Int], "nounwind")
+}
+
+/// What takes the place of libc's function of that name. Under emcc the runtime may be an earlier
+/// release's, which has only the one.
+pub(super) fn longjmp_for(module: Module, name: &str) -> Routine {
+    let is_it = |routine: &Routine| routine.name.strip_prefix(abi!("")) == Some(name);
+    OTHER_LONGJMPS
+        .into_iter()
+        .find(is_it)
+        .filter(|_| !module.targets_emscripten())
+        .unwrap_or(LONGJMP)
+}
+
 const fn stand_in(name: &'static str, result: CType, parameters: &'static [CType]) -> Routine {
     Routine::new(name, result, parameters, "nobuiltin")
 }
@@ -121,6 +141,7 @@ pub(super) fn check(module: Module) -> Result<(), Refusal> {
         ACTIVE_HANDLERS,
         ENTRY,
         THROW_SITE,
+        LIBRARY_CALLER,
     ] {
         runtime::check(module, global.name, global.ty.in_module(module))?;
     }
@@ -135,7 +156,8 @@ pub(super) fn check(module: Module) -> Result<(), Refusal> {
         FIND_BARRIER,
         ABORT,
     ]
-    .into_iter();
+    .into_iter()
+    .chain(OTHER_LONGJMPS);
     routines.chain(REPLACED.map(|(_, routine)| routine)).try_for_each(|r| r.check(module))
 }
 
@@ -152,12 +174,15 @@ pub(super) fn redirect(module: Module) {
     }
 }
 
+const STARTING: [&str; 5] =
+    [abi!("longjmp"), abi!("_longjmp"), abi!("siglongjmp"), abi!("throw"), abi!("rethrow")];
+
 pub(super) fn effects(name: &str) -> Option<Unwinds> {
     match name {
         abi!("setjmp") | abi!("abort") => Some(Unwinds::NEVER),
         CALL_IN_ASSEMBLY => Some(Unwinds::ANYHOW),
         // Each may run the terminate handler, which can itself throw or longjmp.
-        abi!("longjmp") | abi!("throw") | abi!("rethrow") => Some(Unwinds::ANYHOW),
+        _ if STARTING.contains(&name) => Some(Unwinds::ANYHOW),
         _ => None,
     }
 }
@@ -173,7 +198,7 @@ pub(super) fn mark_lowered(function: Function) {
 
 /// Whether `function` is one of the runtime's throw and longjmp functions, which always unwind.
 pub(super) fn starts_unwind(function: Function) -> bool {
-    matches!(function.name().as_str(), abi!("longjmp") | abi!("throw") | abi!("rethrow"))
+    STARTING.contains(&function.name().as_str())
 }
 
 pub(super) fn is_runtime(function: Function) -> bool {
@@ -228,6 +253,11 @@ fn second_word(builder: &Builder, structure: Value) -> Value {
 // The accesses are volatile because the backend would otherwise narrow one that needs only some of
 // the bits, and then fail to select an instruction for it.
 impl Global {
+    /// `None` if the module has no use for it.
+    pub(super) fn symbol(&self, module: Module) -> Option<Value> {
+        module.symbol(self.name).filter(|symbol| symbol.is_used())
+    }
+
     pub(super) fn get(&self, builder: &Builder) -> Value {
         let module = builder.module();
         let ty = self.ty.in_module(module);

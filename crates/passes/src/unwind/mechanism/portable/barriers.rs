@@ -7,8 +7,9 @@
 //! returns. An unwind that starts during the call then sees no handler beyond the barrier, so the
 //! runtime stops the program and prints that name.
 //!
-//! Direct calls of imports other than WASI's, and of `exit` always get this code. Other calls get it only under
-//! `Config::checks_frames`.
+//! Direct calls of `exit`, and of imports other than WASI's, get this code under `Config::guards_host`.
+//! Other calls get it under `Config::checks_frames`. Inline assembly that goes on after a call gets a
+//! barrier in any case, because its check can only follow the whole statement.
 
 use std::collections::{HashMap, HashSet};
 
@@ -28,6 +29,7 @@ const MOST_POINTED_TO: usize = 64;
 pub(super) struct Barriers {
     module: Module,
     checks_all: bool,
+    guards_host: bool,
     /// The functions of other files whose address this one takes, by type.
     pointed_to: HashMap<Type, Vec<Function>>,
     /// For each of those types, the helper that raises the barrier for an indirect call.
@@ -38,7 +40,8 @@ pub(super) struct Barriers {
 impl Barriers {
     pub(super) fn new(module: Module, config: &Config) -> Self {
         let (pointed_to, resolvers, names) = Default::default();
-        Self { module, checks_all: config.checks_frames, pointed_to, resolvers, names }
+        let (checks_all, guards_host) = (config.checks_frames, config.guards_host);
+        Self { module, checks_all, guards_host, pointed_to, resolvers, names }
     }
 
     /// Defines the markers of the functions that are about to be `lowered`.
@@ -62,6 +65,13 @@ impl Barriers {
             None if self.may_point_elsewhere(call) => {
                 builder.call(self.resolver(call), &[call.callee()])
             }
+            None if call.callee().asm_text().is_some_and(|text| goes_on_after_call(&text)) => {
+                let function = abridge(&builder.function().value().source_name());
+                let text = format!(" the assembly in `{function}`, which goes on after its call");
+                let name =
+                    self.module.add_text(&format!("{OUR_PREFIX}name"), &text, abi::NAME_ALIGNMENT);
+                builder.call(abi::RAISE_BARRIER.get(self.module), &[name.ty().zero(), name])
+            }
             _ => return false,
         };
         let next = call.next();
@@ -80,7 +90,8 @@ impl Barriers {
 
     fn needs_barrier(&self, callee: Function) -> bool {
         if is_elsewhere(callee) {
-            self.checks_all || callee.is_wasm_import() || EXITS.contains(&callee.name().as_str())
+            let leaves = callee.is_wasm_import() || EXITS.contains(&callee.name().as_str());
+            self.checks_all || (self.guards_host && leaves)
         } else {
             // The linker may take an inline function from any file that has a copy.
             self.checks_all && callee.value().has_comdat() && !callee.value().has_local_linkage()
@@ -129,6 +140,18 @@ impl Barriers {
     }
 }
 
+/// Whether more follows a call in this assembly than the moving of values.
+fn goes_on_after_call(assembly: &str) -> bool {
+    let lines = assembly.lines().filter_map(|line| line.split('#').next());
+    let mut mnemonics =
+        lines.flat_map(|line| line.split(';')).filter_map(|s| s.split_whitespace().next());
+    let is_harmless = |mnemonic: &str| {
+        ["local.", "end_", "drop", "nop", "."].iter().any(|start| mnemonic.starts_with(start))
+            || mnemonic.ends_with(".const")
+    };
+    mnemonics.any(|mnemonic| mnemonic.contains("call")) && !mnemonics.all(is_harmless)
+}
+
 /// Whether `function` is an import of WASI's, from which no host calls the program.
 pub(super) fn is_wasi(function: Function) -> bool {
     let module =
@@ -166,6 +189,14 @@ fn mark(module: Module, lowered: &[Function]) {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn sees_what_follows_a_call() {
+        let goes_on = super::goes_on_after_call;
+        assert!(!goes_on("i32.store 0\ncall f # i32.store\n local.set $0\n"));
+        assert!(goes_on("call f\ni32.const 8\ni32.load 0"));
+        assert!(goes_on("call_indirect () -> (); call g"));
+    }
+
     #[test]
     fn abridges_templates() {
         assert_eq!(super::abridge("ns::plain"), "ns::plain");

@@ -29,7 +29,6 @@ pub(super) fn prepare(module: Module, reporter: &Reporter) -> Result<(), Refusal
     abi::check(module)?;
     abi::redirect(module);
     object::mark_features(module);
-    object::warn_of_assembly_in_bitcode(module, reporter);
     // The linker warns if bitcode files spell the triple differently, and our libc++ has only one
     // spelling.
     if let Some(start) = module.triple().strip_suffix("-wasi") {
@@ -38,7 +37,7 @@ pub(super) fn prepare(module: Module, reporter: &Reporter) -> Result<(), Refusal
     // Under their standard names, setjmp and longjmp would make the linker load the runtime's
     // `conflict.c`, which fails the link of objects that were never lowered.
     let libc = Libc::find(module, Some(abi::DEFERRED_SETJMP), reporter)?;
-    libc.redirect_longjmps(module, &abi::LONGJMP);
+    libc.redirect_longjmps(module, |name| abi::longjmp_for(module, name));
     libc.rename_setjmps(module, abi::DEFERRED_SETJMP);
     if module.definitions().any(has_handlers) {
         module.keep_from_optimizer(&[abi::CATCH.get(module).value()]);
@@ -55,7 +54,8 @@ pub(super) fn trust_libc(module: Module, config: &Config) -> HashSet<Function> {
     if !config.is_linked(module) || config.checks_frames || config.plain {
         return HashSet::new();
     }
-    let is_trusted = |f: &Function| f.is_declaration() && f.value().is_used() && has_libc_name(*f);
+    let is_libcs = |f: &Function| has_libc_name(*f) && !config.wrapped.contains(&f.name());
+    let is_trusted = |f: &Function| f.is_declaration() && f.value().is_used() && is_libcs(f);
     let trusted: Vec<Function> = module.functions().filter(is_trusted).collect();
     let Some(model) = module.definitions().next() else { return HashSet::new() };
     for name in trusted.iter().copied().map(abi::claim_on) {

@@ -17,9 +17,9 @@
 //!
 //! The check is this mechanism's guard. But no engine carries the unwind past the other calls, so
 //! those need a check too, even in a function that has no handler. A caller without checks would
-//! keep running as if the call had returned normally. Steps 4 to 6 stop the program instead if that
-//! caller is the *embedder*, the program that runs the module. Other code that was not lowered
-//! is found by `wasmlower-ld`, for which `object` marks this file, or else by step 5.
+//! keep running as if the call had returned normally, and so would the *host*, the program that runs
+//! the module. `wasmlower-ld` stops the program instead, and `object` tells it which functions were
+//! lowered. Steps 5 and 6 take its place in a link that it does not see.
 //!
 //! 1. `abi` declares the interface of the library in `runtime/`, and redirects `__cxa_throw` and
 //!    similar functions to it. `throw_site` records each throw's type and place for error messages.
@@ -31,7 +31,7 @@
 //!    runtime stops an unwind that no frame can handle, so none returns from `main`.
 //! 5. `barriers` hides those handlers during a call of a function that was not lowered. An unwind
 //!    that would have to pass through that function then finds no handler, and is stopped.
-//! 6. `export` hides them during a call from the embedder, and cleans up after an earlier trap.
+//! 6. `export` hides them during a call from the host, and cleans up after an earlier trap.
 //!
 //! `link_time` has what differs when the module is lowered in the linker, and `embedded_runtime`
 //! what differs under emcc.
@@ -121,7 +121,7 @@ impl Mechanism for Portable {
         // The analysis must see the runtime's functions, which may unwind in more ways than those
         // that they replace.
         abi::redirect(module);
-        libc.redirect_longjmps(module, &abi::LONGJMP);
+        libc.redirect_longjmps(module, |name| abi::longjmp_for(module, name));
         itanium::type_ids(module).into_iter().for_each(landing_pad::lower_type_id);
         // In a caller of setjmp, a merged pad could have invokes both before and after the setjmp.
         // The earlier ones would then have to reach it through the dispatch block.
@@ -141,8 +141,15 @@ impl Mechanism for Portable {
                 || unwinding_calls(function, effects).next().is_some())
     }
 
-    fn begin(&mut self, Context { module, .. }: Context, plans: &[FunctionPlan], _: &Effects) {
-        self.exports = export::find(module, unlowered(module));
+    fn begin(
+        &mut self,
+        Context { module, config, .. }: Context,
+        plans: &[FunctionPlan],
+        _: &Effects,
+    ) {
+        if config.guards_host {
+            self.exports = export::find(module, unlowered(module));
+        }
         let functions: Vec<Function> = plans.iter().map(|plan| plan.function).collect();
         link_time::declare_namesakes(module, &functions);
         self.barriers.begin(&functions);
@@ -173,11 +180,10 @@ impl Mechanism for Portable {
     fn finish(&mut self, context: Context) -> Requirements {
         self.attributes.drop_from_functions();
         self.exports.drain(..).for_each(Export::separate);
-        export::announce_traps(context.module);
-        object::mark(context.module, context.config);
-        if context.config.precedes_lto(context.module) {
-            object::warn_of_assembly_in_bitcode(context.module, context.reporter);
+        if context.config.guards_host {
+            export::announce_traps(context.module);
         }
+        object::mark(context.module, context.config);
         Requirements::default()
     }
 

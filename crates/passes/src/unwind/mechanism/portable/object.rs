@@ -1,9 +1,10 @@
-//! Tells the linker that this file was lowered, and which libc suits it.
+//! Tells the linker which of this file's functions were lowered, and which libc suits it.
 
-use wasmlower_ir::{Function, Module};
+use std::collections::HashSet;
 
-use super::abi;
-use crate::diagnostic::Reporter;
+use wasmlower_ir::{Function, Module, Opcode, Value};
+
+use super::abi::{self, LIBRARY_CALLER, UNWINDING};
 use crate::unwind::config::Config;
 
 /// What the smaller and faster libc uses. clang has had all of them by default since version 20.
@@ -18,30 +19,14 @@ pub(super) fn mark_features(module: Module) {
     }
 }
 
-/// The linker trusts whatever it compiles from bitcode.
-pub(super) fn warn_of_assembly_in_bitcode(module: Module, reporter: &Reporter) {
-    let first = module.definitions().flat_map(Function::instructions).next();
-    let calls = |text: String| text.contains("end_function") && text.contains("call");
-    let is_naked_caller = |f: Function| {
-        f.has_flag("naked")
-            && f.calls()
-                .any(|call| call.callee().asm_text().is_some_and(|text| text.contains("call")))
-    };
-    if let Some(place) =
-        first.filter(|_| calls(module.assembly()) || module.definitions().any(is_naked_caller))
-    {
-        reporter.warn(
-            place,
-            "with -flto, a function in this file's assembly would run on after an unwind; compile this \
-             file without -flto",
-        );
-    }
-}
-
 pub(super) fn mark(module: Module, config: &Config) {
-    // emcc's links never reach `wasmlower-ld`, and in the linker it is too late.
-    if module.targets_emscripten() || config.is_in_code_generator {
+    // emcc's links never reach `wasmlower-ld`.
+    if module.targets_emscripten() {
         return;
+    }
+    if config.is_in_code_generator {
+        // Here no marker could speak for the whole object, whose assembly may come from any file.
+        return mark_functions(module, |function| !function.has_flag("naked"));
     }
     mark_features(module);
     let has_assembly_functions = module.assembly().contains("end_function")
@@ -58,5 +43,29 @@ pub(super) fn mark(module: Module, config: &Config) {
         // would never get any. LLVM inlines only between functions that agree on this attribute,
         // which has no other effect once instrumentation is over.
         module.definitions().for_each(|function| function.add_flag("noprofile"));
+        return;
+    }
+    // `wasm-ld -r` may join this object with one that was not lowered.
+    mark_functions(module, abi::is_lowered);
+    // With these, an object that only has checks needs no runtime.
+    let globals =
+        [UNWINDING, LIBRARY_CALLER].into_iter().filter_map(|global| global.symbol(module));
+    globals.filter(|global| global.is_undefined()).for_each(Value::define_weakly_as_zero);
+}
+
+/// Gives an alias to each function that is `lowered`, unless a check shows that already.
+fn mark_functions(module: Module, is_lowered: impl Fn(Function) -> bool) {
+    let uses = UNWINDING.symbol(module).into_iter().flat_map(Value::instruction_users);
+    let checks =
+        uses.filter(|user| user.opcode() == Opcode::Load).map(|load| load.function().value());
+    let aliases = module.aliases().filter(|alias| alias.name().starts_with(abi::LOWERED_ALIAS));
+    let shown: HashSet<Value> = checks.chain(aliases.map(Value::without_alias)).collect();
+
+    let needs_alias =
+        |&f: &Function| is_lowered(f) && !f.is_only_for_inlining() && !shown.contains(&f.value());
+    let add = |function: Function| module.add_local_alias(abi::LOWERED_ALIAS, function);
+    let added: Vec<Value> = module.definitions().filter(needs_alias).map(add).collect();
+    if !added.is_empty() {
+        module.keep_from_optimizer(&added);
     }
 }

@@ -1,0 +1,2 @@
+int puts(const char *);
+void each(void (*visit)(void)) { visit(), puts("ran on"); }

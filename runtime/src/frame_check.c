@@ -1,0 +1,15 @@
+// Only code that was compiled with the frame check loads this file.
+#include "abi.h"
+
+#include <stddef.h>
+
+const char ABI(checks_frames) = 0;
+
+void ABI(check_entry)(const char *function) {
+  if (!ABI(unwinding))
+    return;
+  ABI(report)((const char *[]){
+      "a function that was not lowered ran on after an unwind, and called `",
+      function, "`", NULL});
+  ABI(abort)();
+}
