@@ -50,7 +50,7 @@ ExternalProject_Add(wasmlower-runtime
              "-DWASMLOWER_WASI_SYSROOT=${WASMLOWER_WASI_SYSROOT}"
              "-DWASMLOWER_LIBCXX_SOURCE=${WASMLOWER_LIBCXX_SOURCE}"
              "-DWASMLOWER_LIBC_SOURCE=${WASMLOWER_LIBC_SOURCE}" "-DWASMLOWER_TARGETS=${joined_targets}"
-             "-DWASMLOWER_COMPONENT_LD=${WASMLOWER_COMPONENT_LD}" -DWASMLOWER_HAS_LINKER=ON
+             "-DWASMLOWER_COMPONENT_LD=${WASMLOWER_COMPONENT_LD}"
   BUILD_ALWAYS ON
   INSTALL_COMMAND "${CMAKE_COMMAND}" -E rm -rf ${outputs}
   # This is still the build, though `make install` and CPack run it with a DESTDIR.

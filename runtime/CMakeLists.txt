@@ -11,14 +11,11 @@ project(WasmLowerRuntime LANGUAGES C CXX)
 set(WASMLOWER_PLUGIN "" CACHE FILEPATH "libwasmlower.so")
 set(WASMLOWER_COMPONENT_LD "" CACHE FILEPATH "wasm-component-ld")
 set(WASMLOWER_LOWERING_FLAGS "" CACHE STRING "More flags for the files that are lowered")
-option(WASMLOWER_HAS_LINKER "Whether the tree will have bin/wasmlower-ld" OFF)
 
 set(lowering "-fplugin=${WASMLOWER_PLUGIN}" "-fpass-plugin=${WASMLOWER_PLUGIN}"
              "SHELL:-mllvm -wasmlower-unwind=portable" "SHELL:-mllvm -wasmlower-unwind-at-link"
+             "SHELL:-mllvm -wasmlower-unwind-checked-at-link"
              "SHELL:-Xclang \"-fdepfile-entry=${WASMLOWER_PLUGIN}\"" ${WASMLOWER_LOWERING_FLAGS})
-if(WASMLOWER_HAS_LINKER)
-  list(APPEND lowering "SHELL:-mllvm -wasmlower-unwind-checked-at-link")
-endif()
 
 # replace_in_copy(ORIGINAL COPY OLD NEW), for a file of someone else's.
 function(replace_in_copy original copy old new)

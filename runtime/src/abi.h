@@ -92,8 +92,10 @@ extern volatile PER_THREAD uintptr_t __stack_pointer;
 // The linker defines these, for the main thread's stack.
 extern char __stack_low[], __stack_high[];
 
-// Exists if the program was linked by wasmlower-ld.
-extern __attribute__((weak)) const char ABI(linked);
+// Whether the program was linked by wasmlower-ld, and whether it has the frame
+// check. Each is a weak 0 that gives way to the file that the link then loads.
+// They are not left undefined, which wasm-ld's --emit-relocs crashes on.
+extern char ABI(is_linked), ABI(checks_frames);
 
 // The stack pointer on entry to the innermost running export, or 0 outside any
 // export and wherever wasmlower-ld wraps the exports itself.

@@ -50,7 +50,7 @@ __attribute__((always_inline)) static void recover(uintptr_t entry) {
 }
 
 uintptr_t ABI(enter)(uintptr_t flags) {
-  if (&ABI(linked))
+  if (ABI(is_linked))
     return 0;
   if (flags & MAY_RECOVER && has_ended_by_trap(ABI(entry)))
     recover(ABI(entry));

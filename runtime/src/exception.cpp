@@ -95,6 +95,8 @@ void release(Exception *exception) {
 
 Exception *wasmlower::current_exception() {
   Throw *caught = globals.innermost_caught;
+  if (!caught && hidden && !hidden->may_have_ended)
+    caught = hidden;
   return caught ? caught->exception : nullptr;
 }
 
@@ -134,11 +136,13 @@ void ABI(throw)(void *object, std::type_info *type, void *(*destroy)(void *)) {
 
 void ABI(rethrow)() {
   Throw *caught = globals.innermost_caught;
-  if (!caught)
+  Exception *exception = current_exception();
+  if (!exception)
     std::terminate();
-  // A destructor may rethrow what its handler is already rethrowing.
-  if (caught->is_in_flight)
-    throw_again(caught->exception);
+  // The handler may be beyond the host. And a destructor may rethrow what its
+  // handler is already rethrowing.
+  if (!caught || caught->is_in_flight)
+    throw_again(exception);
   launch(caught);
 }
 
@@ -157,9 +161,6 @@ void *__cxa_begin_catch(void *flight) noexcept {
 
 void __cxa_end_catch() {
   Throw *thrown = globals.innermost_caught;
-  // The host has caught a trap where no wrapper could put the stack back.
-  if (!thrown)
-    std::terminate();
   Exception *exception = thrown->exception;
   if (--thrown->running_handlers == 0) {
     globals.innermost_caught = thrown->caught_earlier;
@@ -177,12 +178,14 @@ void ABI(abandon_exceptions)() noexcept {
 }
 
 #ifndef FOR_EMSCRIPTEN
-// wasmlower-ld puts each call of the host between these two, so that a call
-// from the host starts with no exception.
+// wasmlower-ld puts each call of the host between these two, so that what a
+// trap leaves of a call from the host can be told from the rest.
 
 [[gnu::used]] uint64_t __wasmlower_host_hide_exceptions() noexcept {
-  if (Throw *top = globals.innermost_caught)
+  if (Throw *top = globals.innermost_caught) {
     top->hidden_earlier = std::exchange(hidden, top);
+    top->may_have_ended = false;
+  }
   return std::bit_cast<uint64_t>(std::exchange(globals, {}));
 }
 
@@ -197,6 +200,14 @@ __wasmlower_host_restore_exceptions(uint64_t state) noexcept {
       break;
     }
   abandon(std::exchange(globals, outer).innermost_caught);
+}
+
+// A trap has ended the latest call from the host. Unless the host caught it, it
+// has ended the one before too.
+[[gnu::used]] void __wasmlower_host_abandon_exceptions() noexcept {
+  abandon(std::exchange(globals, {}).innermost_caught);
+  if (hidden)
+    hidden->may_have_ended = true;
 }
 #endif
 

@@ -23,6 +23,8 @@ struct ThrowState {
   unsigned running_handlers = 0;
 
   bool is_in_flight = false;
+  // Whether a trap may have ended the handler, while this was set aside.
+  bool may_have_ended;
   Exception *exception;
   // The clause of the exception specification that the exception violated.
   const uintptr_t *violated = nullptr;
@@ -89,7 +91,8 @@ inline Throw *as_throw(void *flight) {
 // Serves as `Flight::has_handler`.
 int find_handler(Flight *flight, uintptr_t active);
 
-// The exception of the innermost running handler, or null.
+// The exception of the innermost running handler, or null. That handler may
+// have called the host.
 Exception *current_exception();
 
 // Never returns null. When the heap is full it uses a static reserve, so that

@@ -3,7 +3,9 @@
 
 #include <stddef.h>
 
-const char ABI(checks_frames) = 0;
+#ifndef FOR_EMSCRIPTEN
+char ABI(checks_frames) = 1;
+#endif
 
 void ABI(check_entry)(const char *function) {
   if (!ABI(unwinding))

@@ -17,6 +17,8 @@ volatile PER_THREAD uintptr_t ABI(throw_site);
 volatile PER_THREAD uintptr_t ABI(library_caller);
 #endif
 
+__attribute__((weak)) char ABI(is_linked);
+
 // See conflict.c.
 const char wasmlower_portable_cannot_link_with_objects_that_unwind_another_way =
     0;
@@ -44,14 +46,17 @@ const char *ABI(barrier)(void) {
 
 // Ends the program for an unwind that has no handler, or that has reached the
 // function named `barrier`. A text that begins with a space describes the place
-// instead. wasmlower-ld adds calls of this, and takes a program that lacks it
-// for one that never unwinds.
+// instead, and with no unwind under way it is the whole message. wasmlower-ld
+// adds calls of this, and takes a program that lacks it for one that never
+// unwinds.
 __attribute__((noinline, cold)) void ABI(stop)(const char *barrier) {
   const uintptr_t unwinding = ABI(unwinding);
   const int is_longjmp = unwinding & LONGJMP_TAG;
   ABI(unwinding) = 0;
   const char *const kind = is_longjmp ? "a longjmp" : "an exception";
-  if (barrier && *barrier == ' ')
+  if (!unwinding)
+    ABI(report)((const char *[]){barrier, NULL});
+  else if (barrier && *barrier == ' ')
     ABI(report)((const char *[]){kind, " cannot pass through", barrier, NULL});
   else if (barrier)
     ABI(report)((const char *[]){kind, " cannot pass through `", barrier,
@@ -59,7 +64,7 @@ __attribute__((noinline, cold)) void ABI(stop)(const char *barrier) {
   else if (is_longjmp)
     ABI(report)((const char *[]){
         "longjmp found no running function that set its jmp_buf", NULL});
-  if (is_longjmp)
+  if (is_longjmp || !unwinding)
     ABI(abort)();
   // This returns if the terminate handler leaves by longjmp.
   struct Flight *flight = (struct Flight *)unwinding;
@@ -88,7 +93,7 @@ stop_unless_handled(uintptr_t unwinding, uintptr_t active) {
 #ifdef FOR_EMSCRIPTEN
 static void stop_unless_guarded(void) {}
 #else
-extern __attribute__((weak)) const char ABI(checks_frames);
+__attribute__((weak)) char ABI(checks_frames);
 
 // Another linker leaves the functions without checks as they are, so nothing
 // would keep them from running on.
@@ -96,7 +101,7 @@ __attribute__((always_inline)) static void stop_unless_guarded(void) {
   static const char *const message[] = {
       "a program that throws or calls longjmp must be linked by wasmlower-ld",
       NULL};
-  if (!&ABI(linked) && !&ABI(checks_frames))
+  if (!ABI(is_linked) && !ABI(checks_frames))
     ABI(report)(message), ABI(abort)();
 }
 #endif

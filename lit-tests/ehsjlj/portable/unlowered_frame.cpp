@@ -19,11 +19,10 @@
 // WITHIN: caught inside
 // WITHIN: ran on
 //
-// This is what the check is for.
+// Without the check, that link has no way to find such a frame.
 // RUN: %{build} %{unguarded}=false
-// RUN: %wasi %t.wasm jump | FileCheck %s --check-prefix=UNCHECKED
-// UNCHECKED: ran on
-// UNCHECKED: jumped
+// RUN: not %wasi %t.wasm jump %{check}=UNCHECKED
+// UNCHECKED: must be linked by wasmlower-ld
 //
 // A frame that was lowered passes, whatever its own file checks and whatever
 // the linker calls it.

@@ -23,7 +23,7 @@ pub(crate) const CATCH: &str = abi!("catch");
 pub(crate) const CATCH_ANY: &str = abi!("catch_any");
 
 /// Ends the program, given the name of the function that an unwind has reached. Whatever starts an
-/// unwind may call it.
+/// unwind may call it. With no unwind under way, the name is the whole message.
 pub(crate) const STOP: &str = abi!("stop");
 
 /// The text for [`STOP`] that blames `place`, where a bare name would be called not lowered.
@@ -32,7 +32,7 @@ pub(crate) fn described(place: &str) -> String {
 }
 
 /// The runtime lets an unwind start only in a program that has this symbol, which we ask for.
-pub(crate) const LINKED: &str = abi!("linked");
+pub(crate) const LINKED: &str = abi!("link");
 /// What the runtime's messages need, and refers to only weakly.
 pub(crate) const FOR_MESSAGES: [&str; 2] = ["__wasi_fd_write", abi!("write_error")];
 
@@ -86,6 +86,7 @@ pub(crate) const RUNTIME_LIBRARY: &str = "libwasmlower-";
 
 /// The rest goes with this linker, and is no part of the ABI.
 pub(crate) const HIDE_EXCEPTIONS: &str = "__wasmlower_host_hide_exceptions";
+pub(crate) const ABANDON_CALLS_EXCEPTIONS: &str = "__wasmlower_host_abandon_exceptions";
 pub(crate) const RESTORE_EXCEPTIONS: &str = "__wasmlower_host_restore_exceptions";
 pub(crate) const FIBERS_PREFIX: &str = "__wasmlower_fibers_";
 pub(crate) const LONGJMP_TO_ANY_FIBER: &str = "wasmlower_longjmp_to_any_fiber";

@@ -132,7 +132,8 @@ impl Arguments {
     pub(crate) fn position_of_library(&self, name: &str) -> Option<usize> {
         let (option, file) = (format!("-l{name}"), format!("lib{name}.a"));
         self.words.iter().position(|word| {
-            *word == option || words::file_name(word.strip_prefix(b"-l:").unwrap_or(word)) == &file
+            *word == option
+                || words::file_name(word.strip_prefix(b"-l:").unwrap_or(word)) == file.as_str()
         })
     }
 
@@ -168,6 +169,7 @@ fn take_values(words: &mut Vec<BString>, name: &str, short: Option<&str>) -> Vec
     while let Some(word) = rest.next() {
         let bare = word.strip_prefix(b"--").or(word.strip_prefix(b"-"));
         let after_name = bare.and_then(|bare| bare.strip_prefix(name.as_bytes()));
+        // The only long option that begins like one of these short ones.
         let after_short = short
             .and_then(|short| word.strip_prefix(short.as_bytes()))
             .filter(|_| !word.starts_with(b"-unresolved-symbols"));

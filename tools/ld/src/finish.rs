@@ -45,8 +45,7 @@ pub(crate) fn run(
     if !keeps_offsets {
         fold::remove_needless_checks(&mut module, map, &symbols, &graph, &starts)?;
     }
-    let past_wrappers =
-        wrap::unchecked_calls(&module, map, &symbols, (&graph, &unwinds), &arguments.wrapped)?;
+    let past_wrappers = wrap::unchecked_calls(&module, map, &symbols, (&graph, &unwinds))?;
     guard::add(&mut module, map, &symbols, &unwinds, &origins, &past_wrappers)?;
     let fibers = fibers.map(|fibers| fibers.instrument(&mut module)).transpose()?;
     host::wrap_crossings(&mut module, map, &symbols, fibers.as_ref())?;

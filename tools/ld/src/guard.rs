@@ -75,7 +75,7 @@ pub(crate) fn add(
         if origin == Origin::Lowered {
             place = abi::described(&format!(
                 "`{place}`, whose compiler could not see that --wrap makes its callee unwind; \
-                 compile its file at -O0, or move the wrapped function to another"
+                 if it is yours, compile it at -O0"
             ));
         }
         let complain = complaint::add(module, &place, stop, symbols.require_stack_pointer()?);

@@ -78,7 +78,7 @@ fn run() -> Result<ExitStatus> {
     }
     let mut arguments = Arguments::parse([words, component::withheld_words()].concat())?;
     // Under that name this is the linker of the SDK, whose libraries are lowered.
-    if name.starts_with(b"wasm-ld") || component::is_running() {
+    if name.starts_with(b"wasm-ld") || component::is_running() || arguments.has_fibers() {
         installation.add_runtime(&mut arguments);
     }
     arguments.check()?;

@@ -40,6 +40,8 @@ pub(crate) struct Module<'a> {
     pub(crate) exports: Vec<Export>,
     imported_globals: u32,
     globals: GlobalSection,
+    /// The globals that the input defines.
+    own_globals: Vec<wasmparser::Global<'a>>,
     /// The type of each function, imports first.
     pub(crate) function_types: Vec<u32>,
     pub(crate) bodies: Vec<Cow<'a, [u8]>>,
@@ -134,6 +136,7 @@ impl<'a> Module<'a> {
                 self.function_types.extend(types.into_iter().collect::<Result<Vec<u32>, _>>()?);
             }
             Payload::GlobalSection(globals) => {
+                self.own_globals = globals.clone().into_iter().collect::<Result<_, _>>()?;
                 RoundtripReencoder.parse_global_section(&mut self.globals, globals)?;
             }
             Payload::ExportSection(exports) => {
@@ -187,7 +190,7 @@ impl<'a> Module<'a> {
                 | TableGrow { table }
                 | TableInit { table, .. } => _ = self.shared_tables.insert(table),
                 TableCopy { dst_table, src_table } => {
-                    self.shared_tables.extend([dst_table, src_table])
+                    self.shared_tables.extend([dst_table, src_table]);
                 }
                 RefFunc { .. } => self.hands_out_functions = true,
                 CallRef { .. } | ReturnCallRef { .. } => self.calls_references = true,
@@ -287,6 +290,19 @@ impl<'a> Module<'a> {
         self.globals
             .global(GlobalType { val_type, mutable: true, shared: false }, &ConstExpr::raw(zero));
         self.imported_globals + self.globals.len() - 1
+    }
+
+    /// Adds a global that starts as `global` does, and exports it in that one's place. `None` if the module
+    /// imports that.
+    pub(crate) fn export_copy_of_global(&mut self, global: u32) -> Option<u32> {
+        let original = self.own_globals.get(global.checked_sub(self.imported_globals)? as usize)?;
+        let copied = RoundtripReencoder.parse_global(&mut self.globals, original.clone());
+        copied.expect("it has been encoded once");
+        let copy = self.imported_globals + self.globals.len() - 1;
+        let is_it =
+            |export: &&mut Export| export.kind == ExportKind::Global && export.index == global;
+        self.exports.iter_mut().filter(is_it).for_each(|export| export.index = copy);
+        Some(copy)
     }
 
     pub(crate) fn has_new_code(&self) -> bool {

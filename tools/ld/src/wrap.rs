@@ -12,7 +12,7 @@ use wasmparser::Operator;
 use crate::abi;
 use crate::calls::{CallGraph, Reach};
 use crate::code::Code;
-use crate::map::{Map, Symbols};
+use crate::map::{Function, Map, Symbols};
 use crate::module::Module;
 use crate::sequel::{Sequel, Sequels};
 
@@ -46,26 +46,24 @@ pub(crate) fn unchecked_calls(
     map: &Map,
     symbols: &Symbols,
     (graph, unwinds): (&CallGraph, &Reach),
-    wrapped: &[BString],
 ) -> Result<BTreeMap<usize, BTreeSet<usize>>> {
-    let is_wrapper = |name: &[u8]| {
-        name.strip_prefix(b"__wrap_").is_some_and(|name| wrapped.iter().any(|own| own == name))
+    // By its name, because the option may have been given to a partial link.
+    let is_wrapper = |function: &Function| {
+        !function.is_runtime() && function.names().any(|name| name.starts_with_str("__wrap_"))
     };
     let wrappers: BTreeSet<usize> = (0..map.functions.len())
-        .filter(|&body| map.functions[body].names().any(|name| is_wrapper(name.as_bytes())))
+        .filter(|&body| is_wrapper(&map.functions[body]))
         .filter(|&body| unwinds.has(module.index_of(body)))
         .collect();
 
-    let (mut pending, mut seen) = (Vec::from_iter(wrappers.iter().copied()), wrappers.clone());
+    let (mut pending, mut seen) = (Vec::from_iter(wrappers.iter().copied()), wrappers);
     let mut unchecked: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
     while let Some(callee) = pending.pop() {
         let function_index = module.index_of(callee);
         for caller in graph.callers_of(function_index) {
             let caller = caller - module.imports.len();
-            // The compiler assumes the worst of another file's function.
-            if !wrappers.contains(&callee)
-                && map.functions[caller].file != map.functions[callee].file
-            {
+            // Lowered code expects an unwind from each function of the runtime's that can start one.
+            if map.functions[caller].is_runtime() {
                 continue;
             }
             let code = Code::decode(&module.bodies[caller])?.instructions;

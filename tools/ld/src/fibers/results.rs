@@ -79,7 +79,7 @@ impl Results {
         let mut body = Function::new([]);
         let mut code = body.instructions();
         switch(&mut code, groups.len(), |code| {
-            _ = code.local_get(0).i32_const(GROUP_BITS as i32).i32_shr_u()
+            _ = code.local_get(0).i32_const(GROUP_BITS as i32).i32_shr_u();
         });
         for group in groups {
             code.end().local_get(0).call(group).return_();

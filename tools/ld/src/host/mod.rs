@@ -19,8 +19,9 @@
 //! if the host has control while `running` is set, a trap has ended that call. `recover` then frees what
 //! it left. If the host catches a trap inside an import, putting back the locals does the same.
 //!
-//! `wrappers` writes these functions, and `table` does the same for a table that the host can reach.
+//! `state` has the globals, `wrappers` writes these functions, and `table` does the same for a table that the host can reach.
 
+mod state;
 mod table;
 mod wrappers;
 
@@ -78,9 +79,8 @@ pub(crate) fn wrap_crossings(
         replacements
             .insert(stop, wrappers.add_stop(module, stop, symbols.require_stack_pointer()?));
     }
-    redirect_calls(module, own_bodies, &replacements, &wrappers)?;
-
-    let mut table = OpenTable::of(&wrappers);
+    let mut table = OpenTable::of(module, &wrappers)?;
+    redirect_calls(module, own_bodies, &replacements, &wrappers, table.as_ref())?;
     if let Some(table) = &mut table {
         table.wrap_elements(module);
     }
@@ -117,25 +117,27 @@ fn redirect_calls(
     bodies: usize,
     replacements: &HashMap<u32, u32>,
     wrappers: &Wrappers,
+    open_table: Option<&OpenTable>,
 ) -> Result<()> {
-    let mut indirect: HashMap<Callee, u32> = HashMap::new();
+    // By the callee, and by whether the call is a tail call.
+    let mut indirect: HashMap<(Callee, bool), u32> = HashMap::new();
     for body in 0..bodies {
         let bytes = module.bodies[body].clone();
         let code = Code::decode(&bytes)?;
-        for callee in code.instructions.iter().filter_map(|i| Callee::of(&i.operator)) {
-            let Callee::Indirect { table, .. } = callee else { continue };
-            let is_own = table == module.table.index;
-            if (!is_own || module.table.is_open) && !indirect.contains_key(&callee) {
+        let replacement = |at: usize, operator: &Operator| {
+            let (callee, is_tail) = (Callee::of(operator)?, code.instructions[at].is_tail_call());
+            let (ty, table) = match callee {
+                Callee::Direct(function) => return replacements.get(&function).copied(),
+                Callee::Indirect { ty, table } if table == module.table.index => {
+                    (ty, Some(open_table?))
+                }
                 // Any other table holds what the host has passed in as a `funcref`.
+                Callee::Indirect { ty, .. } => (ty, None),
+            };
+            Some(*indirect.entry((callee, is_tail)).or_insert_with(|| {
                 let host = wrappers.add_for_host(module, callee);
-                let thunk =
-                    if is_own { table::add_thunk(module, callee, host, wrappers) } else { host };
-                indirect.insert(callee, thunk);
-            }
-        }
-        let replacement = |_, operator: &Operator| match Callee::of(operator)? {
-            Callee::Direct(function) => replacements.get(&function).copied(),
-            callee => indirect.get(&callee).copied(),
+                table.map_or(host, |table| table.add_thunk(module, ty, is_tail, host))
+            }))
         };
         if let Some(new) = code.with_callees(replacement) {
             module.bodies[body] = new.into();

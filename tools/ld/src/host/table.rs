@@ -2,26 +2,30 @@
 //! call any function that has an address.
 //!
 //! A slot past the program's own is the host's, and a call of it is wrapped as an import is. But the host
-//! may also overwrite one of the program's. So the caller announces the slot in the global
-//! `pending_slot`, and the *stub* that stands in that slot acknowledges it:
+//! may also overwrite one of the program's. So a *thunk* announces each call in the global `pending_call`,
+//! and the *stub* that stands in the slot acknowledges it:
 //!
 //! ```text
-//! thunk:     if slot >= the end of the program's: return host_wrapper(arguments, slot)
-//!            pending_slot = slot
-//!            return table[slot](arguments)
-//! stub:      if pending_slot == its slot: pending_slot = 0; return function(arguments)
+//! thunk:     if slot is not the program's: return host_wrapper(arguments, slot)
+//!            pending_call = slot and type
+//!            result = table[slot](arguments)
+//!            if open_gates has changed: stop
+//! stub:      if pending_call == its slot and type: pending_call = 0; return function(arguments)
 //!            return gate(arguments, the function's number)
 //! ```
 //!
 //! A stub that was not announced has been called by the host. Its *gate* does the work of both an
 //! import's wrapper and an export's, since no wrapper may have seen the host take control. An export goes
-//! through a gate too if it finds a slot pending.
+//! through a gate too if it finds a call pending. If the host catches a trap that has left a gate open,
+//! what that gate had hidden is lost.
 
 use std::collections::HashMap;
 
+use anyhow::{Result, ensure};
 use wasm_encoder::{BlockType, Function, InstructionSink, ValType};
 
-use super::wrappers::{Direction, Wrappers};
+use super::state::clear;
+use super::wrappers::Wrappers;
 use crate::calls::Callee;
 use crate::code::{push_parameters, switch};
 use crate::module::{Module, Signature};
@@ -29,48 +33,71 @@ use crate::module::{Module, Signature};
 /// Engines limit the size of a `br_table`.
 const FUNCTIONS_OF_GATE: usize = 1024;
 
+const LOST_GATE: &str = "a function that the host put in the place of one of the program's has caught a \
+                         trap; put it in a new slot of the table";
+
 pub(super) struct OpenTable<'a> {
     wrappers: &'a Wrappers<'a>,
-    pending_slot: u32,
+    pending_call: u32,
+    /// Stops the program for a gate that was left open. `None` if nothing can unwind.
+    complaint: Option<u32>,
     /// Each with the functions that it leads to, which have one signature.
     gates: Vec<(u32, Vec<u32>)>,
     /// For each signature, the place in `gates` of the last that was added.
     newest: HashMap<Signature, usize>,
 }
 
-/// Adds what the program calls in place of the indirect `callee`. `host` is the wrapper for that.
-pub(super) fn add_thunk(
-    module: &mut Module,
-    callee: Callee,
-    host: u32,
-    wrappers: &Wrappers,
-) -> u32 {
-    let (signature, mut body) = (callee.signature(module), Function::new([]));
-    let (count, end) = (signature.parameters.len(), module.table.slots.end);
-    let (slot, code) = (count as u32 - 1, &mut body.instructions());
-    code.local_get(slot).i32_const(end as i32).i32_ge_u().if_(BlockType::Empty);
-    push_parameters(code, count);
-    code.call(host).return_().end();
-    code.local_get(slot).global_set(wrappers.pending_slot.expect("the table is open"));
-    forward(code, count, callee, module);
-    code.end();
-    module.add_function(signature, body)
-}
-
-/// Returns what `callee` does. A program that has tail calls may rely on them for an endless chain.
-fn forward(code: &mut InstructionSink, parameters: usize, callee: Callee, module: &Module) {
-    push_parameters(code, parameters);
-    match callee {
-        _ if !module.has_tail_calls => callee.call(code).return_(),
-        Callee::Direct(function) => code.return_call(function),
-        Callee::Indirect { ty, table } => code.return_call_indirect(table, ty),
-    };
-}
-
 impl<'a> OpenTable<'a> {
-    pub(super) fn of(wrappers: &'a Wrappers) -> Option<Self> {
-        let pending_slot = wrappers.pending_slot?;
-        Some(Self { wrappers, pending_slot, gates: Vec::new(), newest: HashMap::new() })
+    pub(super) fn of(module: &mut Module, wrappers: &'a Wrappers) -> Result<Option<Self>> {
+        let Some(pending_call) = wrappers.state.pending_call else { return Ok(None) };
+        ensure!(
+            (module.types.len() as u32).checked_mul(module.table.slots.end).is_some(),
+            "its table is too large to be shared with the host; link without exporting or importing it"
+        );
+        let complaint = wrappers.add_complaint(module, LOST_GATE);
+        Ok(Some(Self {
+            wrappers,
+            pending_call,
+            complaint,
+            gates: Vec::new(),
+            newest: HashMap::new(),
+        }))
+    }
+
+    /// Adds what the program calls in place of an indirect call. `host` is the wrapper for that.
+    pub(super) fn add_thunk(&self, module: &mut Module, ty: u32, is_tail: bool, host: u32) -> u32 {
+        let (table, end, state) =
+            (module.table.index, module.table.slots.end, &self.wrappers.state);
+        let callee = Callee::Indirect { ty, table };
+        let (signature, mut body) = (callee.signature(module), Function::new([(1, ValType::I32)]));
+        let (count, code) = (signature.parameters.len(), &mut body.instructions());
+        let (slot, gates_before) = (count as u32 - 1, count as u32);
+
+        code.local_get(slot).i32_const(end as i32).i32_ge_u().if_(BlockType::Empty);
+        push_parameters(code, count);
+        code.call(host).return_().end();
+        // A null pointer announces nothing, so that its trap is seen as one.
+        code.local_get(slot).if_(BlockType::Empty);
+        code.local_get(slot).i32_const((ty * end) as i32).i32_add().global_set(self.pending_call);
+        state.lend_stack(code);
+        code.end();
+
+        push_parameters(code, count);
+        if is_tail {
+            code.return_call_indirect(table, ty).end();
+            return module.add_function(signature, body);
+        }
+        let watch = state.open_gates.zip(self.complaint);
+        watch.iter().for_each(|&(gates, _)| _ = code.global_get(gates).local_set(gates_before));
+        callee.call(code);
+        if let Some((gates, complaint)) = watch {
+            code.global_get(gates).local_get(gates_before).i32_ne();
+            code.if_(BlockType::Empty).call(complaint).end();
+        }
+        clear(code, [Some(self.pending_call)]);
+        state.reclaim_stack(code);
+        code.end();
+        module.add_function(signature, body)
     }
 
     pub(super) fn wrap_elements(&mut self, module: &mut Module) {
@@ -78,14 +105,15 @@ impl<'a> OpenTable<'a> {
             let function = module.elements[place];
             let (signature, mut body) = (module.signature_of(function).clone(), Function::new([]));
             let (count, code) = (signature.parameters.len(), &mut body.instructions());
-            code.global_get(self.pending_slot)
-                .i32_const(slot as i32)
-                .i32_ne()
-                .if_(BlockType::Empty);
+            let own = slot + module.function_types[function as usize] * module.table.slots.end;
+            code.global_get(self.pending_call).i32_const(own as i32).i32_ne().if_(BlockType::Empty);
             call_gate(code, count, self.gate_for(module, function));
-            code.end().i32_const(0).global_set(self.pending_slot);
-            forward(code, count, Callee::Direct(function), module);
-            code.end();
+            clear(code.end(), [Some(self.pending_call)]);
+            self.wrappers.state.reclaim_stack(code);
+            push_parameters(code, count);
+            // A program that has tail calls may rely on them for an endless chain.
+            if module.has_tail_calls { code.return_call(function) } else { code.call(function) }
+                .end();
             module.elements[place] = module.add_function(signature, body);
         }
     }
@@ -95,7 +123,7 @@ impl<'a> OpenTable<'a> {
         let count = module.signature_of(function).parameters.len();
         let gate = self.gate_for(module, function);
         self.wrappers.add_entry(module, function, |code| {
-            code.global_get(self.pending_slot).if_(BlockType::Empty);
+            code.global_get(self.pending_call).if_(BlockType::Empty);
             call_gate(code, count, gate);
             code.end();
         })
@@ -130,11 +158,7 @@ impl<'a> OpenTable<'a> {
             }
             code.end();
             let dispatch = module.add_function(signature, dispatch);
-            let body = self.wrappers.write_crossing(count, Direction::FromHost, None, |code| {
-                push_parameters(code, count);
-                code.call(dispatch);
-            });
-            module.replace_body(*gate, body.into_raw_body());
+            module.replace_body(*gate, self.wrappers.write_gate(dispatch, count).into_raw_body());
         }
     }
 }

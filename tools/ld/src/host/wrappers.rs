@@ -2,6 +2,7 @@
 
 use wasm_encoder::{BlockType, Function, InstructionSink, ValType};
 
+use super::state::{State, clear};
 use crate::calls::Callee;
 use crate::code::{push_parameters, switch};
 use crate::fibers::HostHooks;
@@ -9,32 +10,20 @@ use crate::map::{Map, Symbols};
 use crate::module::{Module, Signature};
 use crate::{abi, complaint};
 
-/// Keeps `running` from being 0 where the stack pointer is.
-const RUNNING_TAG: i32 = 1;
-
 /// In `host_function`, any but an import that has a name of the user's. Those follow by their indices.
 const UNNAMED: i32 = 1;
 
 pub(super) struct Wrappers<'a> {
+    pub(super) state: State,
     symbols: &'a Symbols,
     fibers: Option<&'a HostHooks>,
     /// The runtime's functions that set the exceptions aside, and that put them back.
     exceptions: Option<(u32, u32)>,
 
-    running: u32,
-    /// Which of the host's functions is running, or 0, for the message of an unwind that reaches it.
-    host_function: Option<u32>,
-    /// See `table`.
-    pub(super) pending_slot: Option<u32>,
-
+    /// Frees what the last call from the host has left, if a trap ended it.
     recover: u32,
+    /// Does that, and begins a new call.
     enter: u32,
-}
-
-pub(super) enum Direction {
-    /// With the value of `host_function`.
-    ToHost(i32),
-    FromHost,
 }
 
 impl<'a> Wrappers<'a> {
@@ -45,57 +34,31 @@ impl<'a> Wrappers<'a> {
         symbols: &'a Symbols,
         fibers: Option<&'a HostHooks>,
     ) -> Self {
+        let state = State::add(module, symbols);
         let function = |name: &str| map.function(module, name);
-        let mut wrappers = Self {
-            symbols,
-            fibers,
-            exceptions: function(abi::HIDE_EXCEPTIONS).zip(function(abi::RESTORE_EXCEPTIONS)),
-            running: module.add_global(ValType::I32),
-            host_function: symbols.stop.map(|_| module.add_global(ValType::I32)),
-            pending_slot: module.table.is_open.then(|| module.add_global(ValType::I32)),
-            recover: 0,
-            enter: 0,
-        };
-        wrappers.recover = module.add_function(Signature::default(), wrappers.write_recover());
-        let mut enter = Function::new([]);
-        wrappers.set_running(enter.instructions().call(wrappers.recover));
-        enter.instructions().end();
-        wrappers.enter = module.add_function(Signature::default(), enter);
-        wrappers
-    }
+        let exceptions = function(abi::HIDE_EXCEPTIONS).zip(function(abi::RESTORE_EXCEPTIONS));
+        let after_trap =
+            [fibers.map(|fibers| fibers.abandon_call), function(abi::ABANDON_CALLS_EXCEPTIONS)];
 
-    /// Frees what the last call from the host has left, if a trap ended it.
-    fn write_recover(&self) -> Function {
-        let mut function = Function::new([]);
-        let code = &mut function.instructions();
-        code.global_get(self.running).i32_eqz().br_if(0);
-        if let Some(pending_slot) = self.pending_slot {
-            code.global_get(pending_slot).br_if(0);
+        let mut recover = Function::new([]);
+        let code = &mut recover.instructions();
+        code.global_get(state.running).i32_eqz().br_if(0);
+        if let Some(pending_call) = state.pending_call {
+            code.global_get(pending_call).br_if(0);
         }
-        if let Some(stack_pointer) = self.symbols.stack_pointer {
-            code.global_get(self.running)
-                .i32_const(RUNNING_TAG)
-                .i32_xor()
-                .global_set(stack_pointer);
-        }
-        clear(code, [self.symbols.active_handlers, self.symbols.unwinding]);
-        if let Some(fibers) = self.fibers {
-            code.call(fibers.abandon_call);
-        }
-        if let Some((_, restore)) = self.exceptions {
-            code.i64_const(0).call(restore);
-        }
-        clear(code, [Some(self.running)]);
+        state.free_stack(code);
+        // The trap may have ended the host's function too.
+        clear(code, [symbols.active_handlers, symbols.unwinding, state.host_function]);
+        after_trap.into_iter().flatten().for_each(|function| _ = code.call(function));
+        clear(code, [Some(state.running)]);
         code.end();
-        function
-    }
+        let recover = module.add_function(Signature::default(), recover);
 
-    fn set_running(&self, code: &mut InstructionSink) {
-        code.i32_const(RUNNING_TAG);
-        if let Some(stack_pointer) = self.symbols.stack_pointer {
-            code.global_get(stack_pointer).i32_or();
-        }
-        code.global_set(self.running);
+        let mut enter = Function::new([]);
+        state.begin_call(enter.instructions().call(recover));
+        enter.instructions().end();
+        let enter = module.add_function(Signature::default(), enter);
+        Self { state, symbols, fibers, exceptions, recover, enter }
     }
 
     /// Adds what the host calls in place of `function`. That begins with the code of `prologue`.
@@ -111,16 +74,16 @@ impl<'a> Wrappers<'a> {
         code.call(self.enter);
         push_parameters(code, signature.parameters.len());
         code.call(function);
-        clear(code, [Some(self.running), self.pending_slot]);
+        self.state.lend_stack(code);
+        clear(code, [Some(self.state.running), self.state.pending_call]);
         code.end();
         module.add_function(signature, body)
     }
 
     /// The same for `wasmlower_recover`, by which the host says that none of its calls is running.
     pub(super) fn add_for_recovery(&self, module: &mut Module, function: u32) -> u32 {
-        self.add_entry(module, function, |code| {
-            clear(code, [self.pending_slot, self.host_function])
-        })
+        let stale = [self.state.pending_call, self.state.host_function];
+        self.add_entry(module, function, |code| clear(code, stale))
     }
 
     /// Adds what the program calls in place of the host's `callee`.
@@ -128,87 +91,53 @@ impl<'a> Wrappers<'a> {
         let import = if let Callee::Direct(import) = callee { Some(import) } else { None };
         let named = import.filter(|&import| !module.imports[import as usize].is_wasi());
         let number = named.map_or(UNNAMED, |import| UNNAMED + 1 + import as i32);
-        let signature = callee.signature(module);
+        let (signature, state) = (callee.signature(module), &self.state);
         let count = signature.parameters.len();
-        let body = self.write_crossing(count, Direction::ToHost(number), import, |code| {
-            push_parameters(code, count);
-            callee.call(code);
-        });
-        module.add_function(signature, body)
+
+        let mut crossing = Crossing::new(self, count, import, state.stack_pointer);
+        let code = &mut crossing.keep();
+        if let Some(host_function) = state.host_function {
+            code.i32_const(number).global_set(host_function);
+        }
+        state.lend_stack(code);
+        let code = &mut crossing.hide();
+        push_parameters(code, count);
+        callee.call(code);
+        state.reclaim_stack(&mut crossing.restore());
+        module.add_function(signature, crossing.finish())
     }
 
-    /// A function that hides the state of the calls that are running while the code of `call` runs.
-    pub(super) fn write_crossing(
-        &self,
-        parameters: usize,
-        direction: Direction,
-        import: Option<u32>,
-        call: impl FnOnce(&mut InstructionSink),
-    ) -> Function {
-        let hidden = [self.symbols.active_handlers, Some(self.running), self.pending_slot];
+    /// The body of a gate, by which the host calls `function` from where no wrapper may have seen it go.
+    pub(super) fn write_gate(&self, function: u32, parameters: usize) -> Function {
+        let state = &self.state;
         // An export may move the stack pointer on purpose, to make room for the host's data.
-        let stack_pointer =
-            self.symbols.stack_pointer.filter(|_| matches!(direction, Direction::ToHost(_)));
-        let kept: Vec<u32> =
-            hidden.into_iter().chain([self.host_function, stack_pointer]).flatten().collect();
-        let (outer_exceptions, outer_call) = (parameters as u32, parameters as u32 + 1);
-        let kept_in = || kept.iter().copied().zip(outer_call + 1..);
-        let awaited = self.fibers.zip(import).and_then(|(f, i)| f.waiting_imports.get(&i).copied());
+        let mut crossing = Crossing::new(self, parameters, None, None);
+        crossing.function.instructions().call(self.recover);
+        let code = &mut crossing.keep();
+        if let Some((global, pending_call)) = state.host_function.zip(state.pending_call) {
+            code.i32_const(UNNAMED).global_get(global).global_get(pending_call).select();
+            code.global_set(global);
+        }
+        if let Some(open_gates) = state.open_gates {
+            code.global_get(open_gates).i32_const(1).i32_add().global_set(open_gates);
+        }
+        let code = &mut crossing.hide();
+        state.begin_call(code);
+        push_parameters(code, parameters);
+        code.call(function);
+        state.lend_stack(&mut crossing.restore());
+        crossing.finish()
+    }
 
-        let mut function = Function::new([(2, ValType::I64), (kept.len() as u32, ValType::I32)]);
-        let code = &mut function.instructions();
-        if let Direction::FromHost = direction {
-            code.call(self.recover);
-        }
-        kept_in().for_each(|(global, local)| _ = code.global_get(global).local_set(local));
-        match (&direction, self.host_function, self.pending_slot) {
-            (&Direction::ToHost(number), Some(global), _) => {
-                _ = code.i32_const(number).global_set(global)
-            }
-            // No wrapper has seen the call of a slot that the host has overwritten.
-            (Direction::FromHost, Some(global), Some(pending_slot)) => {
-                code.i32_const(UNNAMED)
-                    .global_get(global)
-                    .global_get(pending_slot)
-                    .select()
-                    .global_set(global);
-            }
-            _ => {}
-        }
-        clear(code, hidden);
-        if let Some((hide, _)) = self.exceptions {
-            code.call(hide).local_set(outer_exceptions);
-        }
-        if let Some(fibers) = self.fibers {
-            code.i32_const(awaited.is_some().into())
-                .call(fibers.begin_import)
-                .local_set(outer_call);
-        }
-        if let Direction::FromHost = direction {
-            self.set_running(code);
-        }
-
-        call(code);
-
-        kept_in().for_each(|(global, local)| _ = code.local_get(local).global_set(global));
-        clear(code, [self.symbols.unwinding]);
-        if let Some(fibers) = self.fibers {
-            code.local_get(outer_call).call(fibers.abandon_inner_calls);
-        }
-        if let Some((_, restore)) = self.exceptions {
-            code.local_get(outer_exceptions).call(restore);
-        }
-        // Last, because it may start a suspend.
-        if let Some(fibers) = self.fibers {
-            code.local_get(outer_call).i32_const(awaited.unwrap_or(0)).call(fibers.end_import);
-        }
-        code.end();
-        function
+    /// Adds a function that stops the program with `text`.
+    pub(super) fn add_complaint(&self, module: &mut Module, text: &str) -> Option<u32> {
+        let (stop, stack_pointer) = self.symbols.stop.zip(self.symbols.stack_pointer)?;
+        Some(complaint::add(module, text, stop, stack_pointer))
     }
 
     /// Adds a version of the runtime's `stop` that blames the host's function, if one is running.
     pub(super) fn add_stop(&self, module: &mut Module, stop: u32, stack_pointer: u32) -> u32 {
-        let host_function = self.host_function.expect("the module has `stop`");
+        let host_function = self.state.host_function.expect("the module has `stop`");
         let imports = module.imports.iter().map(|import| match import.is_wasi() {
             true => None,
             false => Some(import.name.to_owned()),
@@ -232,6 +161,85 @@ impl<'a> Wrappers<'a> {
     }
 }
 
-fn clear<const COUNT: usize>(code: &mut InstructionSink, globals: [Option<u32>; COUNT]) {
-    globals.into_iter().flatten().for_each(|global| _ = code.i32_const(0).global_set(global));
+/// A function that hides the state of the running calls for a while. Its methods write the steps in
+/// order, and each returns the place for what follows.
+struct Crossing<'a> {
+    wrappers: &'a Wrappers<'a>,
+    function: Function,
+    /// The globals that it puts back, each with its local.
+    kept: Vec<(u32, u32)>,
+    /// The locals for what the runtime's hooks return.
+    outer_exceptions: u32,
+    outer_call: u32,
+    /// The `enum Type` of the result, if this is an import in which the host may suspend the program.
+    awaited: Option<i32>,
+}
+
+impl<'a> Crossing<'a> {
+    fn new(
+        wrappers: &'a Wrappers,
+        parameters: usize,
+        import: Option<u32>,
+        also_kept: Option<u32>,
+    ) -> Self {
+        let (outer_exceptions, outer_call) = (parameters as u32, parameters as u32 + 1);
+        let others = [wrappers.state.host_function, wrappers.state.open_gates, also_kept];
+        let globals = Self::hidden(wrappers).into_iter().chain(others).flatten();
+        let kept: Vec<(u32, u32)> = globals.zip(outer_call + 1..).collect();
+        let function = Function::new([(2, ValType::I64), (kept.len() as u32, ValType::I32)]);
+        let awaited =
+            wrappers.fibers.and_then(|fibers| fibers.waiting_imports.get(&import?)).copied();
+        Self { wrappers, function, kept, outer_exceptions, outer_call, awaited }
+    }
+
+    fn hidden(wrappers: &Wrappers) -> [Option<u32>; 3] {
+        [
+            wrappers.symbols.active_handlers,
+            Some(wrappers.state.running),
+            wrappers.state.pending_call,
+        ]
+    }
+
+    fn keep(&mut self) -> InstructionSink<'_> {
+        let mut code = self.function.instructions();
+        self.kept.iter().for_each(|&(global, local)| _ = code.global_get(global).local_set(local));
+        code
+    }
+
+    fn hide(&mut self) -> InstructionSink<'_> {
+        let mut code = self.function.instructions();
+        clear(&mut code, Self::hidden(self.wrappers));
+        if let Some((hide, _)) = self.wrappers.exceptions {
+            code.call(hide).local_set(self.outer_exceptions);
+        }
+        if let Some(fibers) = self.wrappers.fibers {
+            code.i32_const(self.awaited.is_some().into()).call(fibers.begin_import);
+            code.local_set(self.outer_call);
+        }
+        code
+    }
+
+    fn restore(&mut self) -> InstructionSink<'_> {
+        let mut code = self.function.instructions();
+        self.kept.iter().for_each(|&(global, local)| _ = code.local_get(local).global_set(global));
+        clear(&mut code, [self.wrappers.symbols.unwinding]);
+        if let Some(fibers) = self.wrappers.fibers {
+            code.local_get(self.outer_call).call(fibers.abandon_inner_calls);
+        }
+        if let Some((_, restore)) = self.wrappers.exceptions {
+            code.local_get(self.outer_exceptions).call(restore);
+        }
+        code
+    }
+
+    fn finish(mut self) -> Function {
+        let mut code = self.function.instructions();
+        // Last, because it may start a suspend.
+        if let Some(fibers) = self.wrappers.fibers {
+            code.local_get(self.outer_call).i32_const(self.awaited.unwrap_or(0));
+            code.call(fibers.end_import);
+        }
+        code.end();
+        self.function
+    }
 }

@@ -1,0 +1,94 @@
+//! The globals in which the wrappers keep track of the calls, and the steps that change them.
+
+use wasm_encoder::{ExportKind, InstructionSink, ValType};
+
+use crate::map::Symbols;
+use crate::module::Module;
+
+/// Keeps `running` from being 0 where the stack pointer is.
+const RUNNING_TAG: i32 = 1;
+
+pub(super) struct State {
+    pub(super) running: u32,
+    /// Which of the host's functions is running, or 0, for the message of an unwind that reaches it.
+    pub(super) host_function: Option<u32>,
+    /// For a table that the host can reach. `table` explains both.
+    pub(super) pending_call: Option<u32>,
+    pub(super) open_gates: Option<u32>,
+
+    pub(super) stack_pointer: Option<u32>,
+    /// What the host gets if the module exports its stack pointer. The two agree while the host has
+    /// control. Otherwise this one stays where the call began, so a trap leaves it right, and whatever the
+    /// host then writes to it is respected.
+    hosts_stack_pointer: Option<u32>,
+}
+
+impl State {
+    pub(super) fn add(module: &mut Module, symbols: &Symbols) -> Self {
+        let (stack_pointer, is_open) = (symbols.stack_pointer, module.table.is_open);
+        let is_export = |module: &Module, global: u32| {
+            module.exports.iter().any(|e| e.kind == ExportKind::Global && e.index == global)
+        };
+        let exported = stack_pointer.filter(|&global| is_export(module, global));
+        let hosts_stack_pointer = exported.and_then(|global| module.export_copy_of_global(global));
+        let mut add_if = |is_needed: bool| is_needed.then(|| module.add_global(ValType::I32));
+        Self {
+            host_function: add_if(symbols.stop.is_some()),
+            pending_call: add_if(is_open),
+            open_gates: add_if(is_open && symbols.stop.is_some()),
+            running: module.add_global(ValType::I32),
+            stack_pointer,
+            hosts_stack_pointer,
+        }
+    }
+
+    /// Puts the stack pointer where the call that a trap has ended began, or where the host has put it.
+    pub(super) fn free_stack(&self, code: &mut InstructionSink) {
+        match (self.hosts_stack_pointer, self.stack_pointer) {
+            (None, Some(own)) => _ = self.push_start_of_call(code).global_set(own),
+            _ => self.take_stack(code),
+        }
+    }
+
+    pub(super) fn begin_call(&self, code: &mut InstructionSink) {
+        self.take_stack(code);
+        code.i32_const(RUNNING_TAG);
+        if let Some(stack_pointer) = self.stack_pointer {
+            code.global_get(stack_pointer).i32_or();
+        }
+        code.global_set(self.running);
+    }
+
+    fn take_stack(&self, code: &mut InstructionSink) {
+        if let Some((hosts, own)) = self.hosts_stack_pointer.zip(self.stack_pointer) {
+            code.global_get(hosts).global_set(own);
+        }
+    }
+
+    /// For when the host may get control.
+    pub(super) fn lend_stack(&self, code: &mut InstructionSink) {
+        if let Some((hosts, own)) = self.hosts_stack_pointer.zip(self.stack_pointer) {
+            code.global_get(own).global_set(hosts);
+        }
+    }
+
+    /// For when the running call has control again.
+    pub(super) fn reclaim_stack(&self, code: &mut InstructionSink) {
+        if let Some(hosts) = self.hosts_stack_pointer {
+            // No call has begun if the host has got hold of a function by `ref.func`.
+            self.push_start_of_call(code).global_get(hosts).global_get(self.running).select();
+            code.global_set(hosts);
+        }
+    }
+
+    fn push_start_of_call<'a, 'b>(
+        &self,
+        code: &'a mut InstructionSink<'b>,
+    ) -> &'a mut InstructionSink<'b> {
+        code.global_get(self.running).i32_const(RUNNING_TAG).i32_xor()
+    }
+}
+
+pub(super) fn clear<const COUNT: usize>(code: &mut InstructionSink, globals: [Option<u32>; COUNT]) {
+    globals.into_iter().flatten().for_each(|global| _ = code.i32_const(0).global_set(global));
+}
