@@ -13,7 +13,7 @@ pub struct Options {
     pub quiet: bool,
     /// Words such as `no-held-lock`.
     pub warnings: Vec<String>,
-    /// Functions that suspend, beside those that the source marks.
+    /// Names or patterns of the functions that suspend, beside those that the source marks.
     pub suspend_names: Vec<String>,
     /// Whether the compiler writes its x86 assembly in Intel's syntax, as with `-masm=intel`.
     pub has_intel_syntax: bool,

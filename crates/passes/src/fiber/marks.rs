@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::libraries;
+use super::patterns::Patterns;
 use wasmlower_ir::{Function, Module};
 
 /// The name of the function attribute. The source attribute reaches the IR as an annotation with
@@ -17,12 +18,13 @@ pub(super) struct Marks {
 }
 
 impl Marks {
-    /// `names` may be symbols, or qualified C++ names without parameters.
-    pub(super) fn find(module: Module, names: &[String]) -> Self {
-        let names: HashSet<&str> = names.iter().map(String::as_str).collect();
+    /// `names` are matched against symbols, and against qualified C++ names without parameters.
+    pub(super) fn find(module: Module, names: &Patterns) -> Self {
         let is_named = |function: Function| {
             let spellings = || [function.name(), function.value().source_name()];
-            !names.is_empty() && spellings().iter().any(|name| names.contains(name.as_str()))
+            !names.is_empty()
+                && !function.is_intrinsic()
+                && spellings().iter().any(|name| names.matches(name))
         };
         let is_referred_to = |f: &Function| !f.is_declaration() || f.value().is_used();
         let marked =

@@ -19,9 +19,9 @@
 //! suspend.
 //!
 //! 1. `marks` finds the suspend points: the functions that the user has marked with
-//!    `user_fiber_suspendpoint`, and those that `libraries` knows. If the module has none, the pass
-//!    stops here, unless `-wasmlower-fiber=all` asks it to treat every module. Suspend points also
-//!    enable warnings, but do not limit which accesses are rewritten.
+//!    `user_fiber_suspendpoint` or named by `patterns`, and those that `libraries` knows. If the
+//!    module has none, the pass stops here, unless `-wasmlower-fiber=all` asks it to treat every
+//!    module. Suspend points also enable warnings, but do not limit which accesses are rewritten.
 //! 2. `thread` finds the instructions whose result depends on the running thread.
 //! 3. `report` warns of what the pass cannot fix, such as a pointer to a thread-local that the
 //!    program itself saves, or a lock that it holds. In check-only mode it also lists the accesses
@@ -46,6 +46,7 @@ mod config;
 mod constants;
 mod libraries;
 mod marks;
+mod patterns;
 mod recompute;
 mod reload;
 mod report;
@@ -63,6 +64,7 @@ pub(crate) use self::share::run as share_reloads;
 
 use self::config::Config;
 use self::marks::Marks;
+use self::patterns::Patterns;
 use self::reload::Reloader;
 use self::suspends::{Doubt, Suspends};
 use self::thread::Sources;
@@ -80,7 +82,7 @@ pub(crate) fn run(
     reporter: &Reporter,
 ) -> Result<(), Refusal> {
     let Some(mut config) = Config::resolve(request, options)? else { return Ok(()) };
-    let marks = Marks::find(module, &config.suspend_names);
+    let marks = Marks::find(module, &Patterns::read(&config.suspend_names)?);
     let was_treated = module.flag(TREATED).is_some();
     config.all |= was_treated && config.is_linking;
     let levels = report::Levels::read(module, &options.warnings)?;

@@ -20,6 +20,10 @@ use wasmlower_ir::{Call, Function, Instruction, Module, Opcode, Value};
 const MOST_PLACES: usize = 256;
 /// A function is searched separately for this many of its calls, and once for all the others.
 const MOST_CALLS: usize = 32;
+/// The prefix of the function through which C++ reaches a thread-local that may need initialising.
+const WRAPPER_PREFIX: &str = "_ZTW";
+/// The operators that by convention return their left operand, as in `log << "read " << read()`.
+const CHAINING_OPERATORS: [&str; 4] = ["<<", ">>", "=", "+="];
 
 pub(super) struct Fault {
     pub(super) user: Instruction,
@@ -91,7 +95,11 @@ pub(super) fn find(module: Module, sources: &Sources, suspends: &Suspends) -> Ve
         calls_of: HashMap::new(),
         faults: HashMap::new(),
     };
-    for (source, subject) in sources.list(module) {
+    // On Apple's systems, only the file that defines a thread-local has the body of its wrapper.
+    let is_wrapper = |f: &Function| f.is_declaration() && f.name().starts_with(WRAPPER_PREFIX);
+    let wrappers = module.functions().filter(is_wrapper).flat_map(Function::call_sites);
+    let wrapped = wrappers.map(|call| (call.instruction(), call.callee()));
+    for (source, subject) in sources.list(module).into_iter().chain(wrapped) {
         let is_variable = subject.is_thread_local();
         if source.ty() == module.pointer() && (!is_variable || thread::is_plain_read(source)) {
             let age = if is_variable { Age::Recomputed } else { Age::Fresh };
@@ -111,6 +119,16 @@ pub(super) fn find(module: Module, sources: &Sources, suspends: &Suspends) -> Ve
         .flat_map(Function::instructions)
         .filter_map(|user| search.faults.remove(&user))
         .collect()
+}
+
+/// Whether this calls a chaining operator whose body we cannot see.
+fn returns_first_argument(user: Instruction) -> bool {
+    let callee = user.as_call().and_then(Call::called_function).filter(|f| f.is_declaration());
+    callee.filter(|callee| user.ty() == callee.module().pointer()).is_some_and(|callee| {
+        let name = callee.value().source_name();
+        let symbol = name.rsplit_once("operator").map_or("", |(_, symbol)| symbol);
+        CHAINING_OPERATORS.iter().any(|known| symbol.starts_with(known))
+    })
 }
 
 struct Search<'a> {
@@ -181,6 +199,12 @@ impl Search<'_> {
             (Opcode::Store, _) if operand == 0 => {
                 self.store(user.operand(1), &[offset as i64], user, pointer.kept());
             }
+            // The callers that would use it are in other files.
+            (Opcode::Ret, Age::Stale(suspend))
+                if is_pointer && pointer.function.call_sites().next().is_none() =>
+            {
+                self.report(user, pointer, suspend);
+            }
             (Opcode::Ret, _) => {
                 for (call, pointer) in self.leave(pointer.kept()) {
                     self.pending.push((Holder::Value(call.value(), offset), pointer));
@@ -190,8 +214,10 @@ impl Search<'_> {
                 if is_pointer
                     && (thread::is_dereference(user, operand) || user.as_call().is_some()) =>
             {
-                let Pointer { source, subject, .. } = pointer;
-                self.faults.entry(user).or_insert(Fault { user, source, subject, suspend });
+                self.report(user, pointer, suspend);
+            }
+            _ if operand == 0 && is_pointer && returns_first_argument(user) => {
+                self.pending.push((result, pointer.kept()));
             }
             _ => {
                 let callee = user.as_call().and_then(Call::called_function);
@@ -202,6 +228,11 @@ impl Search<'_> {
                 }
             }
         }
+    }
+
+    fn report(&mut self, user: Instruction, pointer: Pointer, suspend: Instruction) {
+        let Pointer { source, subject, .. } = pointer;
+        self.faults.entry(user).or_insert(Fault { user, source, subject, suspend });
     }
 
     fn follow_access(&mut self, place: &Place, encounter: &Encounter, pointer: Pointer) {
