@@ -195,9 +195,13 @@ impl Formula {
         let is_plain = matches!(self.0.first(), Some(&Term::Push(value))
             if self.values().count() == 1
                 && (self.0.len() == 1 || value.is_static_alloca() || !keeps_lists(module)));
-        if !is_plain && lone.is_some_and(|value| !is_at_hand(value)) {
-            // The backend would mistake a list of one value for a plain operand, and crash on the
-            // expression. Adding 0 gives the list a second operand.
+        // The backend mistakes a list of one value for a plain operand. It crashes on the expression
+        // unless it has the value at hand. And once that is spilled, it describes anything but a whole
+        // variable of one word by the word that the expression reads, with garbage after it.
+        let word_bits = 8 * module.size_of(module.pointer());
+        let is_one_word = record.fragment.is_none() && record.bits == Some(word_bits);
+        if !is_plain && lone.is_some_and(|value| !(is_one_word && is_at_hand(value))) {
+            // Adding 0 gives the list a second operand.
             steps.0.push(Term::Push(module.address_int().zero()));
             steps = steps.then(&[op::PLUS]);
         }
