@@ -41,19 +41,9 @@ def debug_bytes(output: Path) -> int:
 def show_list() -> None:
     program, core = DIRECTORY / "sleepers", DIRECTORY / "sleepers.core"
     clang = Path(os.environ["NATIVE_CLANG"])
-    call(
-        [
-            f"{clang}++",
-            "-std=c++20",
-            "-O2",
-            "-g",
-            with_native_plugin(),
-            DRIVERS / "sleepers.cpp",
-            "-o",
-            program,
-        ]
-    )
     script = Path(os.environ["NATIVE_PLUGIN"]).parents[1] / "share/wasmlower/coro_frame.py"
+    config = f"--config={script.with_name('coroutines.cfg')}"
+    call([f"{clang}++", "-std=c++20", "-O2", config, DRIVERS / "sleepers.cpp", "-o", program])
     gdb: list[Word] = ["gdb", "-nx", "-batch", program, "-x", script]
     lldb: list[Word] = [clang.with_name("lldb"), "-x", "-b", program]
     lldb += [

@@ -23,6 +23,7 @@ def in_gdb(commands, program, core):
     words = [
         word for command in [f"source {SCRIPT}", *start, *commands] for word in ("-ex", command)
     ]
+    words = ["-x", Path(__file__).with_name("debuggers") / "printers.py", *words]
     return ["gdb", "-nx", "-batch", *words, program, *([core] if core.exists() else [])]
 
 

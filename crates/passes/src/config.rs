@@ -40,11 +40,18 @@ impl Setting {
     }
 }
 
-pub(crate) static CORO_SETTINGS: [Setting; 1] = [Setting {
-    name: "wasmlower-coro",
-    help: "Whether to keep coroutines' variables visible: on, keep, off",
-    setter: Setter::Word(|config, word| choose(word, &coro::MODES, &mut config.coro.mode)),
-}];
+pub(crate) static CORO_SETTINGS: [Setting; 2] = [
+    Setting {
+        name: "wasmlower-coro",
+        help: "Whether to keep coroutines' variables visible: on, keep, off",
+        setter: Setter::Word(|config, word| choose(word, &coro::MODES, &mut config.coro.mode)),
+    },
+    Setting {
+        name: "wasmlower-coro-mark-destroyed",
+        help: "Add a store by which a debugger knows that a coroutine has been destroyed",
+        setter: Setter::Switch(|config, is_on| config.coro.marks_destroyed = is_on),
+    },
+];
 
 pub(crate) static FIBER_SETTINGS: [Setting; 6] = [
     Setting {
@@ -66,7 +73,7 @@ pub(crate) static FIBER_SETTINGS: [Setting; 6] = [
     },
     Setting {
         name: "wasmlower-fiber-suspend",
-        help: "Functions that suspend a fiber, beside the marked ones",
+        help: "Names or patterns of functions that suspend a fiber, beside the marked ones",
         setter: Setter::List(|config, names| config.fiber.suspend_names = names),
     },
     Setting {

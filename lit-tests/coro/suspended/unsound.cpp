@@ -99,13 +99,14 @@ int main() {
 // CHECK: no coroutine is running here
 
 // COMMAND: coro-locals pooled
-// POOLED: note: a frame that is not from glibc's malloc may look suspended
+// POOLED: note: an unconfirmed frame may be alive
 // KEPT: has been destroyed
 
 // COMMAND: coro-list
-// CHECK-DAG: #0 waits<Plain, 8> at
-// POOLED-DAG: #0 waits<Pooled, 8> at
-// POOLED: 2 suspended coroutines in all
-// KEPT: 1 suspended coroutine in all
+// CHECK: #0 waits<Plain, 8> at
+// POOLED: 1 unconfirmed frame at
+// POOLED-NEXT: #0 waits<Pooled, 8> at
+// CHECK: 1 suspended coroutine in all
+// POOLED-NEXT: note: that leaves out 1 unconfirmed frame
 // CHECK-NEXT: note: 1 more were compiled without the plugin
 #endif

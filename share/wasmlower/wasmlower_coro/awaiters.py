@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from . import formula, search
 from .debugger import Kind, Object, Problem
-from .frames import Frame, NoCoroutine, NoTable, Process
+from .frames import Frame, Imitation, NoCoroutine, NoTable, Process
 from .pointers import Slot, slots_of
 from .table import Table
 
@@ -22,6 +22,8 @@ from .table import Table
 USUAL_NAMES = re.compile(r"contin|parent|caller|await|waiter", re.IGNORECASE)
 # How many words are read of an object whose size is unknown, and of any awaiter.
 FEW_WORDS, MOST_WORDS = 4, 64
+# How far before an object the start of the frame around it is looked for.
+MOST_WORDS_OF_FRAME = 512
 # Some libraries keep flags in the low bits of a handle.
 FLAGS = 3
 
@@ -128,7 +130,29 @@ class Awaiters:
             other = self._other_at(start + inner.offset, frame)
             if other and (self._waits_for(other, frame) or self._share(other, frame, start, inner)):
                 return Link(other)
+        for slot in self._slots(frame.table):
+            pointer = self.memory.word(frame.promise.start + slot.offset) & ~FLAGS
+            if self.process.is_imitation(pointer) and (other := self._behind(pointer, frame)):
+                return Link(other)
         return self._guess(frame, direct)
+
+    def _behind(self, imitation: int, frame: Frame) -> Frame | None:
+        """The coroutine that waits for `frame` through an object that poses as a frame.
+
+        That object has the coroutine's handle, or lies within its frame.
+        """
+        word = self.memory.word_size
+        held = (self._other_at(imitation + index * word, frame) for index in range(1, MOST_WORDS))
+        for other in filter(None, held):
+            if self._waits_for(other, frame):
+                return other
+        starts = range(imitation, imitation - MOST_WORDS_OF_FRAME * word, -word)
+        resumable = (at for at in starts if self.process.is_resume_function(self.memory.word(at)))
+        for other in filter(None, map(self.process.frame_behind, resumable)):
+            if imitation in other.extent and other is not frame:
+                is_awaited = imitation in self._awaiter(other) and not frame.is_at_yield
+                return other if is_awaited or self._waits_for(other, frame) else None
+        return None
 
     def _follow(self, rule: Rule, frame: Frame) -> Link:
         assert frame.table.promise
@@ -159,7 +183,7 @@ class Awaiters:
             except NoCoroutine:
                 continue
             except Problem as problem:
-                if isinstance(problem, NoTable) or USUAL_NAMES.search(slot.path):
+                if isinstance(problem, (NoTable, Imitation)) or USUAL_NAMES.search(slot.path):
                     return Link(None, f"the awaiter of `{name}` is not shown: {problem}")
         return Link(None)
 

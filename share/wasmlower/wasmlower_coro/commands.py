@@ -47,25 +47,30 @@ def coro_list(debugger: Callable[[], Debugger], arguments: str) -> list[str]:
     """Find all suspended coroutines, and group them by backtrace.
 
     Usage: coro-list [-all] [-full]
+    A frame that may have been destroyed is listed as unconfirmed, and is not counted.
     With -all, it prints every address and every line of a group.
     With -full, it prints the variables of a group's first coroutine and of its awaiters."""
     options = set(arguments.split())
     if options - {"-all", "-full"}:
         raise Problem("usage: coro-list [-all] [-full]")
-    most_frames = None if "-all" in options else MOST_FRAMES
     process, notes = Process(debugger()), list[str]()
-    found, awaiters, lines = search.all_frames(process, notes), Awaiters(process), list[str]()
-    frames = [frame for frame in found if frame.suspend]
+    found, awaiters = search.all_frames(process, notes), Awaiters(process)
+    frames = [frame for frame in found if frame.suspend and frame.is_surely_alive]
+    running = process.unplaced_resumptions(frames)
+    unconfirmed = [frame for frame in found if not frame.is_surely_alive]
     # One that is running may be what the others hang on.
     awaited = [frame for frame in found if frame.activation and awaiters.of(frame).awaiter]
-    for group in sorted(_groups(frames + awaited, awaiters), key=len, reverse=True):
-        shown = group if "-all" in options else group[:MOST_ADDRESSES]
-        addresses = [f"{frame.address:#x}" for frame in shown] + ["..."] * (shown != group)
-        noun = "running coroutine" if group[0].activation else "coroutine"
-        lines.append(f"{_count(len(group), noun)} at {', '.join(addresses)}:")
-        lines += [*_backtrace(group[0], awaiters, "-full" in options, most_frames), ""]
-    lines.append(f"{_count(len(frames), 'suspended coroutine')} in all")
-    return lines + _noted(notes + _doubts(frames, process))
+    lines = _listed(frames + awaited, awaiters, options) + _listed(unconfirmed, awaiters, options)
+    lines.append(f"{_count(len(frames) - running, 'suspended coroutine')} in all")
+    if unconfirmed:
+        notes.insert(0, f"that leaves out {_count(len(unconfirmed), 'unconfirmed frame')}")
+    notes += _doubts(frames + unconfirmed, process)
+    if any(frame.may_be_in_reused_block(process.memory.word_size) for frame in frames):
+        notes.append(
+            "without coroutines.cfg, a large frame that was freed is counted if malloc has handed "
+            "its block out again and nothing has written to that"
+        )
+    return lines + _noted(notes)
 
 
 def coro_rule(_: Callable[[], Debugger], arguments: str) -> list[str]:
@@ -103,6 +108,18 @@ def _chosen_frame(expression: str, process: Process) -> Frame:
     raise Problem("no coroutine is running here; name one, or find one with coro-list")
 
 
+def _listed(frames: list[Frame], awaiters: Awaiters, options: set[str]) -> list[str]:
+    lines, most_frames = list[str](), None if "-all" in options else MOST_FRAMES
+    for group in sorted(_groups(frames, awaiters), key=len, reverse=True):
+        shown = group if "-all" in options else group[:MOST_ADDRESSES]
+        addresses = [f"{frame.address:#x}" for frame in shown] + ["..."] * (shown != group)
+        noun = "running coroutine" if group[0].activation else "coroutine"
+        noun = noun if group[0].is_surely_alive else "unconfirmed frame"
+        lines.append(f"{_count(len(group), noun)} at {', '.join(addresses)}:")
+        lines += [*_backtrace(group[0], awaiters, "-full" in options, most_frames), ""]
+    return lines
+
+
 def _locals(frame: Frame, process: Process) -> list[str]:
     return [f"{name} = {text}" for name, text in variables.of(frame, process)]
 
@@ -120,6 +137,8 @@ def _backtrace(
         if is_full:
             details = [f"frame at {frame.address:#x}", *_locals(frame, awaiters.process)]
             lines += [indent(detail, "    ") for detail in details]
+        if innermost.is_surely_alive and not frame.is_surely_alive:
+            notes.append(f"#{numbers[frame]} is unconfirmed: it may no longer be alive")
         frame, note = awaiters.of(frame)
         notes += [note] * bool(note)
     if frame in numbers:
@@ -168,8 +187,11 @@ def _doubts(frames: list[Frame], process: Process) -> list[str]:
         for table in dict.fromkeys(frame.table for frame in frames)
         if process.may_be_running(table)
     ]
-    if not all(frame.is_surely_alive for frame in frames):
-        doubts.append("a frame that is not from glibc's malloc may look suspended once destroyed")
+    for table in dict.fromkeys(frame.table for frame in frames if not frame.is_surely_alive):
+        doubts.append(
+            "an unconfirmed frame may be alive, or only what an earlier coroutine has left"
+            + ("" if table.is_cleared else "; compile with coroutines.cfg to tell which")
+        )
     return doubts
 
 

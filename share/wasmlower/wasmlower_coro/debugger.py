@@ -40,6 +40,9 @@ class Type(Protocol):
     @property
     def size(self) -> int: ...
     def fields(self) -> list[Field]: ...
+    def has_allocation_operator(self) -> bool:
+        """Whether the class itself declares an `operator new` or an `operator delete`."""
+
     def target(self) -> Type:
         """What a pointer or a reference refers to, or an array's element."""
 
@@ -88,6 +91,9 @@ class Debugger(Protocol):
 
     def symbol_at(self, address: int) -> str:
         """The symbol that starts there, or nothing. This does not load debug info."""
+
+    def definers(self, function: str) -> set[str]:
+        """The names of the files that define a function's symbol, without their directories."""
 
     def variable_type(self, function: int, name: str) -> Type | None:
         """The type of a variable of the function at an address."""

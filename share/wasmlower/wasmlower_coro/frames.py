@@ -1,31 +1,37 @@
 """Whether an address is a coroutine's frame, and in what state.
 
 A frame starts with the addresses of two functions: one resumes the coroutine, and is null once it
-has finished, and the other destroys it.
+has finished, and the other destroys it. Under coroutines.cfg, the second is null once it has been
+destroyed.
 """
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 from . import table as tables
+from .allocator import Allocator
 from .debugger import Activation, Debugger, Place, Problem
-from .heap import Heap
+from .heap import Block, Heap
 from .memory import Memory
+from .scan import PAGE_SHIFT
 from .table import Suspend, Table
 
-CODE_PAGE_SHIFT = 16
 # In words, where a promise or one of its base classes usually starts in its frame.
 PROMISE_OFFSETS = (2, 3, 4, 5, 6, 8, 16)
-# The most that malloc adds to a request.
-MOST_SLACK = 4096
+# In words, more than malloc ever adds to a request, unless it maps the block.
+SLACK = 8
+# In words, the largest block whose start `free` always overwrites.
+LARGEST_OVERWRITTEN = 15
 
 RESUME = re.compile(r"\.resume\b")
 DESTROY = re.compile(r"\.destroy\b")
 # Destroys a frame that the optimiser has moved into its caller's memory.
 CLEANUP = re.compile(r"\.cleanup\b")
+GCC_RESUME = re.compile(r"\.actor\b")
 NO_OPERATION = re.compile(r"dummy_resume_destroy|NoopCoro")
 DESTROYED = "has been destroyed"
 
@@ -38,6 +44,10 @@ class NoTable(Problem):
     """The frame may well be sound, but nothing describes it."""
 
 
+class Imitation(Problem):
+    """A library has made a handle to an object that starts with a function of its own."""
+
+
 @dataclass(eq=False)
 class Frame:
     address: int
@@ -47,8 +57,11 @@ class Frame:
     activation: Activation | None
     # Whether we would know if it had been destroyed.
     is_surely_alive: bool
-    # Whether it should be a block of the heap.
-    is_from_heap: bool
+    # Whether the optimiser has moved it into its caller's memory.
+    is_elided: bool
+    # Whether it should be a block of glibc's heap, and the block in use that it is.
+    should_be_block: bool
+    block: Block | None
 
     @property
     def extent(self) -> range:
@@ -58,6 +71,13 @@ class Frame:
     def promise(self) -> range:
         start = self.address + self.table.promise_offset
         return range(start, start + self.table.promise_size)
+
+    def may_be_in_reused_block(self, word_size: int) -> bool:
+        """glibc does not overwrite a large block that it returns to the end of the heap."""
+        is_large = self.block and self.block.size > LARGEST_OVERWRITTEN * word_size
+        return bool(
+            is_large and self.block and not self.block.is_mapped and not self.table.is_cleared
+        )
 
     @property
     def is_at_yield(self) -> bool:
@@ -70,6 +90,11 @@ class Frame:
         return self.suspend.places if self.suspend else []
 
 
+def _runs(call: Activation, table: Table) -> bool:
+    name = re.split(r"[<[]", table.function)[0].rpartition("::")[2]
+    return name in call.place.function
+
+
 class Process:
     """Caches what it reads, so it serves for one command."""
 
@@ -77,10 +102,12 @@ class Process:
         self.debugger = debugger
         self.memory = Memory(debugger)
         self.heap = Heap(self.memory, debugger.writable_regions())
+        self.allocator = Allocator(debugger)
+        self._code = debugger.code_regions()
         self.code_pages = {
             page
-            for code in debugger.code_regions()
-            for page in range(code.start >> CODE_PAGE_SHIFT, (code.stop >> CODE_PAGE_SHIFT) + 1)
+            for code in self._code
+            for page in range(code.start >> PAGE_SHIFT, (code.stop >> PAGE_SHIFT) + 1)
         }
         self._symbol = cache(self._find_symbol)
         self._table = cache(self._find_table)
@@ -102,7 +129,7 @@ class Process:
 
     def owner_of(self, pointer: int) -> int | None:
         """Like `frame_behind`, but it asks only that the frame has a resume function."""
-        return self._owner(pointer) if pointer >> CODE_PAGE_SHIFT else None
+        return self._owner(pointer) if pointer >> PAGE_SHIFT else None
 
     def has_finished(self, address: int) -> bool:
         resume, destroy = self.memory.words(address, 2) or (0, 0)
@@ -110,34 +137,55 @@ class Process:
         return resume == 0 and bool(DESTROY.search(symbol) or CLEANUP.search(symbol))
 
     def is_resume_function(self, address: int) -> bool:
-        return address >> CODE_PAGE_SHIFT in self.code_pages and bool(
+        return address >> PAGE_SHIFT in self.code_pages and bool(
             RESUME.search(self._symbol(address))
+        )
+
+    def is_within_function(self, address: int) -> bool:
+        """As a return address is, and a pointer to a function is not."""
+        return self._is_code(address) and not self._symbol(address)
+
+    def is_imitation(self, address: int) -> bool:
+        return bool(self._symbol(self.memory.word(address))) and isinstance(
+            self._frame(address), Imitation
         )
 
     @cached_property
     def activations(self) -> list[tuple[Activation, int | None]]:
         """Each with the address of its frame, if that can be found."""
-        calls = self.debugger.activations()
-        return [(call, self.owner_of(call.address or 0) or call.address) for call in calls]
+        return [(call, self._frame_of(call)) for call in self.debugger.activations()]
+
+    def _frame_of(self, call: Activation) -> int | None:
+        """For a caller, gdb may go by a register that the callee has since overwritten."""
+        if not (owner := self.owner_of(call.address or 0)):
+            return call.address if self.has_finished(call.address or 0) else None
+        table = self._table(self.memory.word(owner))
+        if isinstance(table, Table) and RESUME.search(call.place.function):
+            return owner if _runs(call, table) else None
+        return owner
 
     def may_be_running(self, table: Table) -> bool:
         """Whether such a coroutine is running, and debug info does not say in which frame."""
-        name = table.function.partition("<")[0].rpartition("::")[2]
-        return any(
-            not address and name in call.place.function for call, address in self.activations
-        )
+        return any(not address and _runs(call, table) for call, address in self.activations)
+
+    def unplaced_resumptions(self, frames: list[Frame]) -> int:
+        """How many of these frames are running after all, though it is unknown which."""
+        calls = [c for c, at in self.activations if not at and RESUME.search(c.place.function)]
+        kinds = Counter(frame.table for frame in frames if calls)
+        matched = {call for call in calls for table in kinds if _runs(call, table)}
+        return min(len(matched), sum(n for t, n in kinds.items() if self.may_be_running(t)))
 
     @cached_property
     def _running(self) -> dict[int | None, Activation]:
         return {address: call for call, address in reversed(self.activations)}
 
-    @cached_property
-    def _stacks(self) -> dict[range | None, int]:
-        return {self.heap.region_at(top): top for top in self.debugger.stack_pointers()}
+    def _is_code(self, address: int) -> bool:
+        is_near = address >> PAGE_SHIFT in self.code_pages
+        return is_near and any(address in code for code in self._code)
 
     def _find_symbol(self, address: int) -> str:
-        is_code = address >> CODE_PAGE_SHIFT in self.code_pages
-        return self.debugger.symbol_at(address) if is_code else ""
+        is_near_code = address >> PAGE_SHIFT in self.code_pages
+        return self.debugger.symbol_at(address) if is_near_code else ""
 
     def _find_table(self, resume: int) -> Table | Problem:
         union = self.debugger.variable_type(resume, tables.VARIABLE)
@@ -177,39 +225,47 @@ class Process:
                 "is in memory that cannot be read, so it is corrupt or has been destroyed"
             )
         resume, destroy = header
-        block = self.heap.block_at(address)
-        stack_top = None if block else self._stacks.get(self.heap.region_at(address) or range(0))
-        if (block and block.is_free) or address < (stack_top or 0):
-            raise Problem(DESTROYED)
+        block = self.heap.block_at(address) if self.allocator.is_glibc else None
+        is_freed = bool(block and block.is_free)
         if not self.is_resume_function(resume):
-            raise self._why_not_resumable(address, resume, destroy)
+            raise Problem(DESTROYED) if is_freed else self._why_not_resumable(address, *header)
         table = self._table(resume)
         if isinstance(table, Problem):
-            raise table
-        if not self._symbol(destroy):
-            raise Problem("is corrupt: its frame does not point to a function that destroys it")
+            raise Problem(DESTROYED) if is_freed else table
+        if table.is_cleared and destroy == 0:
+            raise Problem(DESTROYED)
+        if not (symbol := self._symbol(destroy)):
+            raise Problem(f"{DESTROYED}, or is corrupt: no function in its frame destroys it")
 
-        is_from_heap = table.memory == "heap" and bool(DESTROY.search(self._symbol(destroy)))
-        if is_from_heap and block:
-            # The table's size has been rounded up to the frame's alignment, which divides it.
-            least = table.frame_size - (table.frame_size & -table.frame_size)
-            if block.start != address or not least < block.size < table.frame_size + MOST_SLACK:
-                raise Problem(f"{DESTROYED}, and its memory has been used again")
-        elif is_from_heap and stack_top:
-            raise Problem("is only a copy on a stack")
+        is_allocated, is_elided = bool(DESTROY.search(symbol)), bool(CLEANUP.search(symbol))
+        should_be_block = is_allocated and self.allocator.gives_blocks_to(table)
+        own = block if should_be_block and block and self._fills(block, address, table) else None
         activation = self._running.get(address)
-        suspend = None if activation else self._suspend_of(address, table)
-        is_surely_alive = bool(activation or table.memory == "cleared" or (is_from_heap and block))
-        return Frame(address, table, suspend, activation, is_surely_alive, is_from_heap)
+        # The frame's own mark is better evidence than our walk of the heap.
+        if should_be_block and block and not own and not table.is_cleared and not activation:
+            raise Problem(DESTROYED if is_freed else f"{DESTROYED}, and its memory used again")
+        is_intact = table.is_cleared and (is_allocated or is_elided) and not is_freed
+        is_alive = bool(activation or own or is_intact)
+        suspend = None if activation else self._suspend_of(address, table, is_alive)
+        return Frame(address, table, suspend, activation, is_alive, is_elided, should_be_block, own)
+
+    def _fills(self, block: Block, address: int, table: Table) -> bool:
+        # The table's size has been rounded up to the frame's alignment, which divides it.
+        least = table.frame_size - (table.frame_size & -table.frame_size)
+        is_snug = block.is_mapped or block.size < table.frame_size + SLACK * self.memory.word_size
+        return not block.is_free and block.start == address and least < block.size and is_snug
 
     def _why_not_resumable(self, address: int, resume: int, destroy: int) -> Problem:
-        if NO_OPERATION.search(self._symbol(resume)):
+        symbol = self._symbol(resume)
+        if NO_OPERATION.search(symbol):
             return NoCoroutine("the handle is that of the coroutine that does nothing")
         if self.has_finished(address):
             return Problem("has finished")
-        if address in self._running:
+        if any(call.address == address for call, _ in self.activations):
             return Problem("is being created or destroyed")
-        if all(word >> CODE_PAGE_SHIFT in self.code_pages for word in (resume, destroy)):
+        if symbol and self._is_code(resume) and not GCC_RESUME.search(symbol):
+            return Imitation(f"has no frame there, but an object that starts with `{symbol}`")
+        if all(word >> PAGE_SHIFT in self.code_pages for word in (resume, destroy)):
             return NoTable("was compiled without the plugin, or its symbols have been stripped")
         return Problem(f"{DESTROYED}, or is corrupt: no resume function is in its frame")
 
@@ -218,7 +274,8 @@ class Process:
         data = self.memory.read(address + table.index_offset, (table.index_bits + 7) // 8)
         return int.from_bytes(data, self.memory.byte_order) if data or not table.index_bits else -1
 
-    def _suspend_of(self, address: int, table: Table) -> Suspend:
+    def _suspend_of(self, address: int, table: Table, is_alive: bool) -> Suspend:
         if (index := self.index_of(address, table)) not in table.suspends:
-            raise Problem(f"is corrupt: `{table.short_name}` has no suspend with the index {index}")
+            state = "is corrupt" if is_alive else f"{DESTROYED}, or is corrupt"
+            raise Problem(f"{state}: `{table.short_name}` has no suspend with the index {index}")
         return table.suspends[index]

@@ -1,9 +1,9 @@
 """Which blocks of glibc's heap are free.
 
-A coroutine leaves its frame as it is when it is destroyed, so only the allocator knows. glibc
-overwrites the start of a small block when it is freed, but not if it merges the block with a
-neighbour. So we walk the heap. That needs no symbols: the word before each block holds its size,
-and the blocks of a heap end exactly where it does.
+Unless it was compiled to mark its frame, a coroutine leaves that as it is when it is destroyed, so
+only the allocator knows. glibc overwrites the start of a small block when it is freed, but not if
+it merges the block with a neighbour. So we walk the heap. That needs no symbols: the word before
+each block holds its size, and the blocks of a heap end exactly where it does.
 """
 
 from __future__ import annotations
@@ -29,6 +29,8 @@ class Block(NamedTuple):
     start: int
     size: int
     is_free: bool
+    # Whether it has pages of its own.
+    is_mapped: bool = False
 
 
 class Heap:
@@ -67,7 +69,7 @@ class Heap:
         word = self.memory.word_size
         size = self.memory.word(address - word)
         if address % PAGE == 2 * word and size % PAGE == IS_MAPPED:
-            return Block(address, size - IS_MAPPED - 2 * word, is_free=False)
+            return Block(address, size - IS_MAPPED - 2 * word, is_free=False, is_mapped=True)
         return None
 
     def _find_thread_heap(self, start: int, alignment: int) -> range | None:

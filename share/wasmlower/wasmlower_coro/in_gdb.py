@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, Literal
 
 import gdb
@@ -23,6 +24,7 @@ KINDS = {
     gdb.TYPE_CODE_ARRAY: Kind.ARRAY,
 }
 ADDRESS = "(0x[0-9a-f]+)"
+C_SYMBOL = re.compile(r"(?!_Z)\w+(@.*)?")
 
 
 class GdbType:
@@ -47,6 +49,11 @@ class GdbType:
 
     def target(self) -> Type:
         return GdbType(self.raw.target())
+
+    def has_allocation_operator(self) -> bool:
+        # Python sees no methods, and the name of a type may not parse.
+        gdb.set_convenience_variable("_coro_class", gdb.Value(0).cast(self.raw.pointer()))
+        return bool(re.search(r"operator (new|delete)\(", _output("ptype/M $_coro_class")))
 
     def fields(self) -> list[Field]:
         # A static member has no position, and that of a virtual base is not constant.
@@ -117,6 +124,17 @@ class Gdb:
         name, found, _ = _output(f"info symbol {address:#x}").partition(" in section ")
         # The address of a Thumb function is odd.
         return name if found and not re.search(r" \+ (?!1$)\d+$", name) else ""
+
+    def definers(self, function: str) -> set[str]:
+        try:
+            _, places = gdb.decode_line(function)
+        except gdb.error:
+            return set()
+        addresses = [place.pc for place in places or []]
+        if not function.startswith("_Z"):
+            # gdb also finds each C++ function or method of that name, and its inlined copies.
+            addresses = [at for at in addresses if C_SYMBOL.fullmatch(self.symbol_at(at))]
+        return {Path(gdb.solib_name(address) or "").name for address in addresses}
 
     def variable_type(self, function: int, name: str) -> Type | None:
         symbol = _variable_of(function, name)
@@ -199,6 +217,18 @@ def _ranges(pattern: str, text: str) -> list[range]:
     return [range(int(start, 16), int(end, 16)) for start, end in re.findall(pattern, text)]
 
 
+@contextmanager
+def _our_settings() -> Iterator[None]:
+    """A hung process is stopped in libc, whose language does not know C++'s types."""
+    language, limit = gdb.parameter("language"), gdb.parameter("backtrace limit")
+    try:
+        # A limit would hide the coroutines that are running further up a stack.
+        _output("set language c++\nset backtrace limit unlimited")
+        yield
+    finally:
+        _output(f"set language {language}\nset backtrace limit {limit or 'unlimited'}")
+
+
 class GdbCommand(gdb.Command):
     def __init__(self, name: str, command: Command) -> None:
         self.__doc__, self.command = re.sub(r"(?m)^ +", "", command.__doc__ or ""), command
@@ -206,7 +236,8 @@ class GdbCommand(gdb.Command):
 
     def invoke(self, argument: str, from_tty: bool) -> None:
         try:
-            lines = self.command(Gdb, argument.strip())
+            with _our_settings():
+                lines = self.command(Gdb, argument.strip())
         except (Problem, gdb.error) as problem:
             raise gdb.GdbError(str(problem)) from None
         gdb.write("".join(f"{line}\n" for line in lines))
@@ -217,7 +248,8 @@ class CoroFrame(gdb.Function):
 
     def invoke(self, *arguments: gdb.Value) -> gdb.Value:
         (address,) = arguments
-        words = address.cast(gdb.lookup_type("void").pointer().pointer())
+        with _our_settings():
+            words = address.cast(gdb.lookup_type("void").pointer().pointer())
         # The first word of a frame is the function that resumes it, or null once it has finished.
         symbol = _variable_of(int(words[0]), "__coro_frame")
         if symbol and symbol.type:

@@ -50,6 +50,12 @@ class LldbType:
             return LldbType(self.raw.GetArrayElementType())
         return LldbType(self.raw.GetPointeeType())
 
+    def has_allocation_operator(self) -> bool:
+        methods = map(
+            self.raw.GetMemberFunctionAtIndex, range(self.raw.GetNumberOfMemberFunctions())
+        )
+        return any(method.GetName() in ("operator new", "operator delete") for method in methods)
+
     def fields(self) -> list[Field]:
         virtual = {base.GetName() for base in self.raw.vbases}
         bases = [("", base) for base in self.raw.bases if base.GetName() not in virtual]
@@ -113,7 +119,7 @@ class Lldb:
         def variables() -> Iterator[tuple[str, str]]:
             for value in reversed(list(frame.GetVariables(True, True, False, True))):
                 if value.name and value.GetDeclaration().GetLine() <= place.line:
-                    yield value.name, _text_of(value.Clone(PLACEHOLDER))
+                    yield value.name, _text_of(value.Clone(PLACEHOLDER)) + _caveat(value)
 
         return Activation(thread.GetIndexID(), is_selected, place, address, variables)
 
@@ -121,7 +127,13 @@ class Lldb:
         symbol = self.target.ResolveLoadAddress(address).GetSymbol()
         # The address of a Thumb function is odd.
         is_start = 0 <= address - symbol.GetStartAddress().GetLoadAddress(self.target) <= 1
-        return (symbol.GetMangledName() or symbol.GetName() or "") if is_start else ""
+        # lldb makes up a name for a function whose symbol has been stripped.
+        is_named = is_start and not symbol.IsSynthetic()
+        return (symbol.GetMangledName() or symbol.GetName() or "") if is_named else ""
+
+    def definers(self, function: str) -> set[str]:
+        found = self.target.FindSymbols(function, lldb.eSymbolTypeCode)
+        return {context.module.file.basename for context in found}
 
     def variable_type(self, function: int, name: str) -> Type | None:
         block = self.target.ResolveLoadAddress(function).GetFunction().GetBlock()
@@ -165,6 +177,15 @@ def _text_of(value: Any) -> str:
     if value.GetError().Fail():
         return f"<{value.GetError().GetCString()}>"
     return str(value).partition(f"{PLACEHOLDER} = ")[2].strip()
+
+
+def _caveat(value: Any) -> str:
+    """lldb fills the gaps with zeros in an object that it puts together from pieces."""
+    is_object = LldbType(value.GetType()).kind in (Kind.RECORD, Kind.ARRAY)
+    is_in_pieces = (
+        value.GetError().Success() and value.GetLoadAddress() == lldb.LLDB_INVALID_ADDRESS
+    )
+    return " (a part that is optimized out shows as 0)" if is_object and is_in_pieces else ""
 
 
 def _adapt(command: Command) -> Any:

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 
+from . import copies, scan
 from .debugger import Kind, Object, Problem
-from .frames import CODE_PAGE_SHIFT, Frame, NoTable, Process
+from .frames import Frame, NoTable, Process
 from .pointers import slots_of
 
 # How many pointers may lie between an object and the handle that it holds.
 MOST_INDIRECTIONS = 2
-CHUNK_SIZE = 1 << 20
-# A larger region is address space that something has reserved, as a sanitizer does.
-LARGEST_REGION = 1 << 38
 
 
 def frame_of(subject: Object, process: Process) -> Frame:
@@ -70,43 +67,19 @@ def _bytes_of(subject: Object, offset: int, size: int, process: Process) -> byte
 
 def all_frames(process: Process, notes: list[str]) -> list[Frame]:
     """In the order of their addresses. Adds to `notes` what it had to leave out."""
-    frames, undescribed = list[Frame](), 0
-    for region in process.heap.regions:
-        if len(region) > LARGEST_REGION:
-            notes.append(f"the {len(region) >> 30} GiB at {region.start:#x} were not searched")
-            continue
-        for address in _code_pointers(region, process):
-            if process.is_resume_function(process.memory.word(address)):
-                with suppress(Problem):
-                    try:
-                        frames.append(process.frame_at(address))
-                    except NoTable:
-                        undescribed += 1
+    frames, undescribed, regions = list[Frame](), 0, process.heap.regions
+    for region in (region for region in regions if len(region) > scan.LARGEST_REGION):
+        notes.append(f"the {len(region) >> 30} GiB at {region.start:#x} were not searched")
+    for address in scan.pointers_into(process.code_pages, regions, process.debugger, in_pairs=True):
+        if process.is_resume_function(process.memory.word(address)):
+            with suppress(Problem):
+                try:
+                    frames.append(process.frame_at(address))
+                except NoTable:
+                    undescribed += 1
     if undescribed:
-        notes.append(f"{undescribed} more were compiled without the plugin or without -g")
-    # If `operator new` uses glibc's heap, then what looks like such a frame elsewhere is a copy.
-    if any(frame.is_from_heap and frame.is_surely_alive and frame.suspend for frame in frames):
-        return [frame for frame in frames if frame.is_surely_alive or not frame.is_from_heap]
-    return frames
-
-
-def _code_pointers(region: range, process: Process) -> Iterator[int]:
-    """Includes each address at which two words in a row point to code.
-
-    A loop over the words would take a minute for each gigabyte. So for each byte of a word, all the
-    words of a chunk are tested at once for whether some code address has that byte.
-    """
-    size, order = process.memory.word_size, process.memory.byte_order
-    pages = [(page << CODE_PAGE_SHIFT).to_bytes(size, order) for page in process.code_pages]
-    in_page = ((1 << CODE_PAGE_SHIFT) - 1).to_bytes(size, order)
-    lanes = {lane: {page[lane] for page in pages} for lane in range(size) if not in_page[lane]}
-    tests = {lane: bytes(byte in seen for byte in range(256)) for lane, seen in lanes.items()}
-    for start in region[::CHUNK_SIZE]:
-        data = process.debugger.read(start, min(CHUNK_SIZE + size, region.stop - start))
-        matches = -1
-        for lane, test in tests.items():
-            if matches:
-                matches &= int.from_bytes(data[lane::size].translate(test), "little")
-        flags, index = (matches & matches >> 8).to_bytes(len(data) // size, "little"), -1
-        while (index := flags.find(1, index + 1)) >= 0:
-            yield start + index * size
+        notes.append(
+            f"{undescribed} more were compiled without the plugin or without -g, "
+            "and may not be alive"
+        )
+    return copies.remove_from(frames, process)

@@ -35,6 +35,8 @@ class Variable(NamedTuple):
     # 0 for a parameter.
     line: int
     pieces: list[Piece]
+    # The column of the first suspend on that line at which it has been initialised.
+    since: int | None = None
 
 
 @dataclass(eq=False)
@@ -48,6 +50,8 @@ class Suspend:
     # The formula of the awaiter's address, if that is known, and its size, or 0.
     awaiter: list[int]
     awaiter_size: int
+    # The first release recorded neither this nor `Variable.since`.
+    column: int | None = None
 
 
 @dataclass(eq=False)
@@ -57,8 +61,10 @@ class Table:
     index_offset: int = 0
     index_bits: int = 0
     promise_offset: int = 0
-    # "heap", "custom" or "cleared"
-    memory: str = ""
+    # Whether a frame that is not elided comes straight from `operator new` or `malloc`.
+    is_from_heap: bool = False
+    # Whether the coroutine clears the second word of its frame as it is destroyed.
+    is_cleared: bool = False
     # By the value of the frame's index.
     suspends: dict[int, Suspend] = field(default_factory=dict)
     # The outermost scope is its own parent.
@@ -87,10 +93,12 @@ class Table:
 
 def read(union: Type) -> Table:
     table, file, places = Table(), "??", list[Place]()
+    suspend: Suspend | None = None
     for row in union.fields():
         word, _, text = row.name.partition(" ")
         if word == "#frame":
-            version, *numbers, table.memory = text.split(" ")
+            version, *numbers, memory = text.split(" ")
+            table.is_from_heap, table.is_cleared = "heap" in memory, "cleared" in memory
             if int(version) != VERSION:
                 raise Problem("was compiled by a newer plugin; use the coro_frame.py of that one")
             table.frame_size, table.index_offset, table.index_bits, table.promise_offset = map(
@@ -107,9 +115,10 @@ def read(union: Type) -> Table:
             number, index, kind, scope, line, awaiter = text.split(" ")
             places = [Place(table.function, file, int(line))]
             size, *formula = _numbers(awaiter or "0")
-            table.suspends[int(index)] = Suspend(
-                int(number), kind, int(scope), places, formula, size
-            )
+            suspend = Suspend(int(number), kind, int(scope), places, formula, size)
+            table.suspends[int(index)] = suspend
+        elif word == "#column" and suspend:
+            suspend.column = int(text)
         elif word == "#inlined":
             line, function = text.split(" ", 1)
             places.insert(0, Place(function, file, int(line)))
@@ -118,6 +127,8 @@ def read(union: Type) -> Table:
             lists = [_numbers(piece) for piece in values.split(";") if piece]
             pieces = [Piece(n[0], n[1], n[2], n[3], n[4:]) for n in lists]
             table.variables.append(Variable(name, row.type.target(), int(scope), int(line), pieces))
+        elif word == "#since":
+            table.variables[-1] = table.variables[-1]._replace(since=int(text))
     return table
 
 

@@ -11,6 +11,7 @@ from .frames import Frame, Process
 from .table import HIDDEN, Piece, Suspend, Variable
 
 GONE = "<optimized out>"
+GONE_OR_UNBORN = "<optimized out> (or not yet initialized)"
 # Of an array that is partly gone, only the start is printed.
 MOST_ELEMENTS = 200
 
@@ -33,12 +34,14 @@ def _suspended(frame: Frame, suspend: Suspend, process: Process) -> Iterator[tup
     declared = [v for v in frame.table.variables if v.scope in depths]
     for variable in reversed(sorted(declared, key=lambda v: (-depths[v.scope], v.line))):
         pieces = [piece for piece in variable.pieces if piece.first <= suspend.number <= piece.last]
-        # Without a value, a variable on the suspend's line or after it is yet to be initialised.
-        if pieces or variable.line < line:
+        is_born = variable.since is not None and variable.since <= (suspend.column or 0)
+        if pieces or variable.line < line or (variable.line == line and is_born):
             yield (
                 variable.name,
                 _Contents.of(variable, pieces, frame, process).format(variable.type),
             )
+        elif variable.line == line and suspend.column is None:
+            yield variable.name, GONE_OR_UNBORN
 
 
 @dataclass

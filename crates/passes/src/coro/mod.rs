@@ -26,6 +26,7 @@
 //! 1. `markers` turns *markers* into ordinary debug records. A marker is a call of
 //!    `llvm.dbg.coroframe_entry`, with which a front end says that a value is a source variable. If
 //!    the user gave `-wasmlower-coro=keep`, `keep` also forces every variable to stay in memory.
+//!    Under that mode or `coroutines.cfg`, `clear` has the coroutine mark its frame when it is destroyed.
 //! 2. `watch` runs while the optimiser simplifies the coroutine. Where that leaves a variable's record
 //!    wrong, it marks the variable as unavailable.
 //! 3. `before` runs just before the splitter. It works out which value each variable has after each
@@ -44,14 +45,16 @@
 //!    ordinary ones for the backend.
 //!
 //! The steps describe a variable's value by a `Formula`, a DWARF expression over IR values, which
-//! `formula` defines. Except in `keep` mode, the pass changes only debug info: the few helper
-//! instructions that it adds are gone by the end.
+//! `formula` defines. Apart from `keep` and `clear`, the pass changes only debug info: the few
+//! helper instructions that it adds are gone by the end.
 
 mod after;
 mod before;
+mod clear;
 mod elision;
 mod finish;
 mod formula;
+mod homes;
 mod keep;
 mod markers;
 mod shielded;
@@ -61,6 +64,7 @@ mod watch;
 use wasmlower_ir::{Function, Module};
 
 use self::before::Coverage;
+use self::table::Births;
 use crate::diagnostic::{Refusal, Reporter, Statistic};
 use crate::request::{Request, Stage};
 
@@ -72,6 +76,8 @@ const DESCRIBED: Statistic = Statistic {
 #[derive(Default)]
 pub struct Options {
     pub mode: Mode,
+    /// Whether a coroutine marks its frame as it is destroyed. `Mode::Keep` implies it.
+    pub marks_destroyed: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -118,8 +124,14 @@ pub(crate) fn run(
             }
             continue;
         }
+        if is_first && is_being_simplified(function) {
+            Births::leave_on(function);
+        }
         if is_first && mode == Mode::Keep {
             keep::run(function);
+        }
+        if is_first && (mode == Mode::Keep || options.marks_destroyed) {
+            clear::run(function);
         }
         if splits_next && !shielded::has_entered(function) {
             describe(function, Coverage::by_name(function), reporter);

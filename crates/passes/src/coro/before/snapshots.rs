@@ -11,6 +11,7 @@ use super::pending::prepare;
 use super::{arithmetic, reaching};
 use crate::analysis::crossing::Point;
 use crate::coro::formula::Formula;
+use crate::coro::keep;
 use crate::coro::shielded::{self, Pending, Purpose};
 use crate::coro::table::{Header, Suspend};
 use crate::coro::watch::lost_stores::{self, Outdated};
@@ -204,6 +205,7 @@ fn suspends_after_use(object: Value, body: &Body) -> HashSet<Instruction> {
     let is_marker =
         |user: Instruction| user.as_call().is_some_and(|call| call.marked_object().is_some());
     let users = lost_stores::uses_through_offsets(object).into_iter().map(|(user, _)| user);
+    let users = users.filter(|&user| !keep::is_escape(user));
     let is_use: BTreeMap<Point, bool> =
         users.map(|user| (body.point(user), !is_marker(user))).collect();
     let last_before = |end: Point| {

@@ -12,8 +12,9 @@ use indexmap::IndexMap;
 
 use crate::analysis::crossing::Point;
 use crate::coro::formula::Formula;
+use crate::coro::keep;
 use crate::coro::watch::lost_stores;
-use wasmlower_ir::debug::{Expression, Fragment, Kind, Placed, Record, Variable};
+use wasmlower_ir::debug::{Expression, Fragment, Kind, Placed, Record, Variable, op};
 use wasmlower_ir::{Instruction, Opcode, Position, Value};
 
 /// An object that would have more parts than this is not divided.
@@ -29,6 +30,9 @@ pub(super) struct Storage {
     late_stores: HashMap<Instruction, Vec<(Value, Record)>>,
     /// For each access without a record, the parts that were perhaps out of date, as it leaves them.
     untracked: HashMap<Instruction, Vec<Part>>,
+    /// The parts that `keep` holds in memory, though some records say otherwise. Other code may read
+    /// them at a suspend, so they are up to date there.
+    kept: Vec<Part>,
 }
 
 impl Storage {
@@ -62,6 +66,20 @@ impl Storage {
                 storage.parts.entry(object).or_default().extend(cut(record, bounds));
             }
         }
+        // Without assignment tracking, LLVM describes a scalar by the values that are stored to it,
+        // and by its object only at a call that gets the address.
+        let mut seen: HashSet<Variable> = HashSet::new();
+        for record in records.iter().map(|placed| &placed.record) {
+            if let (Kind::Value, &[object], [op::DEREF]) =
+                (record.kind, &record.expression.operands[..], &record.expression.words[..])
+                && !record.variable.is_inlined()
+                && object.is_alloca()
+                && seen.insert(record.variable)
+                && keep::is_kept(object)
+            {
+                storage.kept.push((record.clone(), Formula::of(object).then(&[op::DEREF])));
+            }
+        }
         for ((object, variable), fragments) in
             unsteady.into_iter().filter(|((object, _), _)| object.is_alloca())
         {
@@ -71,6 +89,9 @@ impl Storage {
             };
             let parts: Vec<Part> =
                 storage.parts(object, None).filter(is_unsteady).cloned().collect();
+            if !variable.is_inlined() && keep::is_kept(object) {
+                storage.kept.extend(parts.iter().cloned());
+            }
             for (user, operand) in lost_stores::uses_through_offsets(object) {
                 let after = parts.iter().filter_map(|part| after_access(part, user, operand));
                 storage.untracked.entry(user).or_default().extend(after);
@@ -94,8 +115,8 @@ impl Storage {
     }
 
     /// The parts that have a new location once `instruction` has run, though no record says so. That
-    /// is so after a delayed or untracked store, and after a `lifetime.start`, because all of an
-    /// object's records may lie before an earlier suspend.
+    /// is so after a delayed or untracked store, as a suspend begins, and after a `lifetime.start`,
+    /// because all of an object's records may lie before an earlier suspend.
     pub(super) fn changed_by(&self, instruction: Instruction) -> impl Iterator<Item = &Part> {
         let start = instruction.as_call().filter(|call| call.is_intrinsic("llvm.lifetime.start"));
         let born = start.and_then(|call| call.marked_object()).map(|object| (object, None));
@@ -103,7 +124,13 @@ impl Storage {
         let subjects =
             born.into_iter().chain(stored.map(|(object, record)| (*object, Some(record))));
         let untracked = self.untracked.get(&instruction).into_iter().flatten();
-        subjects.flat_map(|(object, record)| self.parts(object, record)).chain(untracked)
+        let suspends =
+            instruction.as_call().is_some_and(|call| call.is_intrinsic("llvm.coro.save"));
+        let kept = suspends.then_some(&self.kept).into_iter().flatten();
+        subjects
+            .flat_map(|(object, record)| self.parts(object, record))
+            .chain(untracked)
+            .chain(kept)
     }
 }
 

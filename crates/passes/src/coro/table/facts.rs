@@ -6,14 +6,14 @@ use wasmlower_ir::{Call, Function, Instruction, Opcode, Value};
 
 /// The note that carries a [`Header`] through the splitter.
 const HEADER: &str = "wasmlower.coro.header";
-/// The note on a coroutine that clears the first two words of its frame when it is destroyed.
+/// The note on a coroutine that clears the second word of its frame when it is destroyed.
 const CLEARED: &str = "wasmlower.coro.cleared";
 /// `operator new`, in all its forms, and `malloc`.
 const HEAP_FUNCTIONS: [&str; 3] = ["_Znwm", "_Znwj", "malloc"];
 
 pub(in crate::coro) struct Header {
     promise_offset: u64,
-    /// Whether a frame that is not elided is always a heap block of its own.
+    /// Whether a frame that is not elided comes straight from one of [`HEAP_FUNCTIONS`].
     is_on_heap: bool,
     pub(in crate::coro) is_cleared: bool,
 }
@@ -43,7 +43,8 @@ impl Header {
 
     pub(in crate::coro) fn leave_on(&self, coroutine: Function) {
         let memory = match (self.is_cleared, self.is_on_heap) {
-            (true, _) => "cleared",
+            (true, true) => "heap-cleared",
+            (true, false) => "cleared",
             (false, true) => "heap",
             (false, false) => "custom",
         };

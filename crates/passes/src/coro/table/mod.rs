@@ -7,6 +7,7 @@
 //! name is the text of its row, and its type points to that of the variable that the row describes.
 //! Whatever keeps, moves or drops the function's debug info then does the same to its table.
 
+mod births;
 mod dispatch;
 mod facts;
 
@@ -15,6 +16,7 @@ use std::fmt::Write;
 
 use indexmap::{IndexMap, IndexSet};
 
+pub(super) use self::births::Births;
 pub(super) use self::facts::{Header, Suspend};
 
 use self::dispatch::Dispatch;
@@ -47,6 +49,7 @@ pub(super) struct Table {
     resume: Function,
     frame: Value,
     header: String,
+    births: Births,
     /// Each variable, with the text of its values.
     variables: IndexMap<Variable, String>,
     awaiters: HashMap<u16, String>,
@@ -57,6 +60,7 @@ pub(super) struct Table {
 impl Table {
     /// `None` unless `function` is the resume function of a coroutine that is to have a table.
     pub(super) fn start(function: Function, records: &[Placed]) -> Option<Self> {
+        let births = Births::take_from(function);
         let header = Header::take_from(function)?;
         let name = function.name();
         let suffix = name.strip_prefix(&shielded::ramp_of(function)?)?;
@@ -67,6 +71,7 @@ impl Table {
             resume: function,
             frame: function.parameters().next()?,
             header,
+            births,
             variables: own.filter(|v| !v.is_inlined()).map(|v| (v, String::new())).collect(),
             awaiters: HashMap::new(),
             scopes: IndexSet::new(),
@@ -117,6 +122,9 @@ impl Table {
                 let line = if variable.is_own_parameter() { 0 } else { variable.line() };
                 self.rows
                     .push((format!("#variable {scope} {line} {values} {name}"), Some(variable)));
+                if let Some(column) = self.births.of(variable).filter(|_| line != 0) {
+                    self.add_row(format!("#since {column}"));
+                }
             }
         }
         self.resume.retain_union(VARIABLE, self.rows);
@@ -154,6 +162,7 @@ impl Table {
         let (scope, line) = (self.number_of(Scope::at(own)), line_of(self, own));
         let awaiter = self.awaiters.remove(&number).unwrap_or_default();
         self.add_row(format!("#suspend {number} {index} {kind} {scope} {line} {awaiter}"));
+        self.add_row(format!("#column {}", own.column()));
         for place in places.into_iter().rev() {
             let line = line_of(self, place);
             self.add_row(format!("#inlined {line} {}", Scope::at(place).function_name()));
