@@ -2,6 +2,9 @@
 
 A program has three builds: as coroutines, as ordinary functions, and as an oracle that prints every
 variable in scope at each probe.
+
+The register allocator hardly ever spills a frame's pointer in such simple code, which uses it more
+than any other value. So the last coroutine of each program leaves it no register at its probes.
 """
 
 import argparse
@@ -14,7 +17,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from probes import build, by_hit, judge, machine_code, observe, parse
+from probes import SUPPORT, build, by_hit, judge, machine_code, observe, parse
 from toolchain import VERIFY, Failure, call
 
 PRELUDE = r"""
@@ -35,12 +38,14 @@ PRELUDE = r"""
 #define RETURN co_return
 #ifdef RELAYED
 Task relay(Task inner) { co_return co_await inner; }
-#define RUN(call) relay(relay(call)).run()
+[[gnu::noinline]] void abandon(Task, Task) {}
+#define RUN(call) abandon(call, call); relay(relay(call)).run()
 #else
 #define RUN(call) call.run()
 #endif
 #endif
 struct Pair { unsigned low, high; };
+struct Wide { long first, second, third; };
 struct Mixed { bool flag; signed char tiny; unsigned short half; long whole; };
 [[gnu::noinline]] static void bump(Pair &pair) { pair.low = (pair.low + pair.high + 1) % 99; }
 template <typename T> [[gnu::noinline]] static T peek(const T *two) { return two[0] + two[1]; }
@@ -63,12 +68,27 @@ inline void print(int line, std::initializer_list<Named> variables) {
 #define WAIT touch(nullptr)
 #define PROBE(...) probe()
 #endif
+#if defined __x86_64__ && defined __OPTIMIZE__
+#define EVICT asm volatile( \
+  ".irp kept, rbx, rbp, r12, r13, r14, r15\n xor %%\\kept, %%\\kept\n .endr" ::: "rax", "rbx", \
+  "rcx", "rdx", "rsi", "rdi", "rbp", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15")
+#else
+#define EVICT
+#endif
 """
 TYPES = ["int", "int", "unsigned", "long", "long long", "double"]
 TYPES += ["short", "unsigned short", "signed char", "unsigned char", "bool"]
 OPERATIONS = ["{} + {}", "{} - {}", "{} * {}", "{} ^ {}", "{} / 3 + {}", "{} % 7 + ({} >> 2)"]
 OPERATIONS += ["{} < {}", "{0} > {1} ? {0} : 5", "{0} & 1", "({} >> 3) & ({} | 1)"]
 AGGREGATES = {"Pair": [".low", ".high"], "Mixed": [".flag", ".tiny", ".half", ".whole"]}
+WIDE_PARTS = [".first", ".second", ".third"]
+# In gdb, whether no register that survives the call of a probe holds the frame's pointer.
+IS_SPILLED = " && ".join(
+    f"(long)&__coro_frame != (long)${name}" for name in ("rbx", "rbp", "r12", "r13", "r14", "r15")
+)
+# The link flags for glibc's allocator, for one that leaves a freed block as it is, and for a
+# replaced `operator new` that does so too and adds a header.
+ALLOCATORS = [[], [f"@{SUPPORT / 'jemalloc.rsp'}"], [SUPPORT / "pool.cpp"]]
 # How the program reads what gdb reads from libstdc++'s fields.
 STRING_PARTS = {"._M_string_length": ".size()", "._M_dataplus._M_p[0]": ".data()[0]"}
 
@@ -82,14 +102,16 @@ def in_source(name):
 class Coroutine:
     """Each kind of statement returns its text, and may add to `names`, the variables in scope."""
 
-    def __init__(self, rng, is_indirect):
+    def __init__(self, rng, is_indirect, spills):
         self.rng, self.numbers, self.is_indirect = rng, itertools.count(), is_indirect
+        self.spills = spills
 
     def text(self, name):
         types = self.rng.choices(TYPES, k=self.rng.randint(1, 3))
         names = [f"p{index}" for index in range(len(types))]
         parameters = ", ".join(map("{} {}".format, types, names))
-        body = self.block(names, depth=0)
+        start = f"{self.wide(names)}\n{self.string(names, 0)}\n" if self.spills else ""
+        body = start + self.block(names, depth=0)
         arguments = ", ".join(f"in({self.rng.randrange(-99, 99)})" for _ in types)
         promise = self.rng.choice(["", "", " noexcept"])
         return (
@@ -132,6 +154,12 @@ class Coroutine:
         declaration = f"{kind} {name}" if kind else f"int {name}[]"
         return f"{declaration} = {{{', '.join(values)}}};{escape}"
 
+    def wide(self, names):
+        """An object of several words that stays in the frame."""
+        values = ", ".join(f"(long)({self.number(names)})" for _ in WIDE_PARTS)
+        names += ["wide" + part for part in WIDE_PARTS]
+        return f"Wide wide = {{{values}}}; touch(&wide);"
+
     def string(self, names, depth):
         name, text = (
             f"s{next(self.numbers)}",
@@ -166,7 +194,7 @@ class Coroutine:
 
     def probe(self, names):
         variables = ", ".join(f'{{"{name}", double({in_source(name)})}}' for name in names)
-        return f"PROBE({variables});"
+        return f"EVICT; PROBE({variables}); EVICT;" if self.spills else f"PROBE({variables});"
 
     def suspend(self, names, depth):
         return f"SUSPEND;\n{self.probe(names)}"
@@ -192,7 +220,8 @@ class Coroutine:
 def write_program(seed, directory, is_indirect=False):
     rng = random.Random(seed)
     definitions, calls = zip(
-        *(Coroutine(rng, is_indirect).text(f"task{n}") for n in range(3)), strict=True
+        *(Coroutine(rng, is_indirect, spills=n == 3).text(f"task{n}") for n in range(4)),
+        strict=True,
     )
     directory.mkdir(parents=True, exist_ok=True)
     source = directory / "program.cpp"
@@ -206,7 +235,7 @@ def measure(seed, options):
     source = write_program(seed, directory)
 
     def built(*flags):
-        return build(source, "clang++", flags, [], directory)
+        return build(source, "clang++", flags, ALLOCATORS[seed % len(ALLOCATORS)], directory)
 
     printed = call([built("-DORACLE", "-DORDINARY")]).stdout.splitlines()
     stops = [line.split(" ", 2)[1:] for line in printed if line.startswith("AT ")]
@@ -217,23 +246,32 @@ def measure(seed, options):
     counts, wrong = {}, {}
     for name, flags in (variants | {"stock": [], "ordinary": ["-DORDINARY"]}).items():
         program = built(level, "-g", *flags)
-        verdicts = judge(expected, observe(program, "gdb", expected))
+        asked = {stop: [*values, IS_SPILLED] for stop, values in expected.items()}
+        seen = observe(program, "gdb", asked)
+        verdicts = judge(expected, seen)
         counts[name] = Counter(verdicts.values())
+        counts[name]["spilled"] = sum(
+            seen[stop][IS_SPILLED] == 1 and verdicts.get((*stop, "wide.third")) == "right"
+            for stop in expected
+        )
         counts[name]["other-code"] = int(name != "ordinary" and machine_code(program) != plain)
         wrong[name] = {key for key, verdict in verdicts.items() if verdict == "wrong"}
     if only_ours := {key[::2] for key in wrong["ours"] - wrong["ordinary"]}:
         print(f"{source}: wrong by line and name: {sorted(only_ours)}", file=sys.stderr)
     counts["ours"]["wrong-alone"] = len(only_ours)
+    counts["ours"]["never-spilled"] = int(not counts["ours"]["spilled"])
     return counts
 
 
-def measure_seeds(measure, description):
+def measure_seeds(measure, description, switches=None):
     """Measures the programs that the command line asks for, and adds up their counts by name."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--directory", type=Path, required=True, help="where to build")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100, help="how many programs")
     parser.add_argument("--level", default="2")
+    for name, meaning in (switches or {}).items():
+        parser.add_argument(name, action="store_true", help=meaning)
     options = parser.parse_args()
 
     seeds = range(options.first, options.first + options.count)
@@ -245,12 +283,15 @@ def measure_seeds(measure, description):
 def main():
     totals = measure_seeds(measure, __doc__)
     for name, total in totals.items():
-        print(name, *(f"{k}={total[k]}" for k in ("right", "missing", "wrong", "other-code")))
+        kinds = ("right", "missing", "wrong", "spilled", "other-code")
+        print(name, *(f"{kind}={total[kind]}" for kind in kinds))
     ours, stock, ordinary = totals.values()
     if ours["right"] < ordinary["right"] or ours["wrong"] > ordinary["wrong"]:
         sys.exit("coroutines show less than ordinary functions")
     if ours["wrong-alone"]:
         sys.exit("some values are wrong in a coroutine, and not in the ordinary function")
+    if ours["never-spilled"]:
+        sys.exit("some programs never show a large object while its frame's pointer is spilled")
     if ours["other-code"] and ours["other-code"] >= stock["other-code"]:
         sys.exit("-g changes the code as often as it does without the plugin")
 

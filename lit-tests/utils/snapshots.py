@@ -1,4 +1,4 @@
-"""Collects what coro-backtrace and coro-locals print of a program, and takes that text apart."""
+"""Collects what the coroutine commands print of a program, and takes that text apart."""
 
 import ast
 import json
@@ -31,6 +31,7 @@ class Snapshot:
     backtrace: str
     locals: str
     ruled: str | None = None
+    listed: str | None = None
 
     def places(self, text=None):
         """The function, file and line of each line of the backtrace."""

@@ -1,20 +1,22 @@
 """Compares what the debugger commands show of generated coroutines with what those print.
 
 Before each resume, the line, the awaiters and the variables must be right, in gdb and in lldb, and
-for some of the stops from a core dump too.
+for some of the stops from a core dump too. At those, coro-list must count the living coroutines,
+and not those that the program has abandoned, under each of three allocators.
 """
 
-import os
 import re
 import sys
 from collections import Counter
 
 import snapshots
-from coroutines import AGGREGATES, in_source, measure_seeds, write_program
+from coroutines import AGGREGATES, ALLOCATORS, WIDE_PARTS, in_source, measure_seeds, write_program
 from probes import build, parse
 from toolchain import VERIFY, Failure, call
 
 LEAST_SHARE_OF_USED = 0.9
+# A task and its two relays.
+ALIVE = 3
 
 
 def expectations(source, directory):
@@ -50,7 +52,8 @@ def shown_value(name, variables):
         if len(ordered) == 1 and ordered[0]:
             return len(ordered[0]) if "length" in part else ord(ordered[0][0])
         return values.get("_M_string_length") if "length" in part else None
-    parts = next(known for known in [*AGGREGATES.values(), ["[0]", "[1]"], [""]] if part in known)
+    shapes = [*AGGREGATES.values(), WIDE_PARTS, ["[0]", "[1]"], [""]]
+    parts = next(known for known in shapes if part in known)
     return ordered[parts.index(part)] if len(ordered) == len(parts) else None
 
 
@@ -76,12 +79,23 @@ def judge(snapshot, expected, lines, counts):
             yield f"line {places[0][2]}: {name} should be {value}, but is {shown}"
 
 
+def judge_list(text, is_marked):
+    """Without the mark, a coroutine may be left out of the count, if the list says so."""
+    counted = int(re.search(r"^(\d+) suspended coroutines? in all", text, re.M)[1])
+    doubtful = sum(map(int, re.findall(r"leaves out (\d+) unconfirmed", text)))
+    if not counted <= ALIVE <= counted + doubtful or (is_marked and counted != ALIVE):
+        yield f"{ALIVE} coroutines are suspended, but coro-list says\n{text}"
+
+
 def measure(seed, options):
     directory = options.directory / str(seed)
     source = write_program(seed, directory, is_indirect=seed % 2 == 1)
     expected, lines = expectations(source, directory), source.read_text().splitlines()
-    flags = [f"-O{options.level}", "-g", "-DRELAYED", f"-fpass-plugin={os.environ['PLUGIN']}"]
-    program = build(source, "clang++", [*flags, *VERIFY], [], directory)
+    is_marked = seed % 4 != 3
+    config = snapshots.SCRIPT.with_name("coroutines.cfg" if is_marked else "plugin.cfg")
+    flags = [f"-O{options.level}", "-g", "-DRELAYED", f"--config={config}", *VERIFY]
+    flags += ["-mllvm", "-wasmlower-coro=keep"] * options.keep
+    program = build(source, "clang++", flags, ALLOCATORS[seed % len(ALLOCATORS)], directory)
     cores = {number: directory / f"core.{number}" for number in (len(expected) // 2,)}
 
     counts = {debugger: Counter() for debugger in ("gdb", "lldb")}
@@ -93,7 +107,12 @@ def measure(seed, options):
         for number, core in cores.items():
             (dumped,) = snapshots.take(debugger, program, [], core=core)
             pairs.append((dumped, expected[number]))
-        if faults := [fault for pair in pairs for fault in judge(*pair, lines, count)]:
+        faults = [fault for pair in pairs for fault in judge(*pair, lines, count)]
+        lists = [snapshot.listed for snapshot, _ in pairs if snapshot.listed is not None]
+        faults += [fault for text in lists for fault in judge_list(text, is_marked)]
+        count["lists"] = len(lists)
+        faults += ["with keep, some values are missing"] * bool(options.keep and count["missing"])
+        if faults:
             print(f"{source}, in {debugger}:", *dict.fromkeys(faults), sep="\n  ", file=sys.stderr)
             count["faulty-programs"] += 1
     for core in cores.values():
@@ -102,13 +121,15 @@ def measure(seed, options):
 
 
 def main():
-    totals = measure_seeds(measure, __doc__)
-    kinds = ("right", "missing", "wrong", "used-right", "used-missing")
+    totals = measure_seeds(measure, __doc__, {"--keep": "compile with keep, and miss no value"})
+    kinds = ("right", "missing", "wrong", "used-right", "used-missing", "lists")
     for debugger, total in totals.items():
         print(debugger, *(f"{kind}={total[kind]}" for kind in kinds))
     for total in totals.values():
         if total["faulty-programs"]:
             sys.exit(f"{total['faulty-programs']} programs show something wrong")
+        if not total["lists"]:
+            sys.exit("coro-list was never checked")
         if total["used-right"] <= LEAST_SHARE_OF_USED * (
             total["used-right"] + total["used-missing"]
         ):

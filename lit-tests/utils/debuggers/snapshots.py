@@ -1,7 +1,8 @@
 """Runs inside gdb or lldb: records what the commands show of a coroutine at each stop.
 
 $REQUEST names the symbols at which to stop, whose first argument is the frame, and the stops at
-which gdb is to dump core. With a `rule`, each backtrace is printed a second time by that rule.
+which gdb is to dump core. At those, and on a core dump, it records coro-list too. With a `rule`,
+each backtrace is printed a second time by that rule.
 """
 
 import itertools
@@ -27,8 +28,10 @@ def overlook_innermost_call(debugger_class):
         debugger_class.activations = outer_activations
 
 
-def report(run, frame):
+def report(run, frame, lists):
     shown = {name: run(f"coro-{name} {frame}") for name in ("backtrace", "locals")}
+    if lists:
+        shown["listed"] = run("coro-list")
     if request["rule"]:
         run(f"coro-rule {request['rule']}")
         shown["ruled"] = run(f"coro-backtrace {frame}")
@@ -52,14 +55,14 @@ def in_gdb():
     gdb.execute("set print static-members off")
     gdb.execute("set print symbol off")
     if gdb.selected_inferior().pid:
-        return report(run, int(gdb.parse_and_eval("$rdi")))
+        return report(run, int(gdb.parse_and_eval("$rdi")), lists=True)
     for symbol in request["symbols"]:
         gdb.Breakpoint(f"*'{symbol}'", internal=True).silent = True
     gdb.execute("run")
     for number in itertools.takewhile(
         lambda _: gdb.selected_inferior().pid, range(request["most"])
     ):
-        report(run, int(gdb.parse_and_eval("$rdi")))
+        report(run, int(gdb.parse_and_eval("$rdi")), lists=str(number) in request["cores"])
         if core := request["cores"].get(str(number)):
             gdb.execute(f"gcore {core}", to_string=True)
         gdb.execute("continue")
@@ -82,7 +85,7 @@ def __lldb_init_module(debugger, _):
     debugger.SetAsync(False)
     target = debugger.GetSelectedTarget()
     if target.GetProcess().IsValid():
-        return report(run, argument(target.GetProcess().GetSelectedThread()))
+        return report(run, argument(target.GetProcess().GetSelectedThread()), lists=True)
     for symbol in target.GetModuleAtIndex(0):
         if (symbol.GetMangledName() or symbol.GetName()) in request["symbols"]:
             target.BreakpointCreateBySBAddress(symbol.GetStartAddress())
@@ -90,9 +93,11 @@ def __lldb_init_module(debugger, _):
     # A container may not let us turn address randomisation off.
     launch.SetLaunchFlags(0)
     process = target.Launch(launch, lldb.SBError())
-    for _ in range(request["most"]):
+    for number in range(request["most"]):
         if process.GetState() == lldb.eStateStopped:
-            report(run, argument(process.GetSelectedThread()))
+            report(
+                run, argument(process.GetSelectedThread()), lists=str(number) in request["cores"]
+            )
             process.Continue()
 
 
