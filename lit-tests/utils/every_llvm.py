@@ -1,4 +1,4 @@
-"""Builds the tree and the SDK for each supported LLVM, and runs a program that each of its targets makes."""
+"""Builds the tree and the SDK for each LLVM, and runs a program for each of its targets."""
 
 import argparse
 import os
