@@ -51,7 +51,7 @@ FOR_LINKER void FIBERS(end_own_call)(OwnCall *own) {
 FOR_LINKER void FIBERS(end_plain_call)(void) { has_suspended = false; }
 
 // The stack pointer must have left the innermost call's stack.
-static void abandon_innermost(void) {
+static void FIBERS(abandon_innermost)(void) {
   void *const stack = FIBERS(call)->own_stack;
   FIBERS(leave_call)();
   // The next call may have ended too, and then the limit is of another stack.
@@ -66,13 +66,13 @@ static void abandon_innermost(void) {
 // innermost is still in its import.
 FOR_LINKER void FIBERS(abandon_call)(void) {
   if (FIBERS(call) && !FIBERS(import))
-    abandon_innermost();
+    FIBERS(abandon_innermost)();
 }
 
 // wasmlower_recover calls this.
 FOR_LINKER void ABI(abandon_fibers)(void) {
   while (FIBERS(call))
-    abandon_innermost();
+    FIBERS(abandon_innermost)();
   FIBERS(import) = NO_IMPORT;
 }
 
@@ -102,7 +102,7 @@ FOR_LINKER void FIBERS(abandon_inner_calls)(uint64_t bits) {
     if (!FIBERS(call) || FIBERS(call)->will_wait)
       FIBERS(fail)("the host has suspended a call that a trap had ended, or "
                    "returned from its imports out of order");
-    abandon_innermost();
+    FIBERS(abandon_innermost)();
   }
 }
 
@@ -145,7 +145,7 @@ FOR_LINKER void FIBERS(host_cancel)(unsigned call) {
   free(own->call.own_stack);
 }
 
-static void resume(unsigned call, enum Type type) {
+static void FIBERS(resume)(unsigned call, enum Type type) {
   OwnCall *const own = take_waiting(call);
   if (own->call.awaited_type != (int)type)
     FIBERS(fail)("the host resumed a call with a value of another type than "
@@ -154,12 +154,14 @@ static void resume(unsigned call, enum Type type) {
   FIBERS(end_own_call)(own);
 }
 
-FOR_LINKER void FIBERS(host_resume)(unsigned call) { resume(call, NOTHING); }
+FOR_LINKER void FIBERS(host_resume)(unsigned call) {
+  FIBERS(resume)(call, NOTHING);
+}
 
 #define DEFINE_FOR(name, Value, type)                                          \
   FOR_LINKER void FIBERS(host_resume_##name)(unsigned call, Value value) {     \
     FIBERS(result_##name) = value;                                             \
-    resume(call, type);                                                        \
+    FIBERS(resume)(call, type);                                                \
   }                                                                            \
   FOR_LINKER Value FIBERS(host_result_##name)(void) {                          \
     return FIBERS(result_##name);                                              \

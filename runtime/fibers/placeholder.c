@@ -4,4 +4,5 @@
 
 void FIBERS(resume_function)(uint32_t) { __builtin_trap(); }
 
-int FIBERS(shape_of)(void (*)(void)) { __builtin_trap(); }
+// With another linker, the first switch then stops the program with a message.
+int FIBERS(shape_of)(void (*)(void)) { return -1; }

@@ -15,8 +15,16 @@ using namespace wasmlower;
 namespace {
 
 thread_local ExceptionGlobals globals;
-// The top of the latest stack of caught exceptions that has been set aside.
+// The top of the latest stack of caught exceptions that has been set aside, and
+// how many of those there are.
 thread_local Throw *hidden;
+thread_local uint16_t hidden_count;
+
+// What the caller of the host keeps meanwhile, in one Wasm local.
+struct Outer {
+  Throw *innermost_caught;
+  uint16_t in_flight, hidden_count;
+};
 
 using Allocation =
     std::unique_ptr<void, decltype([](void *memory) { deallocate(memory); })>;
@@ -175,6 +183,7 @@ void ABI(abandon_exceptions)() noexcept {
   abandon(std::exchange(globals, {}).innermost_caught);
   while (hidden)
     abandon(std::exchange(hidden, hidden->hidden_earlier));
+  hidden_count = 0;
 }
 
 #ifndef FOR_EMSCRIPTEN
@@ -182,24 +191,30 @@ void ABI(abandon_exceptions)() noexcept {
 // trap leaves of a call from the host can be told from the rest.
 
 [[gnu::used]] uint64_t __wasmlower_host_hide_exceptions() noexcept {
-  if (Throw *top = globals.innermost_caught) {
+  const auto [top, in_flight] = std::exchange(globals, {});
+  const Outer outer{top, static_cast<uint16_t>(in_flight), hidden_count};
+  if (top) {
     top->hidden_earlier = std::exchange(hidden, top);
     top->may_have_ended = false;
+    hidden_count++;
   }
-  return std::bit_cast<uint64_t>(std::exchange(globals, {}));
+  return std::bit_cast<uint64_t>(outer);
 }
 
 [[gnu::used]] void
 __wasmlower_host_restore_exceptions(uint64_t state) noexcept {
-  const auto outer = std::bit_cast<ExceptionGlobals>(state);
-  // It need not be the latest, as the host may have suspended another call.
-  for (Throw **link = &hidden; outer.innermost_caught && *link;
-       link = &(*link)->hidden_earlier)
-    if (*link == outer.innermost_caught) {
-      *link = (*link)->hidden_earlier;
+  const auto [top, in_flight, count_before] = std::bit_cast<Outer>(state);
+  for (Throw **link = &hidden; top && *link; link = &(*link)->hidden_earlier)
+    if (*link == top) {
+      *link = top->hidden_earlier;
+      hidden_count--;
       break;
     }
-  abandon(std::exchange(globals, outer).innermost_caught);
+  // Any later one is of a call that a trap has ended, or that the host has
+  // suspended. In the second case it must not be freed.
+  if (hidden && hidden_count != count_before)
+    hidden->may_have_ended = true;
+  abandon(std::exchange(globals, {top, in_flight}).innermost_caught);
 }
 
 // A trap has ended the latest call from the host. Unless the host caught it, it
