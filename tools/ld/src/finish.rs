@@ -27,7 +27,7 @@ pub(crate) fn run(
     if arguments.is_relocatable() || !is_ours {
         return Ok(Outcome::Finished(None));
     }
-    origins::check_exemptions(map, &arguments.exempt)?;
+    origins::check_exemptions(map, arguments)?;
     let mut module = Module::parse(bytes)?;
     let symbols = map.symbols_of(&module)?;
     let fibers = Fibers::prepare(&mut module, map, &symbols, arguments)?;

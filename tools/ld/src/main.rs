@@ -99,7 +99,8 @@ impl Link<'_> {
         let mut words = self.arguments.words.clone();
         words.extend(["-o".into(), words::from_path(&linked), words::joined("--Map=", &map)]);
 
-        let mut may_repeat = true;
+        // Under wasm-component-ld the directory is a temporary one.
+        let (name, mut may_repeat) = (words::file_name(&self.arguments.output), true);
         loop {
             let status = self.start_linker(&words)?;
             // A question such as --version makes no module.
@@ -109,7 +110,7 @@ impl Link<'_> {
             let (module, map) =
                 (fs::read(&linked)?, fs::read(&map).context("wasm-ld wrote no map")?);
             let outcome = finish::run(&module, &Map::parse(&map), &self.arguments, may_repeat);
-            match outcome.with_context(|| format!("cannot finish {}", self.arguments.output))? {
+            match outcome.with_context(|| format!("cannot finish {name}"))? {
                 Outcome::Needs(object) => {
                     words.push(words::from_path(&self.staging.write("padding.o", &object)?));
                     may_repeat = false;

@@ -110,11 +110,17 @@ fn has_unlowered_handlers(file: Vec<u8>) -> bool {
 }
 
 /// Fails for a name that the user has exempted to no effect.
-pub(crate) fn check_exemptions(map: &Map, exempt: &[BString]) -> Result<()> {
-    match exempt.iter().find(|name| !map.functions.iter().any(|f| is_named(f, name))) {
+pub(crate) fn check_exemptions(map: &Map, arguments: &Arguments) -> Result<()> {
+    // The program need not take anything from an input.
+    let is_known = |name: &BString| {
+        map.functions.iter().any(|function| is_named(function, name))
+            || (!name.is_empty()
+                && arguments.input_files().any(|path| path.ends_with(words::as_path(name))))
+    };
+    match arguments.exempt.iter().find(|name| !is_known(name)) {
         Some(name) => bail!(
             "--wasmlower-exempt={name} names no function of the program, and no object or archive \
-             that it has one from; correct the name, or leave the option out"
+             of the link; correct the name, or leave the option out"
         ),
         None => Ok(()),
     }
