@@ -116,10 +116,13 @@ pub(crate) fn run(command: &[BString]) -> Result<Status> {
 
 /// Runs `command` in place of this process, so that signals reach it, unless a response file has to
 /// be removed afterwards.
-pub(crate) fn hand_over(command: &[BString]) -> Result<Status> {
+pub(crate) fn hand_over(
+    command: &[BString],
+    set_up: impl FnOnce(&mut Command) -> &mut Command,
+) -> Result<Status> {
     match prepare(command)? {
-        (mut process, None) => Err(process.exec()),
-        (mut process, Some(_response_file)) => process.status().map(Status::from),
+        (mut process, None) => Err(set_up(&mut process).exec()),
+        (mut process, Some(_response_file)) => set_up(&mut process).status().map(Status::from),
     }
     .with_context(|| cannot_run(command))
 }

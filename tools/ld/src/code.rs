@@ -1,7 +1,5 @@
 //! The instructions of one function.
 
-use std::collections::HashSet;
-
 use anyhow::Result;
 use wasm_encoder::{BlockType, InstructionSink, ValType};
 use wasmparser::{BinaryReader, FunctionBody, Operator};
@@ -72,10 +70,10 @@ pub(crate) fn switch(
 }
 
 impl<'a> Code<'a> {
-    pub(crate) fn reads_any(&self, globals: &HashSet<u32>) -> bool {
-        self.instructions.iter().any(|instruction| {
-            matches!(&instruction.operator, Operator::GlobalGet { global_index } if globals.contains(global_index))
-        })
+    /// Whether it reads the global `unwinding`, which only a lowered function does.
+    pub(crate) fn has_check(&self, unwinding: u32) -> bool {
+        let read = Operator::GlobalGet { global_index: unwinding };
+        self.instructions.iter().any(|instruction| instruction.operator == read)
     }
 
     /// The body with a direct call in place of each call for which `replacement` gives a function, or

@@ -38,8 +38,8 @@ pub(crate) fn run(
 
     let (functions, keeps_offsets) =
         (module.bodies.len(), module.refers_to_offsets() || arguments.map.is_some());
-    let origins = match symbols.stop {
-        Some(_) => origins::find(&module, map, (&graph, &unwinds), arguments)?,
+    let origins = match symbols.stop.and(symbols.unwinding) {
+        Some(unwinding) => origins::find(&module, map, unwinding, (&graph, &unwinds), arguments)?,
         None => Vec::new(),
     };
     if !keeps_offsets {

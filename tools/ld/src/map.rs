@@ -79,10 +79,7 @@ impl<'a> Map<'a> {
         self.globals_where(|own| own == name).next()
     }
 
-    pub(crate) fn globals_where(
-        &self,
-        has_name: impl Fn(&BStr) -> bool,
-    ) -> impl Iterator<Item = u32> {
+    fn globals_where(&self, has_name: impl Fn(&BStr) -> bool) -> impl Iterator<Item = u32> {
         self.globals.iter().filter(move |(_, name)| has_name(name)).map(|&(index, _)| index)
     }
 

@@ -293,15 +293,17 @@ impl<'a> Module<'a> {
     }
 
     /// Adds a global that starts as `global` does, and exports it in that one's place. `None` if the module
-    /// imports that.
+    /// imports that, or does not export it.
     pub(crate) fn export_copy_of_global(&mut self, global: u32) -> Option<u32> {
+        let is_it =
+            |export: &&mut Export| export.kind == ExportKind::Global && export.index == global;
+        let mut exports = self.exports.iter_mut().filter(is_it).peekable();
+        exports.peek()?;
         let original = self.own_globals.get(global.checked_sub(self.imported_globals)? as usize)?;
         let copied = RoundtripReencoder.parse_global(&mut self.globals, original.clone());
         copied.expect("it has been encoded once");
         let copy = self.imported_globals + self.globals.len() - 1;
-        let is_it =
-            |export: &&mut Export| export.kind == ExportKind::Global && export.index == global;
-        self.exports.iter_mut().filter(is_it).for_each(|export| export.index = copy);
+        exports.for_each(|export| export.index = copy);
         Some(copy)
     }
 

@@ -26,7 +26,7 @@ const FROM_BITCODE: &str = "lto.";
 const BITCODE_START: &[u8] = b"BC\xc0\xde";
 const PERSONALITY: &str = "__gxx_personality_v0";
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Origin {
     /// The user vouches for it, or no handler is beyond it.
     Exempt,
@@ -41,6 +41,7 @@ pub(crate) enum Origin {
 pub(crate) fn find(
     module: &Module,
     map: &Map,
+    unwinding: u32,
     (graph, unwinds): (&CallGraph, &Reach),
     arguments: &Arguments,
 ) -> Result<Vec<Origin>> {
@@ -52,7 +53,6 @@ pub(crate) fn find(
         candidates.filter(|object| object.functions.contains_key(function.symbol)).collect()
     };
     let outermost = outermost(module, map, graph);
-    let unwinding = map.globals_where(|name| name == abi::UNWINDING).collect();
 
     let is_from_bitcode = |function: &Function| function.file.contains_str(FROM_BITCODE);
     let may_lose_handlers = !arguments.loads_plugin()
@@ -73,7 +73,7 @@ pub(crate) fn find(
                 Origin::Exempt
             } else if function.names().any(|name| name.starts_with_str(abi::LOWERED_ALIAS))
                 || (!definers.is_empty() && definers.iter().all(vouches))
-                || Code::decode(&module.bodies[body])?.reads_any(&unwinding)
+                || Code::decode(&module.bodies[body])?.has_check(unwinding)
             {
                 Origin::Lowered
             } else if definers.iter().any(is_visible) && unwinds.has(module.index_of(body)) {

@@ -4,6 +4,7 @@
 //! to learn the target and whether the command links, and then hand the command over to it.
 
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Result, bail};
 use bstr::BString;
@@ -12,8 +13,8 @@ use super::{exceptions, name, target};
 use crate::command_line::{self, Argument, value_in};
 use crate::driver::{self, Answer};
 use crate::job::Job;
-use crate::llvm::LLVM_MAJOR;
-use crate::process::{self, Status};
+use crate::llvm::{CLANG_VARIABLE, LLVM_MAJOR};
+use crate::process::{self, Process, Status};
 use crate::schedule;
 use crate::settings::Tree;
 
@@ -37,7 +38,7 @@ impl Compiler<'_> {
     pub(super) fn run(&self, command: &[BString]) -> Result<Status> {
         let arguments = command_line::expand(&command[1..])?;
         if arguments.first().is_some_and(|mode| mode.starts_with(b"-cc1")) {
-            return process::hand_over(&[&[words::from_path(self.clang)], &arguments[..]].concat());
+            return self.hand_over(&[&[words::from_path(self.clang)], &arguments[..]].concat());
         }
         let translation = self.translate(&command[0], &arguments)?;
         let plain = [&translation.start[..], &translation.arguments].concat();
@@ -47,13 +48,38 @@ impl Compiler<'_> {
         }
         // The config's libraries would count as inputs, and hide that there are none.
         if answer.jobs.is_empty() && !answer.is_to_question {
-            return process::hand_over(&plain);
+            return self.hand_over(&plain);
         }
         let configured = self.configure(&translation, &answer)?;
         match answer.jobs.iter().any(may_ask_for_exceptions) {
-            true => run_edited_jobs(configured),
-            false => process::hand_over(&configured),
+            true => self.run_edited_jobs(configured),
+            false => self.hand_over(&configured),
         }
+    }
+
+    pub(super) fn hand_over(&self, command: &[BString]) -> Result<Status> {
+        process::hand_over(command, |process| self.name_clang(process))
+    }
+
+    fn run_edited_jobs(&self, mut command: Vec<BString>) -> Result<Status> {
+        command.splice(1..1, process::colour_flag());
+        let directory = process::temporary_directory()?;
+        let mut answer = driver::ask(&command, Some(directory.path()))?;
+        for Job(words) in &mut answer.jobs {
+            *words = exceptions::without(&command_line::expand(words)?);
+        }
+        if !answer.status.is_success() || command_line::has(&command, "-###") {
+            return answer.show(&command);
+        }
+        schedule::run(&command, &answer, |job| {
+            let process = Process::start(&job.0, |process| self.name_clang(process))?;
+            Ok(process.finish(&[])?.status)
+        })
+    }
+
+    /// Our linker looks for wasm-ld beside this clang.
+    fn name_clang<'a>(&self, process: &'a mut Command) -> &'a mut Command {
+        process.env(CLANG_VARIABLE, self.clang)
     }
 
     /// The command that `clang-scan-deps` must read in place of `command`.
@@ -129,17 +155,4 @@ fn asks_for_lto(arguments: &[BString]) -> bool {
 /// response file that only the linker reads.
 fn may_ask_for_exceptions(job: &Job) -> bool {
     job.0.iter().any(|word| word.starts_with(b"@")) || exceptions::without(&job.0) != job.0
-}
-
-fn run_edited_jobs(mut command: Vec<BString>) -> Result<Status> {
-    command.splice(1..1, process::colour_flag());
-    let directory = process::temporary_directory()?;
-    let mut answer = driver::ask(&command, Some(directory.path()))?;
-    for Job(words) in &mut answer.jobs {
-        *words = exceptions::without(&command_line::expand(words)?);
-    }
-    if !answer.status.is_success() || command_line::has(&command, "-###") {
-        return answer.show(&command);
-    }
-    schedule::run(&command, &answer, |job| process::run(&job.0))
 }

@@ -16,7 +16,7 @@ use bstr::BString;
 
 use self::compiler::Compiler;
 use crate::llvm::{self, CLANG_VARIABLE, LLVM_MAJOR};
-use crate::process::{self, Status};
+use crate::process::Status;
 use crate::settings::Tree;
 
 /// In the tree, the path that clang had when the SDK was laid out.
@@ -45,8 +45,6 @@ impl Role {
     pub(crate) fn play(self, command: &[BString]) -> Result<Status> {
         let tree = Tree::of_this_program()?;
         let clang = find_clang(&tree)?;
-        // SAFETY: no other thread has started. Our linker looks for wasm-ld beside this clang.
-        unsafe { env::set_var(CLANG_VARIABLE, &clang) };
         let compiler = Compiler { tree: &tree, clang: &clang };
         match self {
             Self::Compiler => compiler.run(command),
@@ -80,5 +78,5 @@ fn run_tool(command: &[BString], compiler: &Compiler) -> Result<Status> {
         let scanned = command.split_off(dashes + 1);
         command.extend(compiler.for_scanner(&scanned)?);
     }
-    process::hand_over(&command)
+    compiler.hand_over(&command)
 }

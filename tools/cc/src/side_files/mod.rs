@@ -4,7 +4,6 @@
 //! coverage notes. A few have a part from each half, so each writes a file of its own and we join
 //! those. Any further run of the user's compiler must leave all of them alone.
 
-mod json;
 mod statistics;
 mod time_trace;
 

@@ -37,6 +37,7 @@ impl HostHooks {
         if let Some(name) = named.iter().find(|&name| names.iter().all(|own| name != own)) {
             bail!("--wasmlower-suspends: the module has no import `{name}`; write MODULE.NAME");
         }
+        let has_heap = map.body_of("malloc").is_none_or(|body| !map.functions[body].is_linkers());
         let mut waiting_imports: BTreeMap<u32, i32> = BTreeMap::new();
         for (name, import) in names.iter().zip(0..) {
             if !marked.contains(&import) && named.iter().all(|own| own != name) {
@@ -51,7 +52,7 @@ impl HostHooks {
                 format!("the import `{name}` may suspend, so it must return one number or nothing")
             })?;
             ensure!(
-                map.body_of("malloc").is_none_or(|body| !map.functions[body].is_linkers()),
+                has_heap,
                 "the import `{name}` may suspend, so each call needs a stack; define `malloc` and `free`"
             );
             waiting_imports.insert(import, awaited as i32);

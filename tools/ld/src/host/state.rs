@@ -1,6 +1,6 @@
 //! The globals in which the wrappers keep track of the calls, and the steps that change them.
 
-use wasm_encoder::{ExportKind, InstructionSink, ValType};
+use wasm_encoder::{InstructionSink, ValType};
 
 use crate::map::Symbols;
 use crate::module::Module;
@@ -26,11 +26,8 @@ pub(super) struct State {
 impl State {
     pub(super) fn add(module: &mut Module, symbols: &Symbols) -> Self {
         let (stack_pointer, is_open) = (symbols.stack_pointer, module.table.is_open);
-        let is_export = |module: &Module, global: u32| {
-            module.exports.iter().any(|e| e.kind == ExportKind::Global && e.index == global)
-        };
-        let exported = stack_pointer.filter(|&global| is_export(module, global));
-        let hosts_stack_pointer = exported.and_then(|global| module.export_copy_of_global(global));
+        let hosts_stack_pointer =
+            stack_pointer.and_then(|global| module.export_copy_of_global(global));
         let mut add_if = |is_needed: bool| is_needed.then(|| module.add_global(ValType::I32));
         Self {
             host_function: add_if(symbols.stop.is_some()),
