@@ -40,8 +40,8 @@ pub(crate) fn run(
 pub(crate) fn parse(job: &Job, their_major: u32, settings: &Settings) -> Result<(Status, bool)> {
     let (job, directory) = (guarded(job, their_major)?, process::temporary_directory()?);
     let source = Source::keep(&job, directory.path())?;
-    let status = attribute::parse(&source, &job, settings)?.show()?;
-    Ok((status, job.writes_code() && attribute::may_be_hidden(&source, settings)))
+    let (outcome, hides_marks) = attribute::parse(&source, &job, settings)?;
+    Ok((outcome.show()?, job.writes_code() && hides_marks))
 }
 
 fn guarded(job: &Job, their_major: u32) -> Result<Job> {
@@ -79,13 +79,13 @@ fn compile(
 
     let bitcode = directory.join("ir.bc");
     let front_end = side_files::apart(job, Run::Front, directory).front_end(&bitcode);
-    let front = attribute::parse(source, &front_end, settings)?;
+    let (front, hides_marks) = attribute::parse(source, &front_end, settings)?;
     if !front.status.is_success() || !bitcode.exists() {
         side_files::deliver(job, directory, &[Run::Front])?;
         return Ok(front);
     }
     let ir = upgrade::coroutines(fs::read(bitcode)?, job, their_major, LLVM_MAJOR.parse()?)?;
-    if hides_suspend_points || attribute::may_be_hidden(source, settings) {
+    if hides_suspend_points || hides_marks {
         back_end = back_end.with_last_flags(&["-mllvm".into(), "-wasmlower-fiber=all".into()]);
         early = None;
     }
@@ -97,7 +97,7 @@ fn compile(
     if diagnostics::count_others(&back.diagnostics) == 0 {
         return join(source, front, back);
     }
-    explain(source, front, back, |flags| generate(&back_end.with_last_flags(flags)))
+    explain(source, settings, front, back, |flags| generate(&back_end.with_last_flags(flags)))
 }
 
 /// Has the user's compiler do the whole job, because only it can show the line of a fault in inline
@@ -105,6 +105,7 @@ fn compile(
 /// such a pragma. `repeat` runs the back end again, with further flags.
 fn explain(
     source: &Source,
+    settings: &Settings,
     front: Outcome,
     mut back: Outcome,
     repeat: impl Fn(&[BString]) -> Result<Outcome>,
@@ -118,7 +119,7 @@ fn explain(
     let obeys_pragmas = !silence.is_empty() && back.status.is_success();
 
     let whole = side_files::discarded(job, directory).with_output(Path::new("/dev/null"));
-    let whole = attribute::parse_again(source, &whole)?;
+    let (whole, _) = attribute::parse(source, &whole, settings)?;
     let [in_front, in_back, in_whole] =
         [&front, &back, &whole].map(|run| diagnostics::count_others(&run.diagnostics));
     let says_as_much = match back.status.is_success() {
