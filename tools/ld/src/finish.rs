@@ -4,11 +4,12 @@ use anyhow::{Context, Result};
 use wasmparser::{Validator, WasmFeatures};
 
 use crate::arguments::Arguments;
-use crate::calls::CallGraph;
-use crate::fibers::Fibers;
-use crate::map::Map;
-use crate::module::Module;
-use crate::{abi, fold, guard, host, origins, padding, wrap};
+use crate::{origins, padding};
+use wasmlower_rewrite::calls::CallGraph;
+use wasmlower_rewrite::fibers::Fibers;
+use wasmlower_rewrite::map::Map;
+use wasmlower_rewrite::module::Module;
+use wasmlower_rewrite::{abi, fold, guard, host, wrap};
 
 pub(crate) enum Outcome {
     /// With the new module, if it differs.
@@ -30,7 +31,13 @@ pub(crate) fn run(
     origins::check_exemptions(map, arguments)?;
     let mut module = Module::parse(bytes)?;
     let symbols = map.symbols_of(&module)?;
-    let fibers = Fibers::prepare(&mut module, map, &symbols, arguments)?;
+    let fibers = Fibers::prepare(
+        &mut module,
+        map,
+        &symbols,
+        &arguments.suspending_imports,
+        arguments.explains,
+    )?;
     let switches = fibers.iter().flat_map(Fibers::unwound_switches);
     let starts: Vec<u32> = symbols.stop.iter().copied().chain(switches).collect();
     let graph = CallGraph::of(&module)?;

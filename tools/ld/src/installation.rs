@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
 
 use crate::arguments::Arguments;
-use crate::{abi, wrap};
+use crate::wrap;
+use wasmlower_rewrite::abi;
 
 const LLVM_MAJOR: &str = match option_env!("WASMLOWER_LLVM_MAJOR") {
     Some(major) => major,

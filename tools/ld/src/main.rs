@@ -12,25 +12,13 @@
 //!
 //! Only a module that then validates reaches its destination, through `output`.
 
-mod abi;
 mod arguments;
-mod calls;
-mod code;
-mod complaint;
 mod component;
-mod fibers;
 mod finish;
-mod fold;
-mod guard;
-mod host;
 mod installation;
-mod map;
-mod module;
-mod names;
 mod origins;
 mod output;
 mod padding;
-mod sequel;
 mod symbol_table;
 mod wrap;
 
@@ -46,8 +34,8 @@ use rustix::process::{Signal, getpid, kill_process};
 use crate::arguments::Arguments;
 use crate::finish::Outcome;
 use crate::installation::Installation;
-use crate::map::Map;
 use crate::output::Staging;
+use wasmlower_rewrite::map::Map;
 
 fn main() -> ExitCode {
     match run() {

@@ -10,12 +10,12 @@ use object::read::archive::ArchiveFile;
 use wasmparser::Parser;
 
 use crate::arguments::Arguments;
-use crate::calls::{CallGraph, Reach};
-use crate::code::Code;
-use crate::map::{Function, Map, split_member};
-use crate::module::Module;
 use crate::symbol_table::SymbolTable;
-use crate::{abi, names};
+use wasmlower_rewrite::calls::{CallGraph, Reach};
+use wasmlower_rewrite::code::Code;
+use wasmlower_rewrite::map::{Function, Map, split_member};
+use wasmlower_rewrite::module::Module;
+use wasmlower_rewrite::{abi, guard::Origin, names};
 
 /// The start-up code and the linker's own functions. They are not lowered, and need not be as long as
 /// only the host and each other call them.
@@ -25,17 +25,6 @@ const ENTRY_POINTS: [&str; 4] = ["_start", "_initialize", "__wasm_call_dtors", "
 const FROM_BITCODE: &str = "lto.";
 const BITCODE_START: &[u8] = b"BC\xc0\xde";
 const PERSONALITY: &str = "__gxx_personality_v0";
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Origin {
-    /// The user vouches for it, or no handler is beyond it.
-    Exempt,
-    Lowered,
-    /// It may be assembly, or a lowered function with only tail calls that an earlier release left
-    /// without a marker.
-    Unknown,
-    Unlowered,
-}
 
 /// For each body. This must come before any check is removed.
 pub(crate) fn find(

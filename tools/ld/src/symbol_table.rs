@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use bstr::{BString, ByteSlice};
 use wasmparser::{BinaryReader, Parser, Payload, SymbolFlags};
 
-use crate::abi;
+use wasmlower_rewrite::abi;
 
 /// The subsection of `linking` that has the symbols, and the kinds of those.
 const SYMBOL_TABLE: u8 = 8;

@@ -38,12 +38,11 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use wasmparser::Operator;
 
-pub(crate) use self::boundary::HostHooks;
+pub use self::boundary::HostHooks;
 use self::results::Results;
 use self::rewrite::{Entry, Rewriter};
 use self::runtime::Runtime;
 use self::sites::{Obstacle, Plan};
-use crate::arguments::Arguments;
 use crate::calls::{CallGraph, Node, Reach};
 use crate::code::{Code, Instruction};
 use crate::map::{Map, Symbols};
@@ -62,7 +61,7 @@ const LONGEST_COPIED: usize = 100;
 /// A remark names at most this many functions.
 const LONGEST_CHAIN: usize = 12;
 
-pub(crate) struct Fibers<'a> {
+pub struct Fibers<'a> {
     map: &'a Map<'a>,
     runtime: Runtime,
     /// The functions of the runtime that start a suspend.
@@ -76,11 +75,12 @@ pub(crate) struct Fibers<'a> {
 
 impl<'a> Fibers<'a> {
     /// Makes the edits that change the call graph. `None` if the program has no fibers.
-    pub(crate) fn prepare(
+    pub fn prepare(
         module: &mut Module,
         map: &'a Map,
         symbols: &Symbols,
-        arguments: &Arguments,
+        suspending_imports: &[bstr::BString],
+        explains: bool,
     ) -> Result<Option<Self>> {
         let Some(runtime) = Runtime::find(module, map, symbols)? else { return Ok(None) };
         if module.drop_custom_sections(Module::has_offsets) {
@@ -95,7 +95,7 @@ impl<'a> Fibers<'a> {
             name.strip_prefix(ANNOTATED)
                 .is_some_and(|text| [SUSPEND_POINT, NEVER_SUSPENDS].contains(&text))
         });
-        let host = HostHooks::new(module, map, &runtime, &marked, &arguments.suspending_imports)?;
+        let host = HostHooks::new(module, map, &runtime, &marked, suspending_imports)?;
         runtime.shape_of.into_iter().for_each(|shape_of| contexts::write_shapes(module, shape_of));
 
         // A longjmp may then go to another fiber.
@@ -120,17 +120,16 @@ impl<'a> Fibers<'a> {
             }
         }
         exempt.extend(&switches);
-        let explains = arguments.explains;
         Ok(Some(Self { map, runtime, switches, exempt, never_suspend, host, explains }))
     }
 
     /// The switches that may end by a longjmp from another fiber.
-    pub(crate) fn unwound_switches(&self) -> impl Iterator<Item = u32> {
+    pub fn unwound_switches(&self) -> impl Iterator<Item = u32> {
         let has_jumps = self.map.body_of(abi::LONGJMP_TO_ANY_FIBER).is_some();
         self.switches.iter().copied().filter(move |_| has_jumps)
     }
 
-    pub(crate) fn instrument(self, module: &mut Module) -> Result<HostHooks> {
+    pub fn instrument(self, module: &mut Module) -> Result<HostHooks> {
         let (suspends, waits) =
             (self.find_suspends(module)?, !self.host.waiting_imports.is_empty());
         let mut results = Results::new(&self.runtime);

@@ -28,7 +28,7 @@ use crate::module::Module;
 const ROUNDS: usize = 3;
 
 /// `starts` are as for [`CallGraph::unwinds`].
-pub(crate) fn remove_needless_checks(
+pub fn remove_needless_checks(
     module: &mut Module,
     map: &Map,
     symbols: &Symbols,

@@ -9,7 +9,7 @@ use crate::map::Symbols;
 const LONGEST_TAIL: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Sequel {
+pub enum Sequel {
     /// It has no effect and cannot trap, whatever the values are.
     Returns,
     /// It turns to the runtime's state before it has an effect.
@@ -17,18 +17,18 @@ pub(crate) enum Sequel {
     RunsOn,
 }
 
-pub(crate) struct Sequels<'a> {
+pub struct Sequels<'a> {
     code: &'a [Instruction<'a>],
     next: Vec<Option<usize>>,
     symbols: &'a Symbols,
 }
 
 impl<'a> Sequels<'a> {
-    pub(crate) fn new(code: &'a [Instruction<'a>], symbols: &'a Symbols) -> Self {
+    pub fn new(code: &'a [Instruction<'a>], symbols: &'a Symbols) -> Self {
         Self { code, next: successors(code), symbols }
     }
 
-    pub(crate) fn of(&self, call: usize) -> Sequel {
+    pub fn of(&self, call: usize) -> Sequel {
         use Operator::*;
         let (mut at, mut at_return) = (call + 1, Sequel::Returns);
         for _ in 0..LONGEST_TAIL {

@@ -4,21 +4,21 @@ use anyhow::Result;
 use wasm_encoder::{BlockType, InstructionSink, ValType};
 use wasmparser::{BinaryReader, FunctionBody, Operator};
 
-pub(crate) struct Instruction<'a> {
-    pub(crate) operator: Operator<'a>,
-    pub(crate) bytes: &'a [u8],
+pub struct Instruction<'a> {
+    pub operator: Operator<'a>,
+    pub bytes: &'a [u8],
 }
 
 /// A decoded function body.
-pub(crate) struct Code<'a> {
+pub struct Code<'a> {
     /// The declarations of its locals.
-    pub(crate) locals: &'a [u8],
-    pub(crate) instructions: Vec<Instruction<'a>>,
+    pub locals: &'a [u8],
+    pub instructions: Vec<Instruction<'a>>,
 }
 
 impl Instruction<'_> {
     /// Whether it is none of those, for exceptions and for references, that have a label.
-    pub(crate) fn has_simple_branches(&self) -> bool {
+    pub fn has_simple_branches(&self) -> bool {
         use Operator::*;
         !matches!(
             self.operator,
@@ -31,16 +31,16 @@ impl Instruction<'_> {
         )
     }
 
-    pub(crate) fn is_zero(&self) -> bool {
+    pub fn is_zero(&self) -> bool {
         matches!(self.operator, Operator::I32Const { value: 0 } | Operator::I64Const { value: 0 })
     }
 
-    pub(crate) fn is_tail_call(&self) -> bool {
+    pub fn is_tail_call(&self) -> bool {
         matches!(self.operator, Operator::ReturnCall { .. } | Operator::ReturnCallIndirect { .. })
     }
 }
 
-pub(crate) fn push_zero(code: &mut InstructionSink, ty: ValType) {
+pub fn push_zero(code: &mut InstructionSink, ty: ValType) {
     match ty {
         ValType::I32 => code.i32_const(0),
         ValType::I64 => code.i64_const(0),
@@ -51,16 +51,12 @@ pub(crate) fn push_zero(code: &mut InstructionSink, ty: ValType) {
     };
 }
 
-pub(crate) fn push_parameters(code: &mut InstructionSink, count: usize) {
+pub fn push_parameters(code: &mut InstructionSink, count: usize) {
     (0..count as u32).for_each(|parameter| _ = code.local_get(parameter));
 }
 
 /// Opens a block for each case, and branches to the end of one by the value that `select` pushes.
-pub(crate) fn switch(
-    code: &mut InstructionSink,
-    cases: usize,
-    select: impl Fn(&mut InstructionSink),
-) {
+pub fn switch(code: &mut InstructionSink, cases: usize, select: impl Fn(&mut InstructionSink)) {
     let Some(last) = (cases as u32).checked_sub(1) else { return };
     for _ in 0..cases {
         code.block(BlockType::Empty);
@@ -71,14 +67,14 @@ pub(crate) fn switch(
 
 impl<'a> Code<'a> {
     /// Whether it reads the global `unwinding`, which only a lowered function does.
-    pub(crate) fn has_check(&self, unwinding: u32) -> bool {
+    pub fn has_check(&self, unwinding: u32) -> bool {
         let read = Operator::GlobalGet { global_index: unwinding };
         self.instructions.iter().any(|instruction| instruction.operator == read)
     }
 
     /// The body with a direct call in place of each call for which `replacement` gives a function, or
     /// `None` if there is none. A shorter call is padded, so that no instruction moves.
-    pub(crate) fn with_callees(
+    pub fn with_callees(
         &self,
         mut replacement: impl FnMut(usize, &Operator) -> Option<u32>,
     ) -> Option<Vec<u8>> {
@@ -102,7 +98,7 @@ impl<'a> Code<'a> {
         has_changed.then_some(body)
     }
 
-    pub(crate) fn decode(body: &'a [u8]) -> Result<Self> {
+    pub fn decode(body: &'a [u8]) -> Result<Self> {
         let mut reader = FunctionBody::new(BinaryReader::new(body, 0)).get_operators_reader()?;
         let (locals, mut instructions) = (&body[..reader.original_position()], Vec::new());
         while !reader.eof() {

@@ -24,34 +24,34 @@ const NUMBERS: usize = 27;
 const COLUMN: &str = "        ";
 
 #[derive(Default)]
-pub(crate) struct Map<'a> {
+pub struct Map<'a> {
     /// In the order of the module's bodies.
-    pub(crate) functions: Vec<Function<'a>>,
+    pub functions: Vec<Function<'a>>,
     globals: Vec<(u32, &'a BStr)>,
 }
 
-pub(crate) struct Function<'a> {
+pub struct Function<'a> {
     /// A path, or `ARCHIVE(MEMBER)`.
-    pub(crate) file: &'a BStr,
-    pub(crate) symbol: &'a BStr,
+    pub file: &'a BStr,
+    pub symbol: &'a BStr,
     /// Each symbol that stands for it, perhaps demangled.
     aliases: Vec<&'a BStr>,
 }
 
 /// The indices of what added code refers to.
-pub(crate) struct Symbols {
-    pub(crate) unwinding: Option<u32>,
-    pub(crate) active_handlers: Option<u32>,
-    pub(crate) stack_pointer: Option<u32>,
+pub struct Symbols {
+    pub unwinding: Option<u32>,
+    pub active_handlers: Option<u32>,
+    pub stack_pointer: Option<u32>,
     /// `None` if the program never unwinds.
-    pub(crate) stop: Option<u32>,
+    pub stop: Option<u32>,
     /// All of the runtime's.
     functions: HashSet<u32>,
     globals: HashSet<u32>,
 }
 
 impl<'a> Map<'a> {
-    pub(crate) fn parse(text: &'a [u8]) -> Self {
+    pub fn parse(text: &'a [u8]) -> Self {
         let (mut map, mut section): (Self, &[u8]) = Default::default();
         for (numbers, entry) in text.lines().filter_map(|line| line.split_at_checked(NUMBERS)) {
             match (entry.strip_prefix(COLUMN.as_bytes()), section) {
@@ -75,7 +75,7 @@ impl<'a> Map<'a> {
         map
     }
 
-    pub(crate) fn global(&self, name: &str) -> Option<u32> {
+    pub fn global(&self, name: &str) -> Option<u32> {
         self.globals_where(|own| own == name).next()
     }
 
@@ -83,15 +83,15 @@ impl<'a> Map<'a> {
         self.globals.iter().filter(move |(_, name)| has_name(name)).map(|&(index, _)| index)
     }
 
-    pub(crate) fn body_of(&self, symbol: &str) -> Option<usize> {
+    pub fn body_of(&self, symbol: &str) -> Option<usize> {
         self.functions.iter().position(|function| function.names().any(|name| name == symbol))
     }
 
-    pub(crate) fn function(&self, module: &Module, symbol: &str) -> Option<u32> {
+    pub fn function(&self, module: &Module, symbol: &str) -> Option<u32> {
         self.body_of(symbol).map(|body| module.index_of(body))
     }
 
-    pub(crate) fn symbols_of(&self, module: &Module) -> Result<Symbols> {
+    pub fn symbols_of(&self, module: &Module) -> Result<Symbols> {
         ensure!(
             self.functions.len() == module.bodies.len(),
             "wasm-ld's map lists {} of its {} functions; rename any input or symbol whose name has a \
@@ -138,7 +138,7 @@ impl<'a> Map<'a> {
 
 impl Symbols {
     /// Whether `operator` calls the runtime, or uses one of its globals.
-    pub(crate) fn is_runtime(&self, operator: &Operator) -> bool {
+    pub fn is_runtime(&self, operator: &Operator) -> bool {
         match operator {
             Operator::Call { function_index } => self.functions.contains(function_index),
             Operator::GlobalGet { global_index } | Operator::GlobalSet { global_index } => {
@@ -148,7 +148,7 @@ impl Symbols {
         }
     }
 
-    pub(crate) fn require_stack_pointer(&self) -> Result<u32> {
+    pub fn require_stack_pointer(&self) -> Result<u32> {
         self.stack_pointer.context("it has no `__stack_pointer`; link it statically")
     }
 }
@@ -166,23 +166,23 @@ impl<'a> Function<'a> {
         Some(Self { file, symbol, aliases: Vec::new() })
     }
 
-    pub(crate) fn names(&self) -> impl Iterator<Item = &'a BStr> {
+    pub fn names(&self) -> impl Iterator<Item = &'a BStr> {
         self.aliases.iter().copied().chain([self.symbol])
     }
 
     /// Whether wasm-ld has written it, as it does for a weak function that nothing defines.
-    pub(crate) fn is_linkers(&self) -> bool {
+    pub fn is_linkers(&self) -> bool {
         self.file == "<internal>"
     }
 
     /// Such a function may be called during an unwind.
-    pub(crate) fn is_runtime(&self) -> bool {
+    pub fn is_runtime(&self) -> bool {
         self.file.contains_str(abi::RUNTIME_LIBRARY) || self.symbol.starts_with_str(abi::PREFIX)
     }
 }
 
 /// Splits `ARCHIVE(MEMBER)`. Either path may have brackets of its own.
-pub(crate) fn split_member(file: &BStr) -> Option<(&BStr, &BStr)> {
+pub fn split_member(file: &BStr) -> Option<(&BStr, &BStr)> {
     let inner = file.strip_suffix(b")")?;
     let mut splits =
         inner.find_iter("(").map(|at| (inner[..at].as_bstr(), inner[at + 1..].as_bstr()));

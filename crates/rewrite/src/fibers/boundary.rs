@@ -15,14 +15,14 @@ use crate::map::Map;
 use crate::module::{Export, Module};
 
 /// What the wrappers around the host's functions need of the fiber runtime.
-pub(crate) struct HostHooks {
-    pub(crate) begin_import: u32,
-    pub(crate) end_import: u32,
+pub struct HostHooks {
+    pub begin_import: u32,
+    pub end_import: u32,
     /// These free the call that a trap has ended, and those whose traps an import has caught.
-    pub(crate) abandon_call: u32,
-    pub(crate) abandon_inner_calls: u32,
+    pub abandon_call: u32,
+    pub abandon_inner_calls: u32,
     /// The imports in which the host may suspend the program, each with its result's `enum Type`.
-    pub(crate) waiting_imports: BTreeMap<u32, i32>,
+    pub waiting_imports: BTreeMap<u32, i32>,
 }
 
 impl HostHooks {

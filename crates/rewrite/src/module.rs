@@ -24,51 +24,51 @@ const WITH_OFFSETS: [&str; 5] =
     [".debug_", "reloc.", "metadata.code.", "sourceMappingURL", "external_debug_info"];
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Signature {
-    pub(crate) parameters: Vec<ValType>,
-    pub(crate) results: Vec<ValType>,
+pub struct Signature {
+    pub parameters: Vec<ValType>,
+    pub results: Vec<ValType>,
 }
 
 #[derive(Default)]
-pub(crate) struct Module<'a> {
+pub struct Module<'a> {
     sections: Vec<Section<'a>>,
     /// wasm-ld lists no signature twice, so two functions have the same one if their indices agree.
-    pub(crate) types: Vec<Signature>,
+    pub types: Vec<Signature>,
     type_indices: HashMap<Signature, u32>,
     /// Only the functions.
-    pub(crate) imports: Vec<Import<'a>>,
-    pub(crate) exports: Vec<Export>,
+    pub imports: Vec<Import<'a>>,
+    pub exports: Vec<Export>,
     imported_globals: u32,
     globals: GlobalSection,
     /// The globals that the input defines.
     own_globals: Vec<wasmparser::Global<'a>>,
     /// The type of each function, imports first.
-    pub(crate) function_types: Vec<u32>,
-    pub(crate) bodies: Vec<Cow<'a, [u8]>>,
+    pub function_types: Vec<u32>,
+    pub bodies: Vec<Cow<'a, [u8]>>,
     /// Of some of the added functions, in order.
     names: Vec<(u32, String)>,
     /// The functions that start in the table, and how their segment begins.
-    pub(crate) elements: Vec<u32>,
+    pub elements: Vec<u32>,
     segment_start: &'a [u8],
-    pub(crate) table: Table,
+    pub table: Table,
     /// The tables that the host, or the module's own code, can read or write.
     shared_tables: HashSet<u32>,
     imported_tables: u32,
 
     /// Whether the code has a `ref.func`, a `call_ref` or a tail call.
-    pub(crate) hands_out_functions: bool,
-    pub(crate) calls_references: bool,
-    pub(crate) has_tail_calls: bool,
+    pub hands_out_functions: bool,
+    pub calls_references: bool,
+    pub has_tail_calls: bool,
 }
 
 /// The table that holds the functions whose address is taken.
 #[derive(Default)]
-pub(crate) struct Table {
-    pub(crate) index: u32,
+pub struct Table {
+    pub index: u32,
     /// Where [`Module::elements`] are.
-    pub(crate) slots: Range<u32>,
+    pub slots: Range<u32>,
     /// Whether it may come to hold other functions, or the host may call these.
-    pub(crate) is_open: bool,
+    pub is_open: bool,
 }
 
 struct Section<'a> {
@@ -78,19 +78,19 @@ struct Section<'a> {
     custom: Option<(&'a str, &'a [u8])>,
 }
 
-pub(crate) struct Import<'a> {
-    pub(crate) module: &'a str,
-    pub(crate) name: &'a str,
+pub struct Import<'a> {
+    pub module: &'a str,
+    pub name: &'a str,
 }
 
-pub(crate) struct Export {
-    pub(crate) name: String,
-    pub(crate) kind: ExportKind,
-    pub(crate) index: u32,
+pub struct Export {
+    pub name: String,
+    pub kind: ExportKind,
+    pub index: u32,
 }
 
 impl<'a> Module<'a> {
-    pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         let mut module = Self::default();
         for payload in Parser::new(0).parse_all(bytes) {
             let payload = payload?;
@@ -202,7 +202,7 @@ impl<'a> Module<'a> {
     }
 
     /// Whether a custom section of this name refers to places in the code.
-    pub(crate) fn has_offsets(name: &str) -> bool {
+    pub fn has_offsets(name: &str) -> bool {
         WITH_OFFSETS.iter().any(|start| name.starts_with(start))
     }
 
@@ -210,23 +210,23 @@ impl<'a> Module<'a> {
         self.sections.iter().filter_map(|section| section.custom)
     }
 
-    pub(crate) fn refers_to_offsets(&self) -> bool {
+    pub fn refers_to_offsets(&self) -> bool {
         self.custom_sections().any(|(name, _)| Self::has_offsets(name))
     }
 
-    pub(crate) fn has_relocations(&self) -> bool {
+    pub fn has_relocations(&self) -> bool {
         self.custom_sections().any(|(name, _)| name.starts_with("reloc."))
     }
 
     /// Returns whether there were any.
-    pub(crate) fn drop_custom_sections(&mut self, is_unwanted: impl Fn(&str) -> bool) -> bool {
+    pub fn drop_custom_sections(&mut self, is_unwanted: impl Fn(&str) -> bool) -> bool {
         let before = self.sections.len();
         self.sections.retain(|section| !section.custom.is_some_and(|(name, _)| is_unwanted(name)));
         self.sections.len() < before
     }
 
     /// Reads a custom section that is a list of 32-bit indices.
-    pub(crate) fn functions_in_section(&self, name: &str) -> HashSet<u32> {
+    pub fn functions_in_section(&self, name: &str) -> HashSet<u32> {
         let lists = self.custom_sections().filter(|&(own, _)| own == name);
         let indices =
             lists.flat_map(|(_, data)| data.as_chunks().0).map(|&bytes| u32::from_le_bytes(bytes));
@@ -234,7 +234,7 @@ impl<'a> Module<'a> {
         indices.filter(|&index| (index as usize) < self.function_types.len()).collect()
     }
 
-    pub(crate) fn exported_functions(&self) -> impl Iterator<Item = u32> {
+    pub fn exported_functions(&self) -> impl Iterator<Item = u32> {
         self.exports
             .iter()
             .filter(|export| export.kind == ExportKind::Func)
@@ -242,11 +242,11 @@ impl<'a> Module<'a> {
     }
 
     /// The index of the function that has this body.
-    pub(crate) fn index_of(&self, body: usize) -> u32 {
+    pub fn index_of(&self, body: usize) -> u32 {
         (self.imports.len() + body) as u32
     }
 
-    pub(crate) fn signature_of(&self, function: u32) -> &Signature {
+    pub fn signature_of(&self, function: u32) -> &Signature {
         &self.types[self.function_types[function as usize] as usize]
     }
 
@@ -258,15 +258,11 @@ impl<'a> Module<'a> {
     }
 
     /// Returns the new function's index.
-    pub(crate) fn add_function(
-        &mut self,
-        signature: Signature,
-        body: wasm_encoder::Function,
-    ) -> u32 {
+    pub fn add_function(&mut self, signature: Signature, body: wasm_encoder::Function) -> u32 {
         self.add_body(signature, body.into_raw_body())
     }
 
-    pub(crate) fn add_body(&mut self, signature: Signature, body: Vec<u8>) -> u32 {
+    pub fn add_body(&mut self, signature: Signature, body: Vec<u8>) -> u32 {
         let known = self.type_indices.get(&signature).copied();
         let ty = known.unwrap_or_else(|| self.push_type(signature));
         self.function_types.push(ty);
@@ -275,16 +271,16 @@ impl<'a> Module<'a> {
     }
 
     /// For backtraces. `function` must be the last that was added.
-    pub(crate) fn name_function(&mut self, function: u32, name: String) {
+    pub fn name_function(&mut self, function: u32, name: String) {
         self.names.push((function, name));
     }
 
-    pub(crate) fn replace_body(&mut self, function: u32, body: Vec<u8>) {
+    pub fn replace_body(&mut self, function: u32, body: Vec<u8>) {
         self.bodies[function as usize - self.imports.len()] = body.into();
     }
 
     /// Adds a mutable global, and returns its index.
-    pub(crate) fn add_global(&mut self, val_type: ValType) -> u32 {
+    pub fn add_global(&mut self, val_type: ValType) -> u32 {
         let mut zero: Vec<u8> = Vec::new();
         push_zero(&mut InstructionSink::new(&mut zero), val_type);
         self.globals
@@ -294,7 +290,7 @@ impl<'a> Module<'a> {
 
     /// Adds a global that starts as `global` does, and exports it in that one's place. `None` if the module
     /// imports that, or does not export it.
-    pub(crate) fn export_copy_of_global(&mut self, global: u32) -> Option<u32> {
+    pub fn export_copy_of_global(&mut self, global: u32) -> Option<u32> {
         let is_it =
             |export: &&mut Export| export.kind == ExportKind::Global && export.index == global;
         let mut exports = self.exports.iter_mut().filter(is_it).peekable();
@@ -307,11 +303,11 @@ impl<'a> Module<'a> {
         Some(copy)
     }
 
-    pub(crate) fn has_new_code(&self) -> bool {
+    pub fn has_new_code(&self) -> bool {
         self.bodies.iter().any(|body| matches!(body, Cow::Owned(_)))
     }
 
-    pub(crate) fn encode(&self) -> Vec<u8> {
+    pub fn encode(&self) -> Vec<u8> {
         let (mut types, mut functions, mut code) =
             (TypeSection::new(), FunctionSection::new(), CodeSection::new());
         for Signature { parameters, results } in &self.types {
@@ -362,11 +358,11 @@ impl<'a> Module<'a> {
 }
 
 impl Import<'_> {
-    pub(crate) fn is_wasi(&self) -> bool {
+    pub fn is_wasi(&self) -> bool {
         self.module == "wasi_snapshot_preview1" || self.module.starts_with("wasi:")
     }
 
-    pub(crate) fn full_name(&self) -> String {
+    pub fn full_name(&self) -> String {
         format!("{}.{}", self.module, self.name)
     }
 }

@@ -8,7 +8,7 @@ use wasmparser::BinaryReader;
 /// The subsection of the `name` section that has the functions.
 const FUNCTION_NAMES: u8 = 1;
 
-pub(crate) fn source_name(symbol: &BStr) -> String {
+pub fn source_name(symbol: &BStr) -> String {
     let symbol = symbol.to_str_lossy();
     // rustc's older scheme is C++'s with a hash at the end, so Rust is tried first.
     let rust = || rustc_demangle::try_demangle(&symbol).ok().map(|name| format!("{name:#}"));
@@ -24,7 +24,7 @@ pub(crate) fn source_name(symbol: &BStr) -> String {
 }
 
 /// The `name` section with these contents, and with the `added` functions after its own.
-pub(crate) fn section_with(contents: &[u8], added: &[(u32, String)]) -> CustomSection<'static> {
+pub fn section_with(contents: &[u8], added: &[(u32, String)]) -> CustomSection<'static> {
     let extended = || -> wasmparser::Result<Vec<u8>> {
         let (mut reader, mut data) = (BinaryReader::new(contents, 0), Vec::new());
         while !reader.eof() {

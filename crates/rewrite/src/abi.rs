@@ -6,38 +6,38 @@ macro_rules! abi {
     };
 }
 
-pub(crate) const PREFIX: &str = abi!("");
+pub const PREFIX: &str = abi!("");
 
 /// The global that is not 0 during an unwind, and is odd for a longjmp.
-pub(crate) const UNWINDING: &str = abi!("unwinding");
-pub(crate) const LONGJMP_TAG: i32 = 1;
+pub const UNWINDING: &str = abi!("unwinding");
+pub const LONGJMP_TAG: i32 = 1;
 
 /// The global that describes the handlers of all the frames on the stack, and is 0 if there are none.
-pub(crate) const ACTIVE_HANDLERS: &str = abi!("takers");
+pub const ACTIVE_HANDLERS: &str = abi!("takers");
 
 /// A global that each longjmp sets.
-pub(crate) const JUMP_LABEL: &str = abi!("jump_label");
+pub const JUMP_LABEL: &str = abi!("jump_label");
 
 /// These end an unwind and return its exception, or else return null.
-pub(crate) const CATCH: &str = abi!("catch");
-pub(crate) const CATCH_ANY: &str = abi!("catch_any");
+pub const CATCH: &str = abi!("catch");
+pub const CATCH_ANY: &str = abi!("catch_any");
 
 /// Ends the program, given the name of the function that an unwind has reached. Whatever starts an
 /// unwind may call it. With no unwind under way, the name is the whole message.
-pub(crate) const STOP: &str = abi!("stop");
+pub const STOP: &str = abi!("stop");
 
 /// The text for [`STOP`] that blames `place`, where a bare name would be called not lowered.
-pub(crate) fn described(place: &str) -> String {
+pub fn described(place: &str) -> String {
     format!(" {place}")
 }
 
 /// The runtime lets an unwind start only in a program that has this symbol, which we ask for.
-pub(crate) const LINKED: &str = abi!("link");
+pub const LINKED: &str = abi!("link");
 /// What the runtime's messages need, and refers to only weakly.
-pub(crate) const FOR_MESSAGES: [&str; 2] = ["__wasi_fd_write", abi!("write_error")];
+pub const FOR_MESSAGES: [&str; 2] = ["__wasi_fd_write", abi!("write_error")];
 
 /// The library functions that lowered code calls by another name.
-pub(crate) const RENAMED: [(&str, &str); 7] = [
+pub const RENAMED: [(&str, &str); 7] = [
     ("longjmp", LONGJMP),
     ("_longjmp", abi!("_longjmp")),
     ("siglongjmp", abi!("siglongjmp")),
@@ -48,7 +48,7 @@ pub(crate) const RENAMED: [(&str, &str); 7] = [
 ];
 
 /// Other ways to unwind use these. The runtime defines them only so as to fail the link.
-pub(crate) const CONFLICTING: [&str; 13] = [
+pub const CONFLICTING: [&str; 13] = [
     "setjmp",
     "_setjmp",
     "sigsetjmp",
@@ -65,28 +65,28 @@ pub(crate) const CONFLICTING: [&str; 13] = [
 ];
 
 /// These start an unwind, in a runtime of any release.
-pub(crate) const LONGJMP: &str = abi!("longjmp");
-pub(crate) const UNWIND: &str = abi!("unwind");
+pub const LONGJMP: &str = abi!("longjmp");
+pub const UNWIND: &str = abi!("unwind");
 
 /// Cleans up after any trap. It must not run as a fiber, because it abandons the running ones.
-pub(crate) const RECOVER: &str = "wasmlower_recover";
+pub const RECOVER: &str = "wasmlower_recover";
 
 /// Begins the name of the marker of a lowered object, and of that of each lowered function.
-pub(crate) const LOWERED: &str = abi!("lowered");
+pub const LOWERED: &str = abi!("lowered");
 /// Begins the name of a local alias, by which the plugin marks a lowered function that has no check.
-pub(crate) const LOWERED_ALIAS: &str = ".wasmlower.lowered";
+pub const LOWERED_ALIAS: &str = ".wasmlower.lowered";
 /// Begins the name of a symbol that overrides those markers.
-pub(crate) const PARTLY_LOWERED: &str = abi!("partly_lowered");
+pub const PARTLY_LOWERED: &str = abi!("partly_lowered");
 
 /// An object with this symbol uses every Wasm feature that the default libc does.
-pub(crate) const BEYOND_MVP: &str = abi!("beyond_mvp");
+pub const BEYOND_MVP: &str = abi!("beyond_mvp");
 
 /// Begins the file names of the runtime's libraries.
-pub(crate) const RUNTIME_LIBRARY: &str = "libwasmlower-";
+pub const RUNTIME_LIBRARY: &str = "libwasmlower-";
 
 /// The rest goes with this linker, and is no part of the ABI.
-pub(crate) const HIDE_EXCEPTIONS: &str = "__wasmlower_host_hide_exceptions";
-pub(crate) const ABANDON_CALLS_EXCEPTIONS: &str = "__wasmlower_host_abandon_exceptions";
-pub(crate) const RESTORE_EXCEPTIONS: &str = "__wasmlower_host_restore_exceptions";
-pub(crate) const FIBERS_PREFIX: &str = "__wasmlower_fibers_";
-pub(crate) const LONGJMP_TO_ANY_FIBER: &str = "wasmlower_longjmp_to_any_fiber";
+pub const HIDE_EXCEPTIONS: &str = "__wasmlower_host_hide_exceptions";
+pub const ABANDON_CALLS_EXCEPTIONS: &str = "__wasmlower_host_abandon_exceptions";
+pub const RESTORE_EXCEPTIONS: &str = "__wasmlower_host_restore_exceptions";
+pub const FIBERS_PREFIX: &str = "__wasmlower_fibers_";
+pub const LONGJMP_TO_ANY_FIBER: &str = "wasmlower_longjmp_to_any_fiber";

@@ -12,28 +12,28 @@ use crate::code::Code;
 use crate::module::{Module, Signature};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Callee {
+pub enum Callee {
     Direct(u32),
     Indirect { ty: u32, table: u32 },
 }
 
 /// A function's index, or for the indirect calls of a type, the number of functions plus the type's.
-pub(crate) type Node = usize;
+pub type Node = usize;
 
-pub(crate) struct CallGraph {
+pub struct CallGraph {
     callers: Vec<Vec<Node>>,
     functions: usize,
 }
 
 /// The nodes from which calls lead to some root.
-pub(crate) struct Reach {
+pub struct Reach {
     /// For each of those, the callee on a shortest way there. A root has itself.
     next: Vec<Option<Node>>,
     functions: usize,
 }
 
 impl Callee {
-    pub(crate) fn of(operator: &Operator) -> Option<Self> {
+    pub fn of(operator: &Operator) -> Option<Self> {
         use Operator::*;
         match *operator {
             Call { function_index } | ReturnCall { function_index } => {
@@ -48,7 +48,7 @@ impl Callee {
     }
 
     /// That of a function which can stand in for the call. It takes an indirect call's slot last.
-    pub(crate) fn signature(self, module: &Module) -> Signature {
+    pub fn signature(self, module: &Module) -> Signature {
         match self {
             Self::Direct(function) => module.signature_of(function).clone(),
             Self::Indirect { ty, .. } => {
@@ -59,10 +59,7 @@ impl Callee {
         }
     }
 
-    pub(crate) fn call<'a, 'b>(
-        self,
-        code: &'a mut InstructionSink<'b>,
-    ) -> &'a mut InstructionSink<'b> {
+    pub fn call<'a, 'b>(self, code: &'a mut InstructionSink<'b>) -> &'a mut InstructionSink<'b> {
         match self {
             Self::Direct(function) => code.call(function),
             Self::Indirect { ty, table } => code.call_indirect(table, ty),
@@ -71,7 +68,7 @@ impl Callee {
 }
 
 impl CallGraph {
-    pub(crate) fn of(module: &Module) -> Result<Self> {
+    pub fn of(module: &Module) -> Result<Self> {
         let functions = module.function_types.len();
         let mut callers: Vec<Vec<Node>> = vec![Vec::new(); functions + module.types.len()];
         for (body, caller) in module.bodies.iter().zip(module.imports.len()..) {
@@ -89,7 +86,7 @@ impl CallGraph {
     }
 
     /// The functions that call `function` directly.
-    pub(crate) fn callers_of(&self, function: u32) -> BTreeSet<Node> {
+    pub fn callers_of(&self, function: u32) -> BTreeSet<Node> {
         self.callers[function as usize]
             .iter()
             .copied()
@@ -97,12 +94,12 @@ impl CallGraph {
             .collect()
     }
 
-    pub(crate) fn is_in_table(&self, function: u32) -> bool {
+    pub fn is_in_table(&self, function: u32) -> bool {
         self.callers[function as usize].iter().any(|&node| node >= self.functions)
     }
 
     /// The search does not go through a function for which `is_barrier` holds.
-    pub(crate) fn reach(
+    pub fn reach(
         &self,
         roots: impl IntoIterator<Item = Node>,
         is_barrier: impl Fn(Node) -> bool,
@@ -124,23 +121,23 @@ impl CallGraph {
     /// The calls that may unwind. Whatever starts an unwind may call the runtime's `stop`, so `starts`
     /// need hold only that, and the functions that an unwind comes out of without being started there.
     /// None comes out of the host, because a call from there sees no handler beyond it.
-    pub(crate) fn unwinds(&self, starts: &[u32], is_barrier: impl Fn(Node) -> bool) -> Reach {
+    pub fn unwinds(&self, starts: &[u32], is_barrier: impl Fn(Node) -> bool) -> Reach {
         self.reach(starts.iter().map(|&start| start as Node), is_barrier)
     }
 }
 
 impl Reach {
-    pub(crate) fn has(&self, function: u32) -> bool {
+    pub fn has(&self, function: u32) -> bool {
         self.next[function as usize].is_some()
     }
 
     /// Whether `operator` is a call that may lead to a root.
-    pub(crate) fn has_call(&self, operator: &Operator) -> bool {
+    pub fn has_call(&self, operator: &Operator) -> bool {
         callee_of(operator, self.functions).is_some_and(|callee| self.next[callee].is_some())
     }
 
     /// The way from `function` to a root. `None` stands for an indirect call.
-    pub(crate) fn chain(&self, function: u32) -> impl Iterator<Item = Option<u32>> {
+    pub fn chain(&self, function: u32) -> impl Iterator<Item = Option<u32>> {
         let next = |&node: &Node| self.next[node].filter(|&next| next != node);
         std::iter::successors(Some(function as Node), next)
             .map(|node| (node < self.functions).then_some(node as u32))

@@ -7,7 +7,7 @@ use crate::module::{Module, Signature};
 const STACK_ALIGNMENT: usize = 16;
 
 /// Adds a function that passes `text` to `stop` and never returns, and returns its index.
-pub(crate) fn add(module: &mut Module, text: &str, stop: u32, stack_pointer: u32) -> u32 {
+pub fn add(module: &mut Module, text: &str, stop: u32, stack_pointer: u32) -> u32 {
     let mut function = Function::new([]);
     pass(&mut function.instructions(), text, stop, stack_pointer).unreachable().end();
     module.add_function(Signature::default(), function)
@@ -15,7 +15,7 @@ pub(crate) fn add(module: &mut Module, text: &str, stop: u32, stack_pointer: u32
 
 /// Calls `callee` with `text`. The code spells that out on the stack, because the module's data has been
 /// laid out already.
-pub(crate) fn pass<'a, 'b>(
+pub fn pass<'a, 'b>(
     code: &'a mut InstructionSink<'b>,
     text: &str,
     callee: u32,

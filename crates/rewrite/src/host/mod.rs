@@ -44,7 +44,7 @@ use crate::module::Module;
 /// Binaryen replaces these imports by functions of the module, and must see who calls them.
 const ASYNCIFY: &str = "asyncify";
 
-pub(crate) fn wrap_crossings(
+pub fn wrap_crossings(
     module: &mut Module,
     map: &Map,
     symbols: &Symbols,

@@ -20,12 +20,22 @@ use crate::calls::{Callee, Reach};
 use crate::code::{Code, Instruction, push_parameters};
 use crate::map::{Map, Symbols};
 use crate::module::Module;
-use crate::origins::Origin;
 use crate::sequel::{Sequel, Sequels};
 use crate::{abi, complaint, names};
 
 /// libc's `raise` does nothing after it calls a handler, and has no `catch`.
 const WITHOUT_HANDLERS: &str = "raise";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// The user vouches for it, or no handler is beyond it.
+    Exempt,
+    Lowered,
+    /// It may be assembly, or a lowered function with only tail calls that an earlier release left
+    /// without a marker.
+    Unknown,
+    Unlowered,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Guard {
@@ -36,7 +46,7 @@ struct Guard {
 }
 
 /// `past_wrappers` has the calls of lowered functions that need a guard too.
-pub(crate) fn add(
+pub fn add(
     module: &mut Module,
     map: &Map,
     symbols: &Symbols,
