@@ -43,6 +43,7 @@ extern "C" {
 #endif
 
 typedef struct wasmlower_fiber wasmlower_fiber;
+struct ucontext_t;
 
 /* A fiber's function gets the value of the first switch to it. It returns the
  * fiber to go on with, whose own switch then returns null. */
@@ -61,6 +62,15 @@ wasmlower_fiber *wasmlower_fiber_current(void);
 void *wasmlower_fiber_switch(wasmlower_fiber *target, void *value);
 
 int wasmlower_fiber_is_finished(const wasmlower_fiber *fiber);
+
+/* The fiber of a context that makecontext or swapcontext has filled. */
+wasmlower_fiber *wasmlower_context_fiber(const struct ucontext_t *context);
+
+/* The address of the call at which one of a fiber's saved functions waits, as
+ * llvm-symbolizer takes it. The innermost has depth 0, and past the outermost
+ * the result is 0. Null stands for the running fiber, whose saved functions are
+ * the callers of those in the engine's own backtrace. */
+size_t wasmlower_fiber_caller(const wasmlower_fiber *fiber, size_t depth);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
 // What the files of the fiber runtime share, with each other and with the code
-// that wasmlower-ld adds. tools/ld/src/fibers/mod.rs explains the design.
+// that wasmlower-ld adds. crates/rewrite/src/suspend/mod.rs explains the
+// design.
 //
 // The linker leaves alone each function whose name has the prefix below, and
 // each that uses the global `frame`. Such a function must keep nothing on the
@@ -43,6 +44,16 @@ typedef struct __attribute__((aligned(16))) wasmlower_fiber {
   struct ExceptionGlobals exceptions;
   int last_serial;
 } Fiber;
+
+// A saved frame begins with the number of its call and its live values, and
+// ends with this.
+struct FrameEnd {
+  uint32_t size, function;
+};
+
+static inline struct FrameEnd frame_before(const char *end) {
+  return ((const struct FrameEnd *)end)[-1];
+}
 
 // Which of the host's functions is running, as far as a switch is concerned.
 enum Import {

@@ -128,10 +128,24 @@ FOR_LINKER unsigned FIBERS(host_suspend)(void) {
 
 FOR_LINKER int FIBERS(host_is_suspended)(void) { return has_suspended; }
 
-static OwnCall *take_waiting(unsigned number) {
+// The link that points to this call, or else the null at the end of the list.
+static OwnCall **find_waiting(unsigned number) {
   OwnCall **link = &waiting;
   while (*link && (*link)->number != number)
     link = &(*link)->next;
+  return link;
+}
+
+// The host exports this if it wants it.
+Fiber *wasmlower_suspended_fiber(unsigned call) {
+  const OwnCall *const own = *find_waiting(call);
+  // Null would stand for the running fiber. This one has no frames.
+  static Fiber none;
+  return own ? own->call.waiting : &none;
+}
+
+static OwnCall *take_waiting(unsigned number) {
+  OwnCall **const link = find_waiting(number);
   OwnCall *const own = *link;
   if (!own)
     FIBERS(fail)("the host named a call that has finished, or is running");

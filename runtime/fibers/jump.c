@@ -68,7 +68,7 @@ static bool holds_stacks(Fiber *here) {
   return here->holds_stacks;
 }
 
-// The linker gives this body to the portable runtime's longjmp.
+// The linker has the portable runtime's longjmp call this.
 FOR_LINKER void wasmlower_longjmp_to_any_fiber(jmp_buf target, int value) {
   ABI(jump_serial) = target->__serial;
   ABI(jump_label) = target->__label;

@@ -19,16 +19,6 @@ enum { RED_ZONE = 128, STACK_ALIGNMENT = 16 };
 // Programs keep canaries of their own in the lowest bytes of a stack.
 enum { LEFT_TO_USER = 16 };
 
-// A saved frame begins with the label of its call and its live values, and ends
-// with this.
-struct FrameEnd {
-  uint32_t size, function;
-};
-
-static struct FrameEnd frame_before(const char *end) {
-  return ((const struct FrameEnd *)end)[-1];
-}
-
 // Calls the function with that number. The linker writes the body.
 void FIBERS(resume_function)(uint32_t function);
 
@@ -62,7 +52,7 @@ FOR_LINKER void FIBERS(overflow)(void) {
                "the main stack link with -z stack-size");
 }
 
-FOR_LINKER uint32_t *FIBERS(save_frame)(uint32_t label, uint32_t size,
+FOR_LINKER uint32_t *FIBERS(save_frame)(uint32_t site, uint32_t size,
                                         uint32_t function) {
   char *const end = (char *)FIBERS(frame);
   if (end - FIBERS(current)->frames_end < (ptrdiff_t)size + RED_ZONE)
@@ -71,7 +61,7 @@ FOR_LINKER uint32_t *FIBERS(save_frame)(uint32_t label, uint32_t size,
   ((struct FrameEnd *)end)[-1] = (struct FrameEnd){size, function};
   uint32_t *const start = (uint32_t *)(end - size);
   FIBERS(frame) = (uintptr_t)start;
-  *start = label;
+  *start = site;
   return start;
 }
 

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <ucontext.h>
+#include <wasmlower/fiber.h>
 
 enum { MOST_ARGUMENTS = 12 };
 
@@ -72,6 +73,10 @@ int(getcontext)(ucontext_t *context) {
   context->uc_mcontext.__fiber = NULL;
   context->uc_mcontext.__place->__frame = NULL;
   return 0;
+}
+
+Fiber *wasmlower_context_fiber(const ucontext_t *context) {
+  return context->uc_mcontext.__fiber;
 }
 
 // Wasm calls a function only by its exact type.

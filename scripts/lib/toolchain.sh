@@ -91,7 +91,7 @@ cargo_for() {
 }
 
 cargo_for_tools() {
-  cargo "$1" --manifest-path "$root/Cargo.toml" --package={wasmlower-{cc,cost,ld,rewrite},words} --locked --quiet \
+  cargo "$1" --manifest-path "$root/Cargo.toml" --package={wasmlower-{cc,cost,ld,rewrite,wasm},words} --locked --quiet \
     --target-dir "$root/target/llvm-$default_llvm" "${@:2}"
 }
 

@@ -1,15 +1,9 @@
-//! The edits of a linked Wasm module.
+//! Passes that unwind and switch stacks in a linked Wasm module.
+//!
+//! [`checks`] and [`suspend`] take any module, and know a runtime only by the indices that their caller
+//! gives them. [`portable`] is such a caller. It finishes a program of the plugin's `portable` mechanism,
+//! from the linker's bytes to those that the user gets.
 
-pub mod abi;
-pub mod calls;
-pub mod code;
-pub mod complaint;
-pub mod fibers;
-pub mod fold;
-pub mod guard;
-pub mod host;
-pub mod map;
-pub mod module;
-pub mod names;
-pub mod sequel;
-pub mod wrap;
+pub mod checks;
+pub mod portable;
+pub mod suspend;

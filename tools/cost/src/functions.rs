@@ -15,7 +15,7 @@ pub(crate) fn stripped_size(module: &[u8]) -> Result<u64> {
     let mut size = module.len();
     for payload in Parser::new(0).parse_all(module) {
         if let Payload::CustomSection(section) = payload? {
-            size -= section.range().len();
+            size -= section.range().count();
         }
     }
     Ok(size as u64)
@@ -45,11 +45,11 @@ fn sizes_in(object: &[u8]) -> Result<Sizes> {
     for payload in Parser::new(0).parse_all(object) {
         match payload? {
             Payload::ImportSection(imports) => {
-                for import in imports {
+                for import in imports.into_imports() {
                     bodies.extend(matches!(import?.ty, TypeRef::Func(_)).then_some(None));
                 }
             }
-            Payload::CodeSectionEntry(body) => bodies.push(Some(body.range().len() as u64)),
+            Payload::CodeSectionEntry(body) => bodies.push(Some(body.as_bytes().len() as u64)),
             Payload::CustomSection(section) => {
                 for Symbol { index, name, .. } in function_symbols(section.as_known())? {
                     if let Some(size) = bodies.get_mut(index).and_then(Option::take) {

@@ -27,6 +27,9 @@ pub(crate) struct Arguments {
     pub(crate) suspending_imports: Vec<BString>,
     /// Whether to say why each function may suspend.
     pub(crate) explains: bool,
+    /// The command of another toolchain's wasm-ld, whose libraries the words then have already.
+    pub(crate) linker: Vec<BString>,
+    pub(crate) is_for_emscripten: bool,
 }
 
 /// Reads the response files.
@@ -66,6 +69,8 @@ impl Arguments {
             exempt: take_values(&mut words, "wasmlower-exempt", None),
             suspending_imports: take_values(&mut words, "wasmlower-suspends", None),
             explains: take_switch(&mut words, &["--wasmlower-remarks"]),
+            linker: take_values(&mut words, "wasmlower-linker", None),
+            is_for_emscripten: take_switch(&mut words, &["--wasmlower-emscripten"]),
             words,
         };
         if let Some(unknown) = arguments.words.iter().find(|word| word.starts_with_str(OURS)) {
@@ -122,7 +127,8 @@ impl Arguments {
     /// The runtime is only for wasm32.
     pub(crate) fn is_portable(&self) -> bool {
         let is_wide = self.words.iter().any(|word| word == "-mwasm64" || word == "wasm64");
-        self.position_of_library("wasmlower-portable").is_some() && !is_wide
+        (self.is_for_emscripten || self.position_of_library("wasmlower-portable").is_some())
+            && !is_wide
     }
 
     pub(crate) fn has_fibers(&self) -> bool {
@@ -148,6 +154,11 @@ impl Arguments {
         });
         let named = self.words.iter().map(|word| words::as_path(word).to_owned());
         named.chain(libraries).filter(|path| path.is_file())
+    }
+
+    pub(crate) fn chooses_build_id(&self) -> bool {
+        let mut kinds = self.words.iter().filter_map(|word| word.split_once_str("-build-id="));
+        kinds.next_back().is_some_and(|(_, kind)| kind.starts_with(b"0x"))
     }
 
     pub(crate) fn loads_plugin(&self) -> bool {

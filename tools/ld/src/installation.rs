@@ -9,7 +9,7 @@ use bstr::{BString, ByteSlice};
 
 use crate::arguments::Arguments;
 use crate::wrap;
-use wasmlower_rewrite::abi;
+use wasmlower_rewrite::portable::abi;
 
 const LLVM_MAJOR: &str = match option_env!("WASMLOWER_LLVM_MAJOR") {
     Some(major) => major,
@@ -79,7 +79,7 @@ impl Installation {
             // The config file adds these to any link, but the runtime belongs only in the last one.
             arguments.words.retain(|word| !word.starts_with(b"-lwasmlower-"));
             arguments.undefined.retain(|name| !abi::FOR_MESSAGES.iter().any(|own| name == own));
-        } else {
+        } else if !arguments.is_for_emscripten {
             // Builds for wasi-sdk ask for these to get its own way to unwind.
             arguments.undefined.retain(|name| !abi::CONFLICTING.iter().any(|other| name == other));
             arguments
@@ -89,23 +89,30 @@ impl Installation {
         if arguments.has_fibers() {
             complete_for_fibers(arguments);
         }
-        choose_libc(arguments);
-        self.replace_builtins(arguments);
-        if arguments.has(&["shared-memory"]) {
-            self.complete_for_threads(arguments);
-        }
-        // Bitcode that missed the config is then lowered here.
-        if is_portable && LLVM_MAJOR >= LOWERS_AT_LINK {
-            self.load_plugin(arguments);
+        if arguments.linker.is_empty() {
+            self.complete_for_own_linker(arguments);
         }
         for name in &arguments.wrapped {
-            let symbol = if is_portable { wrap::symbol_for(name)? } else { name.clone() };
+            let symbol =
+                if is_portable { wrap::symbol_for(name, arguments)? } else { name.clone() };
             arguments.words.extend(["--wrap".into(), symbol]);
         }
         for name in &arguments.undefined {
             arguments.words.extend(["--undefined".into(), name.clone()]);
         }
         Ok(())
+    }
+
+    fn complete_for_own_linker(&self, arguments: &mut Arguments) {
+        choose_libc(arguments);
+        self.replace_builtins(arguments);
+        if arguments.has(&["shared-memory"]) {
+            self.complete_for_threads(arguments);
+        }
+        // Bitcode that missed the config is then lowered here.
+        if arguments.is_portable() && LLVM_MAJOR >= LOWERS_AT_LINK {
+            self.load_plugin(arguments);
+        }
     }
 
     fn load_plugin(&self, arguments: &mut Arguments) {

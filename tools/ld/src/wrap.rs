@@ -5,7 +5,9 @@
 
 use anyhow::{Result, bail};
 use bstr::BString;
-use wasmlower_rewrite::abi;
+use wasmlower_rewrite::portable::abi;
+
+use crate::arguments::Arguments;
 
 /// No call of these is left in a lowered program.
 const NEVER_CALLED: [&str; 8] = [
@@ -21,12 +23,15 @@ const NEVER_CALLED: [&str; 8] = [
 
 /// The symbol that lowered code calls in place of `name`. The runtime's `wrap.c` leads from its wrapper
 /// to the user's.
-pub(crate) fn symbol_for(name: &BString) -> Result<BString> {
+pub(crate) fn symbol_for(name: &BString, arguments: &Arguments) -> Result<BString> {
     if NEVER_CALLED.iter().any(|never| name == never) {
         bail!(
             "--wrap={name} has no effect, because lowering removes each call of it; leave it out"
         );
     }
     let renamed = abi::RENAMED.iter().find(|(standard, _)| name == standard);
+    if renamed.is_some() && arguments.is_for_emscripten {
+        bail!("--wrap={name} has no effect under emcc, where lowering renames it; leave it out");
+    }
     Ok(renamed.map_or(name.clone(), |&(_, ours)| ours.into()))
 }

@@ -1,0 +1,142 @@
+//! Finishes a linked program of the `portable` mechanism, whose runtime docs/portable-abi.md describes.
+//!
+//! 1. `unlowered` gives checks to the functions that the plugin has not lowered, where an unwind may
+//!    leave them. With none such, it adds nothing.
+//! 2. [`checks::fold`] removes the checks that follow calls which cannot unwind.
+//! 3. `fibers` lets the program switch stacks, if it has the runtime for that.
+//! 4. `host` wraps each way between the module and its host.
+//!
+//! A module does not say what its symbols are, or where its functions came from. The caller does, in a
+//! [`Link`], from which `symbols` takes the runtime's indices.
+
+pub mod abi;
+mod complaint;
+mod fibers;
+mod host;
+mod names;
+mod sequel;
+mod symbols;
+mod unlowered;
+mod wrap;
+
+use anyhow::Result;
+use bstr::{BStr, BString};
+use wasmlower_wasm::{CallGraph, Module, Output};
+
+use self::fibers::Fibers;
+pub use self::names::source_name;
+use self::symbols::Symbols;
+pub use self::unlowered::Provenance;
+use crate::checks;
+
+/// What a linker knows of its output.
+#[derive(Default)]
+pub struct Link<'a> {
+    /// In the order of the module's bodies.
+    pub functions: Vec<Definition<'a>>,
+    pub globals: Vec<(u32, &'a BStr)>,
+    /// As `MODULE.NAME`, the imports that may suspend beside those that are marked.
+    pub suspending_imports: &'a [BString],
+    /// Whether to say why each function may suspend.
+    pub explains: bool,
+    pub keeps_build_id: bool,
+    pub host: Host,
+}
+
+/// What is known of the program that will run the module.
+#[derive(Clone, Copy, Default)]
+pub enum Host {
+    #[default]
+    Unknown,
+    /// Emscripten's JavaScript, which always has the table, and manages the stack itself.
+    Emscripten {
+        has_threads: bool,
+        /// Whether it can put functions of its own in the table.
+        adds_functions: bool,
+    },
+}
+
+pub struct Definition<'a> {
+    pub symbol: &'a BStr,
+    /// Each symbol that stands for it, perhaps demangled.
+    pub aliases: Vec<&'a BStr>,
+    pub provider: Provider,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Provider {
+    /// It has written the function itself, as it does for a weak one that nothing defines.
+    Linker,
+    /// libc's start-up code.
+    Startup,
+    /// Such a function may be called during an unwind.
+    Runtime,
+    Program,
+}
+
+pub struct Finished {
+    pub output: Output,
+    pub remarks: Vec<String>,
+}
+
+impl<'a> Definition<'a> {
+    pub fn names(&self) -> impl Iterator<Item = &'a BStr> {
+        self.aliases.iter().copied().chain([self.symbol])
+    }
+}
+
+/// `provenances` is asked about the functions whose provenance matters, by their places in the link's list.
+pub fn finish(
+    input: &[u8],
+    link: &Link,
+    provenances: impl FnOnce(&[usize]) -> Result<Vec<Provenance>>,
+) -> Result<Finished> {
+    let mut module = Module::parse(input)?;
+    if link.keeps_build_id {
+        module.keep_build_id();
+    }
+    let symbols = Symbols::find(&module, link)?;
+    let fibers = Fibers::prepare(&mut module, &symbols)?;
+
+    // No unwind comes out of the host, because a call from there sees no handler beyond it.
+    let starts = [abi::UNWIND, abi::LONGJMP, abi::STOP].map(|name| symbols.function(name));
+    let switches = fibers.iter().flat_map(Fibers::unwound_switches);
+    let (graph, sources): (_, Vec<u32>) =
+        (CallGraph::of(&module), starts.into_iter().flatten().chain(switches).collect());
+    unlowered::add_checks(&mut module, &symbols, &graph, &sources, provenances)?;
+    if !module.pins_its_code() {
+        remove_needless_checks(&mut module, &symbols, &graph, sources);
+    }
+
+    let mut remarks: Vec<String> = Vec::new();
+    let fibers = fibers.map(|fibers| fibers.instrument(&mut module, &mut remarks)).transpose()?;
+    host::wrap_crossings(&mut module, &symbols, fibers.as_ref().map(|fibers| &fibers.host))?;
+    fibers.into_iter().for_each(|fibers| fibers.write_addresses(&mut module));
+    Ok(Finished { output: module.finish()?, remarks })
+}
+
+fn remove_needless_checks(
+    module: &mut Module,
+    symbols: &Symbols,
+    graph: &CallGraph,
+    sources: Vec<u32>,
+) {
+    let Some(flag) = symbols.unwinding else { return };
+    let catch_any = symbols.function(abi::CATCH_ANY);
+    let protocol = checks::Protocol {
+        flag,
+        sources,
+        may_catch: symbols.function(abi::CATCH).into_iter().chain(catch_any).collect(),
+        always_catches: catch_any.filter(|_| symbols.global(abi::JUMP_LABEL).is_none()),
+    };
+    let mut lowered: Vec<u32> = Vec::new();
+    for (function, definition) in symbols.definitions() {
+        if definition.provider == Provider::Runtime && symbols.stop.is_some() {
+            // It may start during an unwind, so its checks stay. Emitting it again drops the linker's padding.
+            module.replace_body(function, &module.body(function));
+        } else if symbols.is_runtime_among(module.uses(function)) {
+            lowered.push(function);
+        }
+    }
+    checks::fold(module, lowered, graph, &protocol);
+}

@@ -1,0 +1,90 @@
+//! How a result gets from a resumed function to the saved frame of its caller: through globals.
+
+use std::collections::HashMap;
+
+use wasm_encoder::{Function, InstructionSink, ValType};
+use wasmlower_wasm::Module;
+use wasmlower_wasm::snippets::{switch, zero};
+
+use super::Protocol;
+
+/// An engine is slow to compile a function with many more cases than these bits count.
+const GROUP_BITS: u32 = 10;
+
+/// A value's type, and how many of the values before it have the same.
+pub(super) type Slot = (ValType, usize);
+
+pub(super) fn slots(types: &[ValType]) -> Vec<Slot> {
+    let mut counts: HashMap<ValType, usize> = HashMap::new();
+    types
+        .iter()
+        .map(|&ty| (ty, *counts.entry(ty).and_modify(|count| *count += 1).or_default()))
+        .collect()
+}
+
+pub(super) struct Results(HashMap<Slot, u32>);
+
+impl Results {
+    pub(super) fn new(protocol: &Protocol) -> Self {
+        Self(protocol.results.iter().map(|&(ty, global)| ((ty, 0), global)).collect())
+    }
+
+    pub(super) fn global(&mut self, module: &mut Module, slot: Slot) -> u32 {
+        *self.0.entry(slot).or_insert_with(|| module.add_global(slot.0))
+    }
+
+    pub(super) fn globals_of(&mut self, module: &mut Module, function: u32) -> Vec<u32> {
+        let slots = slots(&module.signature_of(function).results);
+        slots.into_iter().map(|slot| self.global(module, slot)).collect()
+    }
+
+    /// Gives `placeholder` a body that calls one of `functions` by its number.
+    pub(super) fn write_resume_function(
+        &mut self,
+        module: &mut Module,
+        placeholder: u32,
+        functions: &[u32],
+    ) {
+        let mut groups: Vec<Function> = functions
+            .chunks(1 << GROUP_BITS)
+            .map(|group| self.resume_one_of(module, group))
+            .collect();
+        if let [_] = groups[..] {
+            return module.define(placeholder, groups.remove(0));
+        }
+        let (signature, mut body) = (module.signature_of(placeholder).clone(), Function::new([]));
+        let code = &mut body.instructions();
+        switch(code, groups.len(), |code| {
+            _ = code.local_get(0).i32_const(GROUP_BITS as i32).i32_shr_u();
+        });
+        for group in groups {
+            let group = module.add_function("wasmlower.resume", signature.clone(), group);
+            code.end().local_get(0).call(group).return_();
+        }
+        code.end();
+        module.define(placeholder, body);
+    }
+
+    fn resume_one_of(&mut self, module: &mut Module, group: &[u32]) -> Function {
+        let mut body = Function::new([]);
+        let select = |code: &mut InstructionSink| {
+            _ = code.local_get(0).i32_const((1 << GROUP_BITS) - 1).i32_and();
+        };
+        switch(&mut body.instructions(), group.len(), select);
+        for &function in group {
+            body.instructions().end();
+            // It reads its arguments from its saved frame.
+            for &ty in &module.signature_of(function).parameters {
+                body.instruction(&zero(ty));
+            }
+            let code = &mut body.instructions();
+            code.call(function);
+            for global in self.globals_of(module, function).into_iter().rev() {
+                code.global_set(global);
+            }
+            code.return_();
+        }
+        body.instructions().end();
+        body
+    }
+}

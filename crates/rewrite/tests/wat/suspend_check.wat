@@ -1,0 +1,76 @@
+;; Pass: suspend with a flag
+;; The test for a suspend goes on the cold side of a check, and a call in tail position is no site.
+(module
+  (import "host" "" (func $wait))
+  (global $flag (mut i32) (i32.const 0))
+  (func $checked (result i32)
+    block $unwound
+      call $wait
+      (br_if $unwound (global.get $flag))
+      (return (i32.const 1))
+    end
+    i32.const 0)
+  (func $tail (result i32) call $checked)
+  (func $true_tail (result i32) return_call $checked))
+;; Becomes:
+;; (func $checked (;1;) (type 1) (result i32)
+;;   (local i32 i32)
+;;   block ;; label = @1
+;;     block ;; label = @2
+;;       call $wait
+;;       global.get $flag
+;;       if ;; label = @3
+;;         global.get 1
+;;         br_if 2 (;@1;)
+;;         br 1 (;@2;)
+;;       end
+;;       i32.const 1
+;;       return
+;;     end
+;;     i32.const 0
+;;     return
+;;   end
+;;   local.get 0
+;;   i32.const 12
+;;   i32.const 0
+;;   call $save_frame
+;;   local.set 0
+;;   i32.const 0
+;; )
+;; (func $tail (;2;) (type 1) (result i32)
+;;   call $checked
+;; )
+;; (func $true_tail (;3;) (type 1) (result i32)
+;;   return_call $checked
+;; )
+;; (func $"checked (resumed)" (;6;) (type 1) (result i32)
+;;   (local i32 i32)
+;;   block ;; label = @1
+;;     block ;; label = @2
+;;       block ;; label = @3
+;;         global.get 1
+;;         i32.load
+;;         local.set 1
+;;         i32.const 0
+;;         global.set 1
+;;         br 0 (;@3;)
+;;       end
+;;       global.get $flag
+;;       if ;; label = @3
+;;         global.get 1
+;;         br_if 2 (;@1;)
+;;         br 1 (;@2;)
+;;       end
+;;       i32.const 1
+;;       return
+;;     end
+;;     i32.const 0
+;;     return
+;;   end
+;;   local.get 0
+;;   i32.const 12
+;;   i32.const 0
+;;   call $save_frame
+;;   local.set 0
+;;   i32.const 0
+;; )
