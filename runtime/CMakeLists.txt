@@ -17,6 +17,9 @@ set(lowering "-fplugin=${WASMLOWER_PLUGIN}" "-fpass-plugin=${WASMLOWER_PLUGIN}"
              "SHELL:-mllvm -wasmlower-unwind-checked-at-link"
              "SHELL:-Xclang \"-fdepfile-entry=${WASMLOWER_PLUGIN}\"" ${WASMLOWER_LOWERING_FLAGS})
 
+# A header that an earlier build has left would hide libc's.
+install(CODE [[file(REMOVE_RECURSE "${CMAKE_INSTALL_PREFIX}/include/wasmlower/portable")]])
+
 # replace_in_copy(ORIGINAL COPY OLD NEW), for a file of someone else's.
 function(replace_in_copy original copy old new)
   file(READ "${original}" text)

@@ -9,7 +9,4 @@ endfunction()
 
 set(c_options -std=c2x -ffreestanding)
 add_part(core core.c ${c_options} "-I${PROJECT_SOURCE_DIR}/include")
-foreach(name dirent ftw glob qsort_r search stdlib)
-  add_part(${name} ../src/callbacks/${name}.c ${c_options} -D_GNU_SOURCE)
-endforeach()
 add_part(exceptions exceptions.cpp -std=c++20 ${lowering} ${cxx_headers_option})

@@ -10,7 +10,7 @@ set_source_files_properties("${libcxxabi}/src/private_typeinfo.cpp"
 file(GLOB sources "${libcxx}/src/*.cpp" "${libcxx}/src/ryu/*.cpp" "${libcxx}/src/filesystem/*.cpp")
 list(FILTER sources EXCLUDE REGEX "/(new|int128_builtins)\\.cpp$")
 if(libcxx_major GREATER 19)
-  list(APPEND sources released.cpp)
+  list(APPEND sources ../stored/v1/num_get.cpp)
 endif()
 if(NOT has_threads)
   # Nearly every program needs these, and must link even with a libc that has no mutexes.

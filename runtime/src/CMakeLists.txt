@@ -2,19 +2,20 @@
 add_library(exceptions-${target} OBJECT exception.cpp handlers.cpp matching.cpp memory.cpp)
 target_compile_options(exceptions-${target} PRIVATE -std=c++20 -Os -Wall -Wextra ${lowering} ${cxx_headers_option})
 
-file(GLOB callbacks CONFIGURE_DEPENDS callbacks/*.c)
-set_source_files_properties(${callbacks} PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
 set_source_files_properties(unwind.c PROPERTIES INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/include")
 set_source_files_properties(conflict.c PROPERTIES COMPILE_OPTIONS -mexception-handling)
 
 set(library portable-${target})
-add_library(${library} STATIC ${callbacks} abort.c conflict.c entry.c frame_check.c linked.c report.c
+add_library(${library} STATIC abort.c conflict.c entry.c frame_check.c linked.c report.c
             thread_atexit.c trap.c unwind.c $<TARGET_OBJECTS:exceptions-${target}>)
 if(has_threads)
   target_sources(${library} PRIVATE pthread_once.c)
 endif()
 
-# add_wrap(STANDARD OURS ARITY), as RENAMED in tools/ld/src/abi.rs lists them.
+include(../stored/v1/callbacks.cmake)
+add_callbacks(${library})
+
+# add_wrap(STANDARD OURS ARITY), as RENAMED in crates/rewrite/src/portable/abi.rs lists them.
 function(add_wrap STANDARD OURS ARITY)
   file(CONFIGURE OUTPUT wrap-${OURS}.c CONTENT [[
 #define STANDARD @STANDARD@

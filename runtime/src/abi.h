@@ -92,10 +92,10 @@ extern volatile PER_THREAD uintptr_t __stack_pointer;
 // The linker defines these, for the main thread's stack.
 extern char __stack_low[], __stack_high[];
 
-// Whether the program was linked by wasmlower-ld, and whether it has the frame
-// check. Each is a weak 0 that gives way to the file that the link then loads.
-// They are not left undefined, which wasm-ld's --emit-relocs crashes on.
-extern char ABI(is_linked), ABI(checks_frames);
+// Whether the program was linked by wasmlower-ld. It is a weak 0 that gives way
+// to the file that the link then loads. It is not left undefined, which
+// wasm-ld's --emit-relocs crashes on.
+extern char ABI(is_linked);
 
 // The stack pointer on entry to the innermost running export, or 0 outside any
 // export and wherever wasmlower-ld wraps the exports itself.

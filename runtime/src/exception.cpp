@@ -186,7 +186,6 @@ void ABI(abandon_exceptions)() noexcept {
   hidden_count = 0;
 }
 
-#ifndef FOR_EMSCRIPTEN
 // wasmlower-ld puts each call of the host between these two, so that what a
 // trap leaves of a call from the host can be told from the rest.
 
@@ -224,7 +223,6 @@ __wasmlower_host_restore_exceptions(uint64_t state) noexcept {
   if (hidden)
     hidden->may_have_ended = true;
 }
-#endif
 
 ExceptionGlobals *__cxa_get_globals() noexcept { return &globals; }
 ExceptionGlobals *__cxa_get_globals_fast() noexcept { return &globals; }

@@ -3,10 +3,6 @@
 
 #include <stddef.h>
 
-#ifndef FOR_EMSCRIPTEN
-char ABI(checks_frames) = 1;
-#endif
-
 void ABI(check_entry)(const char *function) {
   if (!ABI(unwinding))
     return;

@@ -1,5 +1,5 @@
 // wasmlower-ld asks for `link`, and so lets the runtime know that it has
-// guarded each function without checks, and wrapped the calls of the host.
+// given checks to each function, and wrapped the calls of the host.
 #include "abi.h"
 
 const char ABI(link) = 0;

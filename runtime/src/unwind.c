@@ -23,9 +23,8 @@ __attribute__((weak)) char ABI(is_linked);
 const char wasmlower_portable_cannot_link_with_objects_that_unwind_another_way =
     0;
 
-// This marker declares `raise` to be lowered, so it gets no barrier.
-// wasi-libc's `raise` does nothing after it calls the handler, so an unwind can
-// pass.
+// This marker declares `raise` to be lowered, so the frame check gives it no
+// barrier. It does nothing after it calls the handler, so an unwind can pass.
 __attribute__((weak))
 const char raise_marker __asm__("__wasmlower_portable_v1_lowered.raise") = 0;
 
@@ -93,15 +92,13 @@ stop_unless_handled(uintptr_t unwinding, uintptr_t active) {
 #ifdef FOR_EMSCRIPTEN
 static void stop_unless_guarded(void) {}
 #else
-__attribute__((weak)) char ABI(checks_frames);
-
 // Another linker leaves the functions without checks as they are, so nothing
 // would keep them from running on.
 __attribute__((always_inline)) static void stop_unless_guarded(void) {
   static const char *const message[] = {
       "a program that throws or calls longjmp must be linked by wasmlower-ld",
       NULL};
-  if (!ABI(is_linked) && !ABI(checks_frames))
+  if (!ABI(is_linked))
     ABI(report)(message), ABI(abort)();
 }
 #endif

@@ -124,9 +124,9 @@ pub(crate) static UNWIND_SETTINGS: [Setting; 7] = [
     },
     Setting {
         name: "wasmlower-unwind-runtime",
-        help: "For Emscripten, the directory of the runtime that each object is to carry",
+        help: "For Emscripten, the directory of the runtime that each object is to carry, or none",
         setter: Setter::Word(|config, path| {
-            config.unwind.runtime_bitcode = Some(path.into());
+            config.unwind.runtime_bitcode = (!path.is_empty()).then(|| path.into());
             Ok(())
         }),
     },

@@ -18,10 +18,10 @@ pub(crate) fn is_named_by(command: &[BString]) -> bool {
 pub(crate) fn run(mut command: Vec<BString>, tree: &Tree, names: &[&str]) -> Result<Status> {
     ensure!(
         !names.contains(&"portable-fibers"),
-        "cannot use `portable-fibers` with emcc, which links by itself; use clang, or the SDK"
+        "cannot use `portable-fibers` with emcc, which has fibers of its own; use clang, zig or the SDK"
     );
     if names.contains(&"portable") {
-        // The port adds a libc++ that throws.
+        // The port has the link go through wasmlower-ld, and adds a libc++ that throws.
         command.push(words::joined("--use-port=", &tree.share().join("portable.py")));
     }
     let launcher = env::current_exe()?;
@@ -33,7 +33,12 @@ pub(crate) fn run(mut command: Vec<BString>, tree: &Tree, names: &[&str]) -> Res
 
 /// Those go to a cache that all of the user's builds share, so they must stay as emcc makes them.
 pub(crate) fn is_building_its_libraries() -> bool {
-    env::var_os("EM_CACHE_IS_LOCKED").is_some()
+    env::var_os("EM_CACHE_IS_LOCKED").is_some() && !is_building_for_port()
+}
+
+/// The port has Emscripten build a libc++ in a cache apart, and cannot give that any flags.
+fn is_building_for_port() -> bool {
+    env::var_os("WASMLOWER_FOR_PORT").is_some()
 }
 
 /// Does for `portable` what the plugin does in a clang that emcc has started: see
@@ -44,5 +49,8 @@ pub(crate) fn adapt(settings: &mut Settings, command: &mut Vec<BString>) {
     if settings.is_portable() && targets.any(|target| target.ends_with(b"-emscripten")) {
         settings.take_system_headers();
         command_line::remove(command, |argument| argument[0] == "-fignore-exceptions");
+        settings
+            .plugin_options
+            .extend(is_building_for_port().then(|| "-wasmlower-unwind-runtime=".into()));
     }
 }

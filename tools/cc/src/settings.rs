@@ -113,20 +113,6 @@ impl Settings {
         self.plugin_options.iter().rev().find_map(|word| word.strip_prefix(option.as_bytes()))
     }
 
-    /// Turns the frame check on, for a compiler that will not run `wasmlower-ld`.
-    pub(crate) fn check_frames_without_linker(&mut self) -> Result<()> {
-        ensure!(
-            !self.link.iter().any(|flag| flag == "-lwasmlower-fibers"),
-            "cannot use `portable-fibers` with a compiler that links by itself; use clang, or the SDK"
-        );
-        for option in &mut self.plugin_options {
-            if option == "-wasmlower-unwind-checked-at-link" {
-                *option = "-wasmlower-unwind-check".into();
-            }
-        }
-        Ok(())
-    }
-
     /// Leaves out the flags that name our wasi-libc, our libc++ and our linker, for a compiler that
     /// has its own. Returns the directory of that libc++'s headers.
     pub(crate) fn take_system_headers(&mut self) -> Option<BString> {

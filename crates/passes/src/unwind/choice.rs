@@ -249,9 +249,10 @@ pub(super) fn resolve(
     let allowed = flags.emscripten_exceptions_allowed.iter().cloned();
     let plain = parameters.plain || options.plain;
     let runtime_bitcode = options.runtime_bitcode.clone().filter(|_| input.is_for_emscripten);
-    // Under emcc, a call of any function without a body may be a call of JavaScript.
+    // An object carries the runtime only if emcc is to link it without us.
+    let is_checked_at_link = options.is_checked_at_link && runtime_bitcode.is_none();
     let checks_by_default =
-        runtime_bitcode.is_some() || !(request.is_optimizing() || options.is_checked_at_link);
+        runtime_bitcode.is_some() || !(request.is_optimizing() || is_checked_at_link);
     let checks_frames = parameters.check || options.checks_frames.unwrap_or(checks_by_default);
     let config = Config {
         exceptions,
@@ -260,7 +261,7 @@ pub(super) fn resolve(
         plain,
         outlines: !plain && request.is_optimizing(),
         checks_frames,
-        guards_host: checks_frames || !options.is_checked_at_link || input.is_for_emscripten,
+        guards_host: checks_frames || !is_checked_at_link,
         wrapped: options.wrapped.iter().cloned().collect(),
         runtime_bitcode,
         is_in_code_generator,

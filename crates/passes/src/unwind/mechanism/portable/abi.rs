@@ -95,7 +95,7 @@ pub(super) const LOWERED_ALIAS: &str = ".wasmlower.lowered";
 pub(super) const BEYOND_MVP: &str = abi!("beyond_mvp");
 
 /// The name of `__cxa_get_exception_ptr` under emcc.
-pub(super) const GET_EXCEPTION_POINTER: &str = abi!("get_exception_ptr");
+const GET_EXCEPTION_POINTER: &str = abi!("get_exception_ptr");
 
 /// Library functions, each with its replacement in the runtime. The library's own versions may not
 /// have been lowered, so an unwind could not start in them.
@@ -171,6 +171,15 @@ pub(super) fn redirect(module: Module) {
             old.value().replace_uses_with(routine.get(module).value());
             old.erase();
         }
+    }
+}
+
+/// Emscripten defines `__cxa_get_exception_ptr` beside `__dynamic_cast`, which programs need. So ours has
+/// another name there.
+pub(super) fn avoid_emscriptens_names(module: Module) {
+    let declaration = module.symbol("__cxa_get_exception_ptr").filter(|s| s.is_undefined());
+    if let Some(declaration) = declaration.filter(|_| module.targets_emscripten()) {
+        declaration.set_name(GET_EXCEPTION_POINTER);
     }
 }
 

@@ -30,7 +30,9 @@ impl OwnHandlers {
     /// The function must still have its landing pads.
     pub(super) fn of(function: Function, has_setjmp: bool) -> Self {
         let catches = catches(function);
-        let types = if catches { caught_types(function) } else { Vec::new() };
+        // JSPI lets calls overlap on one stack, where a list could be overwritten.
+        let has_list = catches && !function.module().targets_emscripten();
+        let types = if has_list { caught_types(function) } else { Vec::new() };
         // The runtime searches the lists only while `HAS_SETJMP_OR_LIST` is set, because exports
         // that the first release compiled clear the flags but leave the pointer.
         let bits = i64::from(catches && types.is_empty()) * abi::CATCHES_ALL

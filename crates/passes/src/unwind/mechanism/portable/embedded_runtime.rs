@@ -1,8 +1,9 @@
 //! Puts the runtime into each object that needs it, for Emscripten.
 //!
-//! emcc runs the linker itself, so the libraries that a config file names never reach it. Each part of
-//! the runtime is therefore bitcode, which is linked into the module as one COMDAT. The linker keeps
-//! one copy. It then has no reason to load Emscripten's own versions of those functions.
+//! With only a config file, nothing of ours reaches emcc's link, and neither do the libraries that the file
+//! names. Each part of the runtime is therefore bitcode, which is linked into the module as one COMDAT.
+//! The linker keeps one copy. It then has no reason to load Emscripten's own versions of those functions.
+//! The port makes its library of the runtime in the same way.
 
 use std::path::Path;
 
@@ -13,16 +14,9 @@ use crate::diagnostic::Refusal;
 use crate::unwind::config::Config;
 
 /// The files of `runtime/emscripten/`. Each may need the last.
-const PARTS: [&str; 8] =
-    ["exceptions", "dirent", "ftw", "glob", "qsort_r", "search", "stdlib", "core"];
-
-/// Emscripten defines this beside `__dynamic_cast`, which programs need. So ours has another name.
-const GET_EXCEPTION_POINTER: &str = "__cxa_get_exception_ptr";
+const PARTS: [&str; 2] = ["exceptions", "core"];
 
 pub(super) fn add(module: Module, directory: &Path, config: &Config) -> Result<(), Refusal> {
-    if let Some(declaration) = module.symbol(GET_EXCEPTION_POINTER).filter(|s| s.is_undefined()) {
-        declaration.set_name(abi::GET_EXCEPTION_POINTER);
-    }
     for name in PARTS {
         let path = directory.join(name).with_extension("bc");
         let was_needed =

@@ -18,8 +18,8 @@
 //! The check is this mechanism's guard. But no engine carries the unwind past the other calls, so
 //! those need a check too, even in a function that has no handler. A caller without checks would
 //! keep running as if the call had returned normally, and so would the *host*, the program that runs
-//! the module. `wasmlower-ld` stops the program instead, and `object` tells it which functions were
-//! lowered. Steps 5 and 6 take its place in a link that it does not see.
+//! the module. `wasmlower-ld` sees to both, and `object` tells it which functions were lowered. Steps 5
+//! and 6 take its place where emcc links without it.
 //!
 //! 1. `abi` declares the interface of the library in `runtime/`, and redirects `__cxa_throw` and
 //!    similar functions to it. `throw_site` records each throw's type and place for error messages.
@@ -183,6 +183,7 @@ impl Mechanism for Portable {
         if context.config.guards_host {
             export::announce_traps(context.module);
         }
+        abi::avoid_emscriptens_names(context.module);
         object::mark(context.module, context.config);
         Requirements::default()
     }

@@ -20,10 +20,6 @@ pub(super) fn mark_features(module: Module) {
 }
 
 pub(super) fn mark(module: Module, config: &Config) {
-    // emcc's links never reach `wasmlower-ld`.
-    if module.targets_emscripten() {
-        return;
-    }
     if config.is_in_code_generator {
         // Here no marker could speak for the whole object, whose assembly may come from any file.
         return mark_functions(module, |function| !function.has_flag("naked"));
@@ -47,6 +43,10 @@ pub(super) fn mark(module: Module, config: &Config) {
     }
     // `wasm-ld -r` may join this object with one that was not lowered.
     mark_functions(module, abi::is_lowered);
+    // Under emcc the runtime must be in the link, or else its linker would not be ours.
+    if module.targets_emscripten() {
+        return;
+    }
     // With these, an object that only has checks needs no runtime.
     let globals =
         [UNWINDING, LIBRARY_CALLER].into_iter().filter_map(|global| global.symbol(module));

@@ -3,6 +3,8 @@
 //! So `-###` can show only how one source is compiled. We compile each source to an object, and then
 //! run the user's command with the objects in place of the sources.
 
+mod link;
+
 use std::path::Path;
 use std::sync::Mutex;
 use std::{fs, io, thread};
@@ -31,8 +33,14 @@ pub(crate) fn is_named_by(command: &[BString]) -> bool {
 
 /// Whether `program` is a script that runs zig.
 pub(crate) fn is_behind(program: &BString) -> bool {
-    let probe = [program.clone(), "-c".into(), "-xc".into(), "/dev/null".into()];
-    driver::ask(&probe, None).is_ok_and(|answer| answer.jobs.iter().any(is_author_of))
+    find_zig(std::slice::from_ref(program)).is_some()
+}
+
+/// The program that `compiler` starts in the end, if that is zig.
+fn find_zig(compiler: &[BString]) -> Option<BString> {
+    let probe = [compiler, &["-c".into(), "-xc".into(), "/dev/null".into()]].concat();
+    let jobs = driver::ask(&probe, None).ok()?.jobs;
+    jobs.into_iter().find(is_author_of).map(|job| job.0[0].clone())
 }
 
 pub(crate) fn is_author_of(job: &Job) -> bool {
@@ -49,7 +57,10 @@ enum Argument {
 }
 
 pub(crate) fn run(command: &[BString], mut settings: Settings) -> Result<Status> {
-    let has = |option: &str| command_line::has(command, option);
+    let mut command = command.to_vec();
+    let for_linker =
+        if settings.is_portable() { link::take_our_options(&mut command) } else { Vec::new() };
+    let (command, has) = (&command[..], |option: &str| command_line::has(&command, option));
     let links = !has("-c") && !has("-S") && !STOPPING_EARLY.into_iter().any(has);
     let mut arguments = classify(command);
     let is_input = |a: &&Argument| matches!(a, Argument::Source(..) | Argument::OtherInput(_));
@@ -76,13 +87,22 @@ pub(crate) fn run(command: &[BString], mut settings: Settings) -> Result<Status>
         return Ok(status);
     }
     let flags = if links { [compile_flags, link_flags].concat() } else { compile_flags };
-    process::run(&with_options(&spell(&arguments), &flags))
+    if !links || !settings.is_portable() || has("-r") {
+        return process::run(&with_options(&spell(&arguments), &flags));
+    }
+    let output = command_line::value(command, "-o").unwrap_or(b"a.out").into();
+    arguments.retain(|argument| !matches!(argument, Argument::Output(_)));
+    let compiler = command
+        .iter()
+        .position(|word| word == "cc" || word == "c++")
+        .filter(|_| is_named_by(command));
+    let zig = find_zig(&command[..=compiler.unwrap_or(0)]).context("zig does not answer -###")?;
+    link::run(&with_options(&spell(&arguments), &flags), for_linker, &output, &zig)
 }
 
 /// Returns the flags for every command, and those that a link needs too.
 fn our_flags(settings: &mut Settings, directory: &Path) -> Result<(Vec<BString>, Vec<BString>)> {
     let (mut compile, mut link): (Vec<BString>, Vec<BString>) = Default::default();
-    settings.check_frames_without_linker()?;
     // zig has its own libc. It has a libc++ too, but that cannot throw.
     if let Some(libcxx) = settings.take_system_headers() {
         settings.compile.extend(["-isystem".into(), libcxx]);
@@ -95,7 +115,7 @@ fn our_flags(settings: &mut Settings, directory: &Path) -> Result<(Vec<BString>,
         );
     }
     compile.push(settings::as_config(&settings.compile, directory)?);
-    // zig rejects our flag for the linker, which only names a part of libc that it always links.
+    // zig rejects our flags for the linker, which wasmlower-ld adds again.
     link.extend(settings.link.iter().filter(|flag| !flag.starts_with(b"-Wl,")).cloned());
     Ok((compile, link))
 }

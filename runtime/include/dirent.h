@@ -1,8 +1,0 @@
-/* A libc that was not lowered gets wrappers that let an unwind pass. The plugin
-   cannot redirect these names, because without this header they may be the
-   program's own. */
-#if !__has_include(<wasmlower/lowered.h>)
-#pragma redefine_extname scandir __wasmlower_portable_v1_scandir
-#pragma redefine_extname scandirat __wasmlower_portable_v1_scandirat
-#endif
-#include_next <dirent.h>

@@ -1,1 +1,0 @@
-/* This file says that the libc beside it was lowered. */
