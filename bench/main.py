@@ -26,7 +26,8 @@ WITHOUT_WORKLOADS: dict[str, Callable[[], None]] = {
     "coroutines": coroutines.show,
     "plain-c": portable.show_plain_c,
 }
-PARTS = ["emcc", "emcc-lto", "portable", "switching", "compile", "launcher", *WITHOUT_WORKLOADS]
+PARTS = ["emcc", "emcc-lto", "port", "portable", "table", "switching", "compile", "launcher"]
+PARTS += WITHOUT_WORKLOADS
 
 
 def parse_arguments(workloads: list[str]) -> tuple[list[str], list[str]]:
@@ -73,6 +74,10 @@ def main() -> None:
         show_emcc(workloads)
     if "emcc-lto" in parts:
         show_emcc_lto(programs)
+    if "port" in parts:
+        portable.show_under_emcc(programs)
+    if "table" in parts:
+        portable.show_shared_table(programs)
     if "portable" in parts:
         portable.show(programs)
     if "switching" in parts:

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
+import builds as with_emcc
 import on_wasmi
 import on_wasmtime
 import wasi_sdk
@@ -16,6 +17,7 @@ from run_time import ROUNDS, median_ratio, on_node
 from table import Table
 from turns import Times
 
+WITH_INDIRECT_CALLS = {"lua", "muparser"}
 # Whole programs, with their `main`. The linker pads each reference unless it is told not to.
 SIZES = {"stripped": "", "compressed": ",--compress-relocations"}
 THROWS = 1_000_000
@@ -146,6 +148,39 @@ def show_plain_c() -> None:
     costs = {name: builds.costs(mode) for mode, name in cases.items()}
     show_ratios("plain C: time over the floor's", list(ALL_ENGINES), ["LTO", "noise"], costs)
     show_ratios("plain C: size over the floor's", list(SIZES), ["LTO"], {"libc": builds.sizes()})
+
+
+def show_under_emcc(workloads: list[Workload]) -> None:
+    port = f"--use-port={Path(os.environ['PORTABLE_CONFIG']).with_suffix('.py')}"
+    costs: Rows = {}
+    gains: Rows = {}
+    for workload in workloads:
+        own = replace(workload, flags=[flag for flag in workload.flags if flag != "-fexceptions"])
+        stock, ours = with_emcc.build(workload, "stock", []), with_emcc.build(own, "port", [port])
+        floor = with_emcc.build_floor(workload, "floor", [])
+        for mode, name in workload.named_cases():
+            print(f"Timing {name}", file=sys.stderr)
+            floors = [] if mode == workload.failing_case else [floor, floor]
+            theirs, mine, *bare = on_node(mode, ROUNDS, [stock, ours, *floors])
+            gains[name] = [median_ratio(theirs, mine)]
+            if bare:
+                costs[name] = [median_ratio(times, bare[0]) for times in (mine, theirs, bare[1])]
+    show_ratios("under emcc: times as fast as stock", ["Node.js"], [], gains)
+    show_ratios("under emcc: time over the floor's", ["ours"], ["stock", "noise"], with_mean(costs))
+
+
+def show_shared_table(workloads: list[Workload]) -> None:
+    """What a host pays for exporting the table."""
+    flags = ["--target=wasm32-wasip1", f"--config={os.environ['PORTABLE_CONFIG']}"]
+    costs: Rows = {}
+    for workload in (workload for workload in workloads if workload.name in WITH_INDIRECT_CALLS):
+        closed = build_ours(workload, "portable")
+        shared = build_for_wasi(workload, "shared-table", flags, "-Wl,--export-table")
+        for mode, name in workload.named_cases():
+            if mode != workload.failing_case:
+                runs = [run(mode, ROUNDS, [shared, closed]) for run in ENGINES.values()]
+                costs[name] = [median_ratio(*times) for times in runs]
+    show_ratios("time with an exported table, over that without", list(ENGINES), [], costs)
 
 
 def show(workloads: list[Workload]) -> None:

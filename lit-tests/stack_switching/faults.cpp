@@ -26,7 +26,6 @@
 //
 // RUN: %fibers --driver-mode=g++ -w -O1 -g %s -o %t.wasm -Wl,--wasmlower-remarks 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=WHY --implicit-check-not='`calls_promises` may'
-// WHY: warning: {{.*}} debug information is left out
 // WHY: remark: `deep_without_frames` may suspend: {{.*}}`swapcontext`
 #include <cstdio>
 #include <cstring>

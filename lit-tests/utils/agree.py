@@ -15,7 +15,6 @@ from toolchain import (
     Source,
     build_native,
     call,
-    is_available,
     wasm_build,
 )
 
@@ -72,11 +71,10 @@ def main():
     builds = [
         wasm_build(mode, level, plain, *flags, options.at_link, not options.large)
         for mode in options.modes or DEFAULT_MODES[sources[0].path.suffix]
-        if is_available(mode)
         for level in options.levels or ("02z" if mode in PORTABLE_MODES else "02")
         for plain in sorted({False, options.plain})
     ]
-    failures = [] if builds else ["none of these modes is available"]
+    failures = []
     if options.route:
         builds = routes.through(options.route, builds)
     for build in builds:

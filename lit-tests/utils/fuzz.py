@@ -15,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from generator import FILES, write_programs
-from toolchain import Failure, PortableBuild, Source, WasmBuild, build_native, call, is_available
+from toolchain import Failure, PortableBuild, Source, WasmBuild, build_native, call
 
 RUNTIME = Path(__file__).parent / "generated"
 # How many programs share their files, where they are built in every way and where in one.
@@ -65,7 +65,10 @@ def builds_with_fibers():
 
 def chosen_builds(seed, options):
     offered = builds_with_fibers() if options.switches else builds_for(seed)
-    builds = [b for b in offered if is_available(b.mode) and re.search(options.only, str(b))]
+    builds = [b for b in offered if re.search(options.only, str(b))]
+    if options.shared_table:
+        exports = ("-Wl,--export-table,--export=__stack_pointer",)
+        builds = [replace(b, link_flags=exports) for b in builds if isinstance(b, PortableBuild)]
     if seed < options.first + options.thorough:
         return builds
     # Outlining has the most to get wrong, so it gets half of the programs.
@@ -131,6 +134,7 @@ def main():
     parser.add_argument("--thorough", type=int, default=500, help="how many to build in every way")
     parser.add_argument("--stock", action="store_true", help="test LLVM's pass, not ours")
     parser.add_argument("--switches", action="store_true", help="switch fibers too")
+    parser.add_argument("--shared-table", action="store_true", help="link for a host that uses it")
     parser.add_argument("--only", default="", help="run the builds whose names match this pattern")
     options = parser.parse_args()
 

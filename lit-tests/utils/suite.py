@@ -19,6 +19,7 @@ from subprocess import TimeoutExpired
 from toolchain import Failure
 
 KNOWN = Path(__file__).with_name("known_failures")
+BUILDING = re.compile(r"exit \S+: .* -[co] ")
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ def fault_of(step, directory):
     return None
 
 
+def fails_alike(ours, peers):
+    """A peer that does not build is no excuse for a program that goes wrong, nor the reverse."""
+    return peers is not None and bool(BUILDING.match(ours)) == bool(BUILDING.match(peers))
+
+
 def verdict(test, known, directory):
     directory = directory / re.sub(r"[^\w.+-]", "_", test.name)
     fault = fault_of(test.ours, directory / "ours")
@@ -63,8 +69,8 @@ def verdict(test, known, directory):
         print(f"{test.name} is listed as a known failure, but passes", file=sys.stderr)
     elif is_listed:
         return "fail for a listed reason"
-    elif test.peer and fault_of(test.peer, directory / "peer"):
-        print(f"{test.name} fails without the plugin too", file=sys.stderr)
+    elif test.peer and fails_alike(fault, peers := fault_of(test.peer, directory / "peer")):
+        print(f"{test.name} fails without the plugin too: {peers.splitlines()[0]}", file=sys.stderr)
         return "fail without the plugin too"
     else:
         print(f"{test.name}: {fault}", file=sys.stderr)

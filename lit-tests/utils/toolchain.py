@@ -190,11 +190,6 @@ def wasm_build(mode, *arguments, **options):
     return (PortableBuild if mode in PORTABLE_MODES else WasmBuild)(mode, *arguments, **options)
 
 
-def is_available(mode):
-    """A tree may have been built without the portable runtime."""
-    return mode not in PORTABLE_MODES or "PORTABLE_CONFIG" in os.environ
-
-
 def check_nothing_was_left(paths, dumps):
     """LLVM's pass runs after ours, and would hide our gaps by lowering what it finds."""
     _, *parts = re.split(r"^(?:; )?\*\*\* IR Dump (.*)$", dumps, flags=re.M)

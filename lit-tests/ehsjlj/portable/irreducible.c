@@ -3,7 +3,8 @@
 // RUN: %agree %s
 // DEFINE: %{compile} = %portable -O2 -c %s
 // RUN: %{compile} -o %t.spared.o
-// RUN: %{compile} -o %t.searched.o -mllvm -wasm-disable-fix-irreducible-control-flow-pass=false
+// From LLVM 23 the search is fast, and the plugin leaves it alone.
+// RUN: %{compile} -o %t.searched.o %if !llvm-23+ %{ -mllvm -wasm-disable-fix-irreducible-control-flow-pass=false %}
 // RUN: cmp %t.spared.o %t.searched.o
 
 #include <stdio.h>

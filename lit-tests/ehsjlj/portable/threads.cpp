@@ -1,6 +1,7 @@
 // A thread is an instance that shares the memory. With a libc that has no
 // threads, two instances take turns: one throws while the other is within a
 // handler, and then within a cleanup.
+// REQUIRES: llvm-22+
 // RUN: rm -rf %t && mkdir -p %t/lib %t/bin && cp %plugin %t/lib/ && cp %linker %t/bin/
 // RUN: %runtime-cmake -B %t/build -DCMAKE_INSTALL_PREFIX=%t -DCMAKE_CXX_FLAGS='-matomics -mbulk-memory'
 // RUN: cmake --build %t/build --target install

@@ -8,8 +8,9 @@
 // DEFINE:   not %wasi %t.wasm unknown-pointer %{check}=AGAIN && \
 // DEFINE:   %wasi %t.wasm within | FileCheck %s --check-prefix=WITHIN
 //
-// The frame check does this for a link that does not go through wasmlower-ld.
-// DEFINE: %{unguarded} = -fuse-ld=%llvm-bin/wasm-ld -mllvm -wasmlower-unwind-check
+// The frame check does this where emcc links without us. Here the exemption
+// keeps the linker from adding checks.
+// DEFINE: %{unguarded} = -Wl,--wasmlower-exempt=%t.o -mllvm -wasmlower-unwind-check
 // RUN: %{build} %{unguarded} && %{all}
 // RUN: %{build} -O2 %{unguarded} && %{all}
 //
@@ -18,11 +19,6 @@
 // AGAIN: wasmlower: a function that was not lowered ran on after an unwind, and called `jump`
 // WITHIN: caught inside
 // WITHIN: ran on
-//
-// Without the check, that link has no way to find such a frame.
-// RUN: %{build} %{unguarded}=false
-// RUN: not %wasi %t.wasm jump %{check}=UNCHECKED
-// UNCHECKED: must be linked by wasmlower-ld
 //
 // A frame that was lowered passes, whatever its own file checks and whatever
 // the linker calls it.

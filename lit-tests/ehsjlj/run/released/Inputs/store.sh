@@ -20,6 +20,7 @@ if [[ $output == */v1 ]]; then
   exit
 fi
 em++ "${common[@]}" -fexceptions "--config=$share/portable.cfg" -o "$output/portable-emcc.o"
+clang -O2 -c static_tail.c --target=wasm32-wasip1 "--config=$share/portable.cfg" -o "$output/static_tail.o"
 for model in portable portable-fibers; do
   clang++ -O2 -c exports.cpp --target=wasm32-wasip1 "--config=$share/$model.cfg" -o "$output/exports-$model.o"
 done
