@@ -20,6 +20,10 @@ pub(super) fn mark_features(module: Module) {
 }
 
 pub(super) fn mark(module: Module, config: &Config) {
+    // emcc links such an object without us.
+    if config.runtime_bitcode.is_some() {
+        return;
+    }
     if config.is_in_code_generator {
         // Here no marker could speak for the whole object, whose assembly may come from any file.
         return mark_functions(module, |function| !function.has_flag("naked"));
