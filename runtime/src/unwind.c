@@ -90,11 +90,11 @@ stop_unless_handled(uintptr_t unwinding, uintptr_t active) {
 }
 
 #ifdef FOR_EMSCRIPTEN
-static void stop_unless_guarded(void) {}
+static void stop_unless_linked(void) {}
 #else
 // Another linker leaves the functions without checks as they are, so nothing
 // would keep them from running on.
-__attribute__((always_inline)) static void stop_unless_guarded(void) {
+__attribute__((always_inline)) static void stop_unless_linked(void) {
   static const char *const message[] = {
       "a program that throws or calls longjmp must be linked by wasmlower-ld",
       NULL};
@@ -104,7 +104,7 @@ __attribute__((always_inline)) static void stop_unless_guarded(void) {
 #endif
 
 void ABI(unwind)(uintptr_t unwinding) {
-  stop_unless_guarded();
+  stop_unless_linked();
   ABI(unwinding) = unwinding;
   stop_unless_handled(unwinding, ABI(takers));
 }
@@ -123,7 +123,7 @@ uintptr_t ABI(fence)(const char *marker, const char *name) {
 
 // wasmlower-ld knows that a program has a longjmp by its use of `jump_label`.
 void ABI(longjmp)(jmp_buf buffer, int value) {
-  stop_unless_guarded();
+  stop_unless_linked();
   ABI(jump_serial) = buffer->__serial;
   ABI(jump_label) = buffer->__label;
   ABI(jump_value) = value ? value : 1;

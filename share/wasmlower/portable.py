@@ -38,9 +38,11 @@ is_linking = False
 
 
 def run(tool: str, *arguments: str | Path, directory: str, **variables: str) -> None:
-    """Runs one of Emscripten's commands. The flags of the user's own build do not reach it."""
+    """Runs one of Emscripten's commands, without the user's flags, and with a cache apart."""
     ours = {"EM_COMPILER_WRAPPER": str(LAUNCHER), "WASMLOWER_USE": "portable", "EMCC_CFLAGS": ""}
-    environment = {name: text for name, text in (os.environ | ours | variables).items() if text}
+    apart = {"EM_CACHE": f"{directory}/cache", "EM_CACHE_IS_LOCKED": "", "EM_FROZEN_CACHE": "0"}
+    settings = os.environ | ours | apart | variables
+    environment = {name: text for name, text in settings.items() if text}
     command = [sys.executable, EMSCRIPTEN / f"{tool}.py", *arguments]
     subprocess.run(command, cwd=directory, env=environment, check=True)
 
@@ -48,7 +50,6 @@ def run(tool: str, *arguments: str | Path, directory: str, **variables: str) -> 
 def build_runtime(flags: list[str], library: str) -> None:
     with tempfile.TemporaryDirectory() as directory:
         run_there = partial(run, directory=directory)
-        # Without an option of ours, the launcher leaves a library for the cache as it is.
         flags = ["-O2", "-w", "-c", *flags, "-mllvm", "-wasmlower-unwind-check=false"]
         run_there("emcc", *flags, SOURCES / "core.c", SOURCES / "exceptions.cpp")
         run_there("emcc", *flags, *WITHOUT_RUNTIME, SOURCES / "describe.cpp")
@@ -57,12 +58,11 @@ def build_runtime(flags: list[str], library: str) -> None:
 
 
 def build_libcxx(variation: str, library: str) -> None:
-    """Has Emscripten build its own, but lowered, and so in a cache apart."""
+    """Has Emscripten build its own, but lowered."""
     with tempfile.TemporaryDirectory() as directory:
         run_there = partial(run, directory=directory)
         names = [f"libc++{variation}", f"libc++abi{variation}"]
-        apart = {"EM_CACHE": directory, "EM_CACHE_IS_LOCKED": "", "EM_FROZEN_CACHE": "0"}
-        run_there("embuilder", "build", *names, WASMLOWER_FOR_PORT="1", **apart)
+        run_there("embuilder", "build", *names, WASMLOWER_FOR_PORT="1")
         whole, abi = (next(Path(directory).rglob(f"{name}.a")) for name in names)
         run_there("emar", "x", abi, *ABI_MEMBERS)
         run_there("emar", "qs", whole, *ABI_MEMBERS)
