@@ -3,9 +3,8 @@
 //! It is a flat list, so nothing need recurse on the depth of blocks. But a branch names its target by a
 //! [`Label`] and not by a depth, so a pass can add, move and remove blocks without counting them.
 
+pub use wasm_encoder::Instruction as Plain;
 use wasm_encoder::{BlockType, RefType, ValType};
-
-use crate::Plain;
 
 /// Names a *construct*: a block, a loop, an `if`, a `try` or the function itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

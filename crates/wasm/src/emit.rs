@@ -7,8 +7,7 @@ use std::ops::Range;
 
 use wasm_encoder::{Catch, Function};
 
-use crate::Plain;
-use crate::body::{Body, Clause, Construct, Label, Op, ReferenceTest};
+use crate::body::{Body, Clause, Construct, Label, Op, Plain, ReferenceTest};
 use crate::code::{Code, Run};
 
 struct Emitter {

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Plain;
-use crate::body::{Body, Construct, Label, Op};
+use crate::body::{Body, Construct, Label, Op, Plain};
 use crate::outline::Outline;
 
 pub struct Flow {

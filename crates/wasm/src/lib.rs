@@ -28,6 +28,7 @@ mod calls;
 mod code;
 mod debug;
 mod decode;
+mod describe;
 mod emit;
 mod flow;
 mod liveness;
@@ -40,10 +41,8 @@ mod stack;
 mod validate;
 mod write;
 
-pub use wasm_encoder::Instruction as Plain;
-
 pub use self::body::{
-    Body, Callee, Clause, Construct, Instruction, Label, Op, Origin, ReferenceTest,
+    Body, Callee, Clause, Construct, Instruction, Label, Op, Origin, Plain, ReferenceTest,
 };
 pub use self::calls::{CallGraph, Reach};
 pub use self::code::Uses;

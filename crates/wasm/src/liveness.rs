@@ -5,8 +5,7 @@
 
 use std::collections::BinaryHeap;
 
-use crate::Plain;
-use crate::body::{Body, Label, Op};
+use crate::body::{Body, Label, Op, Plain};
 use crate::flow::Flow;
 use crate::outline::Outline;
 

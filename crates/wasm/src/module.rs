@@ -11,8 +11,8 @@ use wasmparser::WasmFeatures;
 
 use crate::body::{Body, Callee};
 use crate::code::{Code, IS_VALID, Uses};
-use crate::debug::names;
 use crate::decode::decode;
+use crate::describe::describe;
 use crate::emit::emit;
 use crate::snippets::zero;
 use crate::validate::TYPED_REFERENCES;
@@ -222,7 +222,7 @@ impl<'a> Module<'a> {
 
     /// For a message: the function's name if the module has that, and otherwise its index.
     pub fn describe(&self, function: u32) -> String {
-        names::describe(self.input, function)
+        describe(self.input, function)
     }
 
     pub fn uses(&self, function: u32) -> &Uses {

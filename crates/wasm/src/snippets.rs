@@ -2,7 +2,7 @@
 
 use wasm_encoder::{BlockType, Function, InstructionSink, MemArg, MemArgTarget, ValType};
 
-use crate::{Body, Construct, Label, Op, Plain};
+use crate::body::{Body, Construct, Label, Op, Plain};
 
 /// V8 takes no `br_table` with more cases.
 pub const MOST_CASES: usize = 65_520;

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow, bail};
 use wasmparser::types::Types;
 use wasmparser::{BinaryReader, FunctionBody, Parser, ValidPayload, Validator, WasmFeatures};
 
-use crate::debug::names;
+use crate::describe::describe;
 
 /// All that we can edit. The rest have branches or types that a [`crate::Body`] lacks.
 pub(crate) const FEATURES: WasmFeatures = WasmFeatures::all()
@@ -41,7 +41,7 @@ pub(crate) fn module(bytes: &[u8], features: WasmFeatures) -> Result<Types> {
                     }),
                 };
                 if let Some(fault) = fault {
-                    bail!("in {}: {fault}", names::describe(bytes, function.index()));
+                    bail!("in {}: {fault}", describe(bytes, function.index()));
                 }
                 allocations = function.into_allocations();
             }

@@ -12,9 +12,8 @@
 //! [`add`] gives checks to a function that lacks them, and [`fold`] removes those that cannot fire.
 
 mod add;
-mod check;
+pub(crate) mod check;
 mod fold;
 
 pub use self::add::{Exit, add};
-pub(crate) use self::check::Check;
 pub use self::fold::{Protocol, fold};

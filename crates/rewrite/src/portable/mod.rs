@@ -13,6 +13,7 @@ pub mod abi;
 mod complaint;
 mod fibers;
 mod host;
+mod link;
 mod names;
 mod sequel;
 mod symbols;
@@ -20,69 +21,18 @@ mod unlowered;
 mod wrap;
 
 use anyhow::Result;
-use bstr::{BStr, BString};
 use wasmlower_wasm::{CallGraph, Module, Output};
 
 use self::fibers::Fibers;
+pub use self::link::{Definition, Host, Link, Provider};
 pub use self::names::source_name;
 use self::symbols::Symbols;
 pub use self::unlowered::Provenance;
 use crate::checks;
 
-/// What a linker knows of its output.
-#[derive(Default)]
-pub struct Link<'a> {
-    /// In the order of the module's bodies.
-    pub functions: Vec<Definition<'a>>,
-    pub globals: Vec<(u32, &'a BStr)>,
-    /// As `MODULE.NAME`, the imports that may suspend beside those that are marked.
-    pub suspending_imports: &'a [BString],
-    /// Whether to say why each function may suspend.
-    pub explains: bool,
-    pub keeps_build_id: bool,
-    pub host: Host,
-}
-
-/// What is known of the program that will run the module.
-#[derive(Clone, Copy, Default)]
-pub enum Host {
-    #[default]
-    Unknown,
-    /// Emscripten's JavaScript, which always has the table, and manages the stack itself.
-    Emscripten {
-        has_threads: bool,
-        /// Whether it can put functions of its own in the table.
-        adds_functions: bool,
-    },
-}
-
-pub struct Definition<'a> {
-    pub symbol: &'a BStr,
-    /// Each symbol that stands for it, perhaps demangled.
-    pub aliases: Vec<&'a BStr>,
-    pub provider: Provider,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Provider {
-    /// It has written the function itself, as it does for a weak one that nothing defines.
-    Linker,
-    /// libc's start-up code.
-    Startup,
-    /// Such a function may be called during an unwind.
-    Runtime,
-    Program,
-}
-
 pub struct Finished {
     pub output: Output,
     pub remarks: Vec<String>,
-}
-
-impl<'a> Definition<'a> {
-    pub fn names(&self) -> impl Iterator<Item = &'a BStr> {
-        self.aliases.iter().copied().chain([self.symbol])
-    }
 }
 
 /// `provenances` is asked about the functions whose provenance matters, by their places in the link's list.

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 use bstr::{BStr, ByteSlice};
 use wasmlower_wasm::{Callee, Module, Op, Plain, Uses};
 
-use super::{Definition, Host, Link, Provider, abi, names};
+use super::link::{Definition, Host, Link, Provider};
+use super::{abi, names};
 
 pub(super) struct Symbols<'a> {
     pub(super) link: &'a Link<'a>,

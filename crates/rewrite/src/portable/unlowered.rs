@@ -14,9 +14,10 @@ use anyhow::Result;
 use wasm_encoder::Function;
 use wasmlower_wasm::{CallGraph, Module, Signature};
 
+use super::link::Provider;
 use super::sequel::{Sequel, Sequels};
 use super::symbols::Symbols;
-use super::{Provider, abi, complaint, wrap};
+use super::{abi, complaint, wrap};
 use crate::checks::{self, Exit};
 
 /// The start-up code. It is not lowered, and need not be as long as only the host and the linker's own

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use bstr::ByteSlice;
 use wasmlower_wasm::{CallGraph, Callee, Module, Op, Reach};
 
-use super::Provider;
+use super::link::Provider;
 use super::sequel::{Sequel, Sequels};
 use super::symbols::Symbols;
 

@@ -4,9 +4,10 @@
 use wasm_encoder::{MemArg, ValType};
 use wasmlower_wasm::{Body, Callee, Module, Op, Plain, live_at, snippets};
 
-use super::Suspender;
 use super::normalize::Normal;
-use super::references::Helpers;
+use super::protocol::Protocol;
+use super::references::{Helpers, References};
+use super::results::Results;
 
 const NUMBER_SIZE: u32 = 4;
 
@@ -36,7 +37,13 @@ struct Field {
 
 impl Frame {
     /// Adds the locals that saving and resuming need.
-    pub(super) fn new(module: &mut Module, normal: &mut Normal, suspender: &mut Suspender) -> Self {
+    pub(super) fn new(
+        module: &mut Module,
+        normal: &mut Normal,
+        protocol: &Protocol,
+        results: &mut Results,
+        references: &mut References,
+    ) -> Self {
         let (mut fields, mut size): (Vec<Field>, u32) = (Vec::new(), NUMBER_SIZE);
         let is_result = |local: &u32| normal.results.iter().any(|(_, result)| result == local);
         for local in live_at(&normal.body, normal.sites.keys().copied())
@@ -44,7 +51,7 @@ impl Frame {
             .filter(|l| !is_result(l))
         {
             let (stored_type, helpers) = match normal.body.locals[local as usize] {
-                ValType::Ref(ty) => (ValType::I32, Some(suspender.references.helpers(module, ty))),
+                ValType::Ref(ty) => (ValType::I32, Some(references.helpers(module, ty))),
                 ty => (ty, None),
             };
             fields.push(Field { local, offset: size, stored_type, helpers });
@@ -54,13 +61,11 @@ impl Frame {
                 _ => 4,
             };
         }
-        let results = normal
-            .results
-            .iter()
-            .map(|&(slot, local)| (local, suspender.results.global(module, slot)));
+        let results =
+            normal.results.iter().map(|&(slot, local)| (local, results.global(module, slot)));
         let results: Vec<(u32, u32)> = results.collect();
 
-        let (protocol, body) = (suspender.protocol, &mut normal.body);
+        let body = &mut normal.body;
         let (memory, address_type) = (protocol.memory, module.address_type(protocol.memory));
         let (suspended_site, resumed_site) =
             (body.add_local(ValType::I32), body.add_local(ValType::I32));

@@ -31,17 +31,18 @@
 mod frame;
 mod layout;
 mod normalize;
+mod protocol;
 mod references;
 mod results;
 mod rewrite;
 mod sites;
 
 use anyhow::{Result, anyhow};
-use wasm_encoder::ValType;
 use wasmlower_wasm::{Module, Origin, Reach, Typing};
 
 use self::frame::Frame;
 use self::layout::Layout;
+pub use self::protocol::Protocol;
 use self::references::References;
 use self::results::Results;
 use self::rewrite::{Entry, Rewriter};
@@ -49,25 +50,6 @@ use self::rewrite::{Entry, Rewriter};
 /// A function of at most this many instructions is resumed in a copy. The way in from the top slows a
 /// small function most, and keeps an engine from inlining it.
 const LONGEST_COPIED: usize = 100;
-
-/// What the added code needs of the runtime.
-pub struct Protocol {
-    /// The memory that holds saved frames.
-    pub memory: u32,
-    /// A global with an address in that. It is 0 in ordinary code, and anything else during a suspend. On
-    /// entry to a function that is being resumed, it points to the saved frame.
-    pub frame: u32,
-    /// `(site: i32, size: i32, function: i32) -> address` makes room for a frame, and stores the site's
-    /// number in its first four bytes. The function's number is its place in what [`Suspender::finish`] returns.
-    pub save_frame: u32,
-    /// How many bytes at the end of each frame are the runtime's own.
-    pub trailer_size: u32,
-    /// The globals in which the runtime itself gives a result to a landing, at most one of each type.
-    pub results: Vec<(ValType, u32)>,
-    /// An `i32` global that is set whenever `frame` is during a suspend. Where the code checks that after
-    /// a site, our test goes on the check's cold side.
-    pub flag: Option<u32>,
-}
 
 /// A function that can save its frame.
 pub struct Resumable {
@@ -114,7 +96,8 @@ impl<'a> Suspender<'a> {
         let stack = self.typing.stack(module, function);
         let mut normal = normalize::run(body, &plan, stack, self.protocol.flag).map_err(refuse)?;
         let (layout, number) = (Layout::of(&normal), self.resumable.len() as u32);
-        let frame = Frame::new(module, &mut normal, self);
+        let frame =
+            Frame::new(module, &mut normal, self.protocol, &mut self.results, &mut self.references);
         let write = |entry: Entry| {
             Rewriter::new(&normal, &layout, &frame, self.protocol, entry)
                 .run(number, &signature.results)

@@ -29,7 +29,7 @@ use wasmlower_wasm::{Body, Construct, Instruction, Label, Op, Origin, Plain, Sta
 
 use super::results::{Slot, slots};
 use super::sites::{Holder, Obstacle, Plan};
-use crate::checks::Check;
+use crate::checks::check::Check;
 
 /// So many spilled values return to the stack at once. The rest wait until they are needed, or else a
 /// deep stack would be moved at each site.

@@ -6,7 +6,7 @@ use wasm_encoder::{Function, InstructionSink, ValType};
 use wasmlower_wasm::Module;
 use wasmlower_wasm::snippets::{switch, zero};
 
-use super::Protocol;
+use super::protocol::Protocol;
 
 /// An engine is slow to compile a function with many more cases than these bits count.
 const GROUP_BITS: u32 = 10;

@@ -6,10 +6,10 @@ use wasm_encoder::ValType;
 use wasmlower_wasm::snippets::{Join, MOST_CASES, zero};
 use wasmlower_wasm::{Body, Callee, Construct, Instruction, Label, Op, Plain};
 
-use super::Protocol;
 use super::frame::Frame;
 use super::layout::{Layout, Region};
 use super::normalize::Normal;
+use super::protocol::Protocol;
 
 /// How a version of a function is entered.
 #[derive(Clone, Copy, PartialEq, Eq)]

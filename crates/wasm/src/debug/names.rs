@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use wasm_encoder::Encode;
-use wasmparser::{BinaryReader, IndirectNameMap, KnownCustom, Name, Parser, Payload, Result};
+use wasmparser::{BinaryReader, IndirectNameMap, Result};
 
 use crate::module::{Module, encoded};
 
@@ -12,26 +12,6 @@ pub(crate) const SECTION: &str = "name";
 /// Its subsections.
 const FUNCTIONS: u8 = 1;
 const LABELS: u8 = 3;
-
-/// For a message.
-pub(crate) fn describe(module: &[u8], function: u32) -> String {
-    let sections = Parser::new(0).parse_all(module).map_while(Result::ok);
-    let subsections = sections.filter_map(|payload| match payload {
-        Payload::CustomSection(section) => match section.as_known() {
-            KnownCustom::Name(subsections) => Some(subsections.map_while(Result::ok)),
-            _ => None,
-        },
-        _ => None,
-    });
-    let lists = subsections.flatten().filter_map(|subsection| match subsection {
-        Name::Function(names) => Some(names.into_iter().map_while(Result::ok)),
-        _ => None,
-    });
-    match lists.flatten().find(|naming| naming.index == function) {
-        Some(naming) => format!("`{}`", naming.name),
-        None => format!("function {function}"),
-    }
-}
 
 /// Names the added functions. Labels are numbered by their order, so an edited function loses their names.
 pub(crate) fn extend(module: &Module, old: &[u8]) -> Result<Vec<u8>> {

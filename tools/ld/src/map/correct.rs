@@ -6,10 +6,10 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 use wasmparser::{Parser, Payload};
 
-use super::{COLUMN, Row};
+use super::row::Row;
 
 /// As the map calls them, by their ids.
 const SECTIONS: [&str; 14] = [
@@ -44,7 +44,7 @@ pub(crate) fn correct(map: &[u8], module: &[u8], added: &[String]) -> Result<Vec
     let (layout, rows) = (Layout::of(module)?, Vec::from_iter(map.lines().filter_map(Row::parse)));
     let mut new: Vec<u8> = map.lines_with_terminator().next().unwrap_or_default().into();
     for (name, place) in &layout.sections {
-        write(&mut new, Row::at(place, 0, name));
+        Row::at(place, 0, name).write(&mut new);
         let mut old = rows.iter().skip_while(|row| row.depth > 0 || row.text != name);
         let old_start = old.next().map_or(0, |section| section.offset);
         let mut functions = layout.functions.iter();
@@ -52,19 +52,17 @@ pub(crate) fn correct(map: &[u8], module: &[u8], added: &[String]) -> Result<Vec
         for &row in old.take_while(|row| row.depth > 0) {
             if name == "CODE" {
                 function = (row.depth == 1).then(|| functions.next()).flatten().unwrap_or(function);
-                write(
-                    &mut new,
-                    Row { offset: function.start, size: function.end - function.start, ..row },
-                );
+                Row { offset: function.start, size: function.end - function.start, ..row }
+                    .write(&mut new);
             } else {
                 // What takes no room in the file has 0.
                 let offset =
                     row.offset.checked_sub(old_start).map_or(0, |within| place.start + within);
-                write(&mut new, Row { offset, ..row });
+                Row { offset, ..row }.write(&mut new);
             }
         }
         for (function, symbol) in functions.zip(added).filter(|_| name == "CODE") {
-            write(&mut new, Row::at(function, 1, &format!("{OURS}:({symbol})")));
+            Row::at(function, 1, &format!("{OURS}:({symbol})")).write(&mut new);
         }
     }
     Ok(new)
@@ -94,21 +92,4 @@ impl Layout {
         }
         Ok(layout)
     }
-}
-
-impl<'a> Row<'a> {
-    fn at(place: &Range<u64>, depth: usize, text: &'a str) -> Self {
-        Self {
-            address: "-",
-            offset: place.start,
-            size: place.end - place.start,
-            depth,
-            text: text.into(),
-        }
-    }
-}
-
-fn write(map: &mut Vec<u8>, Row { address, offset, size, depth, text }: Row) {
-    let numbers = BString::from(format!("{address:>8} {offset:8x} {size:8x} "));
-    map.extend([&numbers[..], &COLUMN.repeat(depth), text, b"\n"].concat());
 }

@@ -10,14 +10,14 @@
 //! ```
 
 mod correct;
+mod row;
 
 use bstr::{BStr, ByteSlice};
 use wasmlower_rewrite::portable::{Definition, Link, Provider, abi};
 
 pub(crate) use self::correct::correct;
+use self::row::Row;
 
-/// The indentation of each column after the numbers.
-const COLUMN: &[u8] = b"        ";
 /// The file of the functions that the linker has written.
 const INTERNAL: &str = "<internal>";
 /// Begins the file names of the runtime's libraries.
@@ -28,16 +28,6 @@ pub(crate) struct Map<'a> {
     pub(crate) link: Link<'a>,
     /// For each of the link's functions, a path or `ARCHIVE(MEMBER)`.
     pub(crate) files: Vec<&'a BStr>,
-}
-
-#[derive(Clone, Copy)]
-struct Row<'a> {
-    address: &'a str,
-    offset: u64,
-    size: u64,
-    /// 0 for a section, 1 for a part of one, and 2 for a symbol in that.
-    depth: usize,
-    text: &'a BStr,
 }
 
 impl<'a> Map<'a> {
@@ -74,21 +64,6 @@ impl<'a> Map<'a> {
         };
         self.link.functions.push(Definition { symbol, aliases: Vec::new(), provider });
         self.files.push(file);
-    }
-}
-
-impl<'a> Row<'a> {
-    fn parse(mut line: &'a [u8]) -> Option<Self> {
-        let mut field = || {
-            let (field, rest) = line.trim_ascii_start().split_once_str(" ")?;
-            line = rest;
-            field.to_str().ok()
-        };
-        let (address, offset, size) = (field()?, field()?, field()?);
-        let (offset, size) =
-            (u64::from_str_radix(offset, 16).ok()?, u64::from_str_radix(size, 16).ok()?);
-        let depth = line.chunks(COLUMN.len()).take(2).take_while(|&start| start == COLUMN).count();
-        Some(Self { address, offset, size, depth, text: line[depth * COLUMN.len()..].as_bstr() })
     }
 }
 

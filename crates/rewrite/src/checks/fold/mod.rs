@@ -8,28 +8,18 @@
 //! them and without the code that only they led to.
 
 mod pending;
+mod protocol;
 mod tidy;
 
 use std::collections::HashSet;
 
 use wasmlower_wasm::{Body, CallGraph, Module, Reach, Typing};
 
+pub use self::protocol::Protocol;
+
 /// Each round can clear the functions whose handlers call only those that are clear already. Three
 /// lead from `std::terminate` to a `noexcept` function that calls another.
 const ROUNDS: usize = 3;
-
-/// How a module starts and ends an unwind.
-#[derive(Default)]
-pub struct Protocol {
-    /// An `i32` global.
-    pub flag: u32,
-    /// An unwind comes only out of these functions and their callers.
-    pub sources: Vec<u32>,
-    /// Each of these ends the unwind and returns a value that is not 0, or else returns 0.
-    pub may_catch: Vec<u32>,
-    /// One that always ends it.
-    pub always_catches: Option<u32>,
-}
 
 /// Each of `functions` must be called only while the flag is 0.
 pub fn fold(

@@ -5,8 +5,8 @@
 
 use wasmlower_wasm::{BasicBlock, Body, Callee, Flow, Instruction, Op, Outline, Plain, Reach};
 
-use super::Protocol;
-use crate::checks::Check;
+use super::protocol::Protocol;
+use crate::checks::check::Check;
 
 /// What is sure of the value that an instruction pushes.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use wasm_encoder::BlockType;
 use wasmlower_wasm::{Body, Construct, Instruction, Label, Op, Origin, Plain, Stack};
 
 use super::pending::Known;
-use crate::checks::Check;
+use crate::checks::check::Check;
 
 #[derive(Clone, Default)]
 struct Target {

@@ -9,8 +9,8 @@ use wasmlower_wasm::snippets::push_parameters;
 use wasmlower_wasm::{Export, Module, Reach};
 
 use super::runtime::{RESULT_TYPES, Runtime};
-use crate::portable::Provider;
 use crate::portable::abi::FIBERS_PREFIX;
+use crate::portable::link::Provider;
 use crate::portable::symbols::Symbols;
 use crate::suspend::Suspender;
 

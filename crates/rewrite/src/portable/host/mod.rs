@@ -34,9 +34,10 @@ use wasmlower_wasm::{Callee, Element, Module, Op};
 
 use self::table::OpenTable;
 use self::wrappers::Wrappers;
+use super::abi;
 use super::fibers::HostHooks;
+use super::link::Provider;
 use super::symbols::Symbols;
-use super::{Provider, abi};
 
 /// Binaryen replaces these imports by functions of the module, and must see who calls them.
 const ASYNCIFY: &str = "asyncify";

@@ -6,8 +6,9 @@ use wasmlower_wasm::{Callee, Import, Module, Signature};
 
 use super::state::{State, clear};
 use crate::portable::fibers::HostHooks;
+use crate::portable::link::Host;
 use crate::portable::symbols::Symbols;
-use crate::portable::{Host, abi, complaint};
+use crate::portable::{abi, complaint};
 
 /// In `host_function`, any but an import that has a name of the user's. Those follow by their indices.
 const UNNAMED: i32 = 1;

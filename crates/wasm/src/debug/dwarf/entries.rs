@@ -9,7 +9,7 @@ use gimli::write::{
 };
 use gimli::{Attribute, DwAt, UnitOffset, constants as dw};
 
-use super::{Reader, live};
+use super::input::{Reader, live};
 use crate::moves::{Moves, Placement};
 
 type Entry<'a, 'b> = ConvertUnitEntry<'a, Reader<'b>>;

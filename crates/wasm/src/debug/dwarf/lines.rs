@@ -3,7 +3,7 @@
 use anyhow::Result;
 use gimli::write::{Address, ConvertLineProgram, ConvertLineSequenceEnd, ConvertUnit, LineRow};
 
-use super::{Reader, live};
+use super::input::{Reader, live};
 use crate::moves::{Moves, Placement};
 
 pub(super) fn convert(unit: &mut ConvertUnit<Reader>, moves: &Moves) -> Result<()> {

@@ -5,22 +5,21 @@
 //! out, as a debugger can make them again.
 
 mod entries;
+mod input;
 mod lines;
 
 use std::convert::Infallible;
-use std::ops::Range;
 
 use anyhow::{Result, bail};
 use gimli::write::{EndianVec, Sections};
-use gimli::{EndianSlice, LittleEndian, UnitType};
+use gimli::{LittleEndian, UnitType};
 use wasm_encoder::CustomSection;
 
+use self::input::load;
 use crate::module::Module;
 use crate::moves::Moves;
 
 pub(crate) const PREFIX: &str = ".debug_";
-
-type Reader<'a> = EndianSlice<'a, LittleEndian>;
 
 /// Why the module's DWARF cannot be written again, if there is such a reason.
 pub(crate) fn obstacle(module: &Module) -> Option<&'static str> {
@@ -64,18 +63,4 @@ pub(crate) fn rewrite(module: &Module, moves: &Moves) -> Result<Vec<CustomSectio
         Ok::<_, Infallible>(())
     })?;
     Ok(written)
-}
-
-fn load<'a>(module: &Module<'a>) -> gimli::Dwarf<Reader<'a>> {
-    let Ok(dwarf) = gimli::Dwarf::load(|id| {
-        let data = module.custom_sections(id.name()).next().unwrap_or_default();
-        Ok::<_, Infallible>(Reader::new(data, LittleEndian))
-    });
-    dwarf
-}
-
-/// `None` for code that a tool has deleted. wasm-ld gives that the address -1 or -2, and Binaryen 0.
-fn live(start: u64, end: u64) -> Option<Range<u32>> {
-    let range = u32::try_from(start).ok()?..u32::try_from(end).ok()?;
-    (1..u32::MAX - 1).contains(&range.start).then_some(range)
 }
