@@ -66,10 +66,10 @@ int wasmlower_fiber_is_finished(const wasmlower_fiber *fiber);
 /* The fiber of a context that makecontext or swapcontext has filled. */
 wasmlower_fiber *wasmlower_context_fiber(const struct ucontext_t *context);
 
-/* The address of the call at which one of a fiber's saved functions waits, as
- * llvm-symbolizer takes it. The innermost has depth 0, and past the outermost
- * the result is 0. Null stands for the running fiber, whose saved functions are
- * the callers of those in the engine's own backtrace. */
+/* The offset in the module's file of the call at which one of a fiber's saved
+ * functions waits. The innermost has depth 0, and past the outermost the result
+ * is 0. Null stands for the running fiber, whose saved functions are the
+ * callers of those in the engine's own backtrace. */
 size_t wasmlower_fiber_caller(const wasmlower_fiber *fiber, size_t depth);
 
 #ifdef __cplusplus

@@ -38,10 +38,14 @@ class Entry:
         return None
 
 
+def code_start(module):
+    headers = call(["llvm-objdump", "--section-headers", module]).stdout
+    return int(re.search(r" CODE +\w+ (\w+)", headers)[1], 16)
+
+
 def calls_of(module):
     """For each function's name, the address and the callee of each of its calls."""
-    headers = call(["llvm-objdump", "--section-headers", module]).stdout
-    start = int(re.search(r" CODE +\w+ (\w+)", headers)[1], 16)
+    start = code_start(module)
     functions = []
     for line in call(["llvm-objdump", "-d", "--no-show-raw-insn", module]).stdout.splitlines():
         if name := re.match(r"\w+ <(?!CODE>)(.*)>:", line):
@@ -54,7 +58,10 @@ def calls_of(module):
 
 def lines_at(module, addresses):
     command = ["llvm-symbolizer", "--output-style=JSON", "--functions=short", f"--obj={module}"]
-    answers = call(command, input="".join(f"{address}\n" for address in addresses)).stdout
+    # From LLVM 23 it takes offsets in the file.
+    major = int(call(["llvm-config", "--version"]).stdout.split(".")[0])
+    start = code_start(module) if major >= 23 else 0
+    answers = call(command, input="".join(f"{start + address}\n" for address in addresses)).stdout
     keys = ["FileName", "Line", "Column"]
     frames = (json.loads(answer)["Symbol"] for answer in answers.splitlines())
     places = [tuple(tuple(frame[key] for key in keys) for frame in stack) for stack in frames]

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail};
 use wasm_encoder::{ConstExpr, CustomSection, Encode, RawSection, SectionId};
-use wasmparser::BinaryReader;
+use wasmparser::{BinaryReader, Parser};
 
 use crate::code::IS_VALID;
 use crate::debug::{build_id, dwarf, metadata, names};
@@ -27,6 +27,16 @@ pub struct Output {
     /// The names of the functions that come after the input's.
     pub added_functions: Vec<String>,
     pub warnings: Vec<String>,
+}
+
+impl Output {
+    /// The offset in the file from which addresses count.
+    pub fn code_start(&self) -> u32 {
+        let mut sections = Parser::new(0).parse_all(&self.bytes).flat_map(|p| p.ok()?.as_section());
+        sections
+            .find(|(id, _)| *id == SectionId::Code as u8)
+            .map_or(0, |(_, range)| range.start as u32)
+    }
 }
 
 impl<'a> Module<'a> {

@@ -61,7 +61,9 @@ pub fn finish(
     let mut remarks: Vec<String> = Vec::new();
     let fibers = fibers.map(|fibers| fibers.instrument(&mut module, &mut remarks)).transpose()?;
     host::wrap_crossings(&mut module, &symbols, fibers.as_ref().map(|fibers| &fibers.host))?;
-    fibers.into_iter().for_each(|fibers| fibers.write_addresses(&mut module));
+    if let Some(fibers) = fibers {
+        fibers.write_addresses(&mut module)?;
+    }
     Ok(Finished { output: module.finish()?, remarks })
 }
 

@@ -4,8 +4,6 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
-use wasm_encoder::SectionId;
-use wasmparser::Parser;
 
 use crate::module::Module;
 use crate::moves::Placement;
@@ -21,11 +19,7 @@ impl Module<'_> {
         let mut map: Value = serde_json::from_str(old).context("the source map is not JSON")?;
         let mappings = map["mappings"].as_str().context("the source map has no `mappings`")?;
         let old = decode(mappings)?;
-        let mut sections =
-            Parser::new(0).parse_all(&output.bytes).flat_map(|p| p.ok()?.as_section());
-        let new_code_start = sections
-            .find(|(id, _)| *id == SectionId::Code as u8)
-            .map_or(0, |(_, range)| range.start);
+        let new_code_start = i64::from(output.code_start());
 
         let (moves, mut new): (_, Vec<Segment>) = (self.moves(), Vec::new());
         let address = |segment: &Segment| segment[0] - self.old_code_start as i64;
@@ -39,7 +33,7 @@ impl Module<'_> {
         new.dedup_by(|later, earlier| {
             (later[0] == earlier[0]).then(|| earlier.clone_from(later)).is_some()
         });
-        new.iter_mut().for_each(|segment| segment[0] += new_code_start as i64);
+        new.iter_mut().for_each(|segment| segment[0] += new_code_start);
         map["mappings"] = encode(&new)?.into();
         Ok(map.to_string())
     }

@@ -1,17 +1,22 @@
-//! Tells `wasmlower_fiber_caller` the address of the call at which a saved frame waits.
+//! Tells `wasmlower_fiber_caller` where in the file the call is at which a saved frame waits.
 
+use anyhow::Result;
 use wasm_encoder::Function;
 use wasmlower_wasm::Module;
-use wasmlower_wasm::snippets::{forwarder, switch};
+use wasmlower_wasm::snippets::switch;
 
 use crate::suspend::Resumable;
 
 /// Gives `placeholder` a body that takes the numbers of a function and of one of its sites.
-pub(super) fn write_addresses(module: &mut Module, placeholder: u32, resumable: &[Resumable]) {
+pub(super) fn write_addresses(
+    module: &mut Module,
+    placeholder: u32,
+    resumable: &[Resumable],
+) -> Result<()> {
     // The addresses stand in the last function, whose size moves no other.
     let signature = module.signature_of(placeholder).clone();
     let last = module.add_function("wasmlower.fibers.address_of", signature, Function::new([]));
-    module.define(placeholder, forwarder(last, 2));
+    module.define(placeholder, with_base(last, 0));
 
     let (moves, mut body) = (module.moves(), Function::new([]));
     let code = &mut body.instructions();
@@ -24,4 +29,17 @@ pub(super) fn write_addresses(module: &mut Module, placeholder: u32, resumable: 
     }
     code.unreachable().end();
     module.define(last, body);
+    let code_start = module.finish()?.code_start();
+    module.define(placeholder, with_base(last, code_start));
+    Ok(())
+}
+
+/// Adds `base` to the result of `addresses`. The function has the same size for any base.
+fn with_base(addresses: u32, base: u32) -> Function {
+    const I32_CONST: u8 = 0x41;
+    let digit = |place: u32| (base >> (7 * place)) as u8 & 0x7f | if place < 4 { 0x80 } else { 0 };
+    let mut function = Function::new([]);
+    function.instructions().local_get(0).local_get(1).call(addresses);
+    function.raw([I32_CONST]).raw((0..5).map(digit)).instructions().i32_add().end();
+    function
 }

@@ -193,10 +193,10 @@ impl<'a> Fibers<'a> {
 
 impl Instrumented {
     /// This must be the last edit of the module.
-    pub(super) fn write_addresses(self, module: &mut Module) {
-        if let Some(placeholder) = self.address_of {
-            callers::write_addresses(module, placeholder, &self.resumable);
-        }
+    pub(super) fn write_addresses(self, module: &mut Module) -> Result<()> {
+        let write =
+            |placeholder: u32| callers::write_addresses(module, placeholder, &self.resumable);
+        self.address_of.map_or(Ok(()), write)
     }
 }
 
