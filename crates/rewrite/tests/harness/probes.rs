@@ -15,6 +15,9 @@ pub(crate) const WITH_RESULT: &str = "probe with a result";
 /// This one never unwinds, and has a check that traps if it does.
 pub(crate) const PLAIN: &str = "probe";
 
+/// How many locals each function gets for its probes.
+const WORDS: u32 = 12;
+
 /// About one instruction in `rarity` gets a probe before it, and with 0 none.
 pub(crate) fn add(input: &[u8], random: &mut fastrand::Rng, rarity: usize) -> Result<Vec<u8>> {
     let mut module = Module::parse(input)?;
@@ -38,6 +41,8 @@ pub(crate) fn add(input: &[u8], random: &mut fastrand::Rng, rarity: usize) -> Re
         let (body, mut stack) = (module.body(function), typing.stack(&module, function));
         // No site may be in one, so there the module's own calls must do.
         let (mut new, mut tries) = (body.blank(), Vec::new());
+        let first_word = new.locals.len() as u32;
+        (0..WORDS).for_each(|_| _ = new.add_local(ValType::I32));
         for instruction in body.instructions {
             let has_word = stack.height() > stack.floor()
                 && stack.local_type(stack.height() - 1) == Some(ValType::I32);
@@ -46,7 +51,12 @@ pub(crate) fn add(input: &[u8], random: &mut fastrand::Rng, rarity: usize) -> Re
                     new.push(with_result.clone());
                 } else {
                     let done = new.open(Construct::Block);
-                    new.push(Plain::I32Const(random.i32(..))).push(plain.clone());
+                    // wasm-smith's own code seldom shows what is in a local, or keeps one round a loop.
+                    let [read, written] = [(); 2].map(|()| first_word + random.u32(..WORDS));
+                    new.push(Plain::LocalGet(read))
+                        .push(Plain::I32Const(random.i32(..)))
+                        .push(Plain::I32Add);
+                    new.push(Plain::LocalTee(written)).push(plain.clone());
                     new.push(Plain::GlobalGet(flag)).push(Plain::I32Eqz).push(Op::BrIf(done));
                     new.push(Plain::Unreachable).push(Op::End(done));
                 }
