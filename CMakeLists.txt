@@ -13,7 +13,7 @@ if(WASMLOWER_TREE STREQUAL PROJECT_SOURCE_DIR)
   message(FATAL_ERROR "wasmlower cannot be built among its sources; give cmake `-B build`")
 endif()
 set(plugin "${WASMLOWER_TREE}/lib/libwasmlower.so")
-set(programs wasmlower-cc wasmlower-cost wasmlower-ld)
+set(programs wasmlower-cc wasmlower-cost wasmlower-ld wasmlower-opt)
 
 include(cmake/package/Compiler.cmake)
 include(cmake/FindToolchain.cmake)

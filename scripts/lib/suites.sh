@@ -64,3 +64,15 @@ want_fiber_warnings() {
     cbc9d207ff105ad1f0cb739c378076143a6452b8d0624309cea0abfb040e972b '*/include' '*/src'
   export MIMALLOC_SOURCE=$cache/mimalloc
 }
+
+# Debian's package of that Emscripten lacks its tests.
+want_emscripten_6_tests() {
+  want_emscripten_6
+  want_source emscripten-6-tests 'e/emscripten/emscripten_6.0.5+dfsg+~1.41.5.orig.tar.xz' \
+    a20e5edb3973d511206798e9bce23ba250873fccf9935a25e2064e36a4a59eec '*/test'
+}
+
+use_emscripten_6_tests() {
+  use_emscripten_6
+  ln -sfn "$cache/emscripten-6-tests/test" "$cache/emscripten-6/usr/share/emscripten/test"
+}

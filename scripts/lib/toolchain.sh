@@ -91,7 +91,7 @@ cargo_for() {
 }
 
 cargo_for_tools() {
-  cargo "$1" --manifest-path "$root/Cargo.toml" --package={wasmlower-{cc,cost,ld,rewrite,wasm},words} --locked --quiet \
+  cargo "$1" --manifest-path "$root/Cargo.toml" --package={wasmlower-{cc,cost,ld,opt,rewrite,wasm},words} --locked --quiet \
     --target-dir "$root/target/llvm-$default_llvm" "${@:2}"
 }
 
@@ -139,7 +139,7 @@ use_emscripten_6() {
     >"$tree/usr/share/emscripten/.emscripten"
   ln -sfn nodejs "$tree/usr/share/node_modules"
   mkdir -p "$tree/bin"
-  for program in emcc em++ emcmake; do
+  for program in emcc em++ emcmake em-config; do
     printf '#!/usr/bin/env bash\nunset EM_BINARYEN_ROOT EM_CACHE\nexec %q "$@"\n' \
       "$tree/usr/share/emscripten/$program" >"$tree/bin/$program"
     chmod +x "$tree/bin/$program"

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use wasmlower_rewrite::checks::{self, Exit};
-use wasmlower_rewrite::suspend::{Protocol, Suspender};
+use wasmlower_rewrite::scheduler::{Protocol, Suspender};
 use wasmlower_wasm::{CallGraph, Module};
 
 use crate::harness::{self, Leaving, Pair, probes};

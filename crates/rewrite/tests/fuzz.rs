@@ -9,11 +9,18 @@ use wasm_encoder::ExportKind;
 use wasm_smith::Config;
 use wasmlower_wasm::Module;
 
-use crate::harness::{self, Leaving, Pair, probes};
+use crate::harness::{self, Leaving, Pair, finished, probes, throwing};
 
 const SEEDS: Range<u64> = 0..150;
 /// So many share a run of Node.js.
 const BATCH: usize = 100;
+
+const REFUSALS: [&str; 4] = [
+    "a switch cannot pass",
+    "an unwind cannot leave",
+    "an unwind cannot pass",
+    "room for only one value",
+];
 
 /// Each name spells the results, for run.mjs.
 const IMPORTS: &str = r#"(module
@@ -70,6 +77,14 @@ fn generate(random: &mut fastrand::Rng) -> Result<Vec<u8>> {
     Ok(module.finish()?.bytes)
 }
 
+fn hide(input: &[u8]) -> Result<Vec<u8>> {
+    let mut module = Module::parse(input)?;
+    module
+        .exports_mut()
+        .retain(|export| export.name.starts_with('$') || export.kind == ExportKind::Memory);
+    Ok(module.finish()?.bytes)
+}
+
 #[derive(Default, Debug)]
 struct Tally {
     agree: u64,
@@ -88,22 +103,30 @@ fn pairs_for(seed: u64, tallies: &mut BTreeMap<String, Tally>) -> Result<Vec<Pai
     let (folded, memory64) = (harness::unwind(&probed, Leaving::FoldedChecks), random.bool());
     let to_suspend = folded.as_ref().ok().filter(|_| random.bool()).unwrap_or(&probed).clone();
 
+    // Without its other exports, a module has its tables to itself.
+    let everywhere = probes::add_everywhere(&generated, random, rarity)?;
+    let everywhere = if random.bool() { everywhere } else { hide(&everywhere)? };
+    let text = throwing::module(random);
+    let throwing = probes::add_everywhere(&wat::parse_str(&text)?, random, rarity)?;
+    let lowered = finished::lower(&throwing)?;
+
     let mut pairs: Vec<Pair> = Vec::new();
     for (pass, before, after) in [
         ("emit", &driven, harness::copy(&driven)),
         ("add", &by_trap, harness::unwind(&probed, Leaving::Checks)),
         ("fold", &by_trap, folded),
         ("suspend", &probed, harness::suspend(&to_suspend, memory64)),
+        ("asyncify", &everywhere, finished::asyncify(&everywhere, memory64, &[])),
+        ("asyncify_throwing", &throwing, finished::asyncify(&throwing, memory64, &[])),
+        ("lower", &everywhere, finished::lower(&everywhere)),
+        ("lower_throwing", &throwing, Ok(lowered.clone())),
+        ("lower_and_asyncify", &throwing, finished::asyncify(&lowered, memory64, &[])),
     ] {
         match after {
             Ok(after) => {
                 pairs.push(Pair { name: format!("{pass}-{seed}"), before: before.clone(), after });
             }
-            Err(error)
-                if ["a switch cannot pass", "an unwind cannot leave"]
-                    .iter()
-                    .any(|r| error.to_string().starts_with(r)) =>
-            {
+            Err(error) if REFUSALS.iter().any(|text| format!("{error:#}").contains(text)) => {
                 tallies.entry(pass.into()).or_default().refused += 1;
             }
             Err(error) => return Err(error.context(format!("{pass}, for seed {seed}"))),
@@ -133,7 +156,7 @@ fn generated_modules_behave_the_same() -> Result<()> {
         }
     }
     println!("{tallies:#?}");
-    for pass in ["add", "fold", "suspend"] {
+    for pass in ["add", "fold", "suspend", "asyncify", "asyncify_throwing", "lower_and_asyncify"] {
         assert!(
             2 * tallies[pass].exercised >= seeds.len() as u64,
             "most runs of {pass} proved nothing"

@@ -77,11 +77,12 @@ fn a_source_map_keeps_each_line() -> Result<()> {
     }
     let old =
         serde_json::json!({"sources": ["a \"b\".c"], "mappings": String::from_utf8(mappings)?});
-    let mut module = Module::parse(&input)?;
+    let (mut module, text) = (Module::parse(&input)?, old.to_string());
+    module.set_source_map(&text);
     apply("suspend", &mut module)?;
     let output = module.finish()?;
     let new: serde_json::Value =
-        serde_json::from_str(&module.correct_source_map(&old.to_string(), &output)?)?;
+        serde_json::from_str(output.source_map.as_ref().context("a map")?)?;
     assert_eq!(new["sources"], old["sources"]);
 
     let (mut found, mut fields) = (BTreeMap::new(), [0; 4]);

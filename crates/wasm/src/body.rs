@@ -13,6 +13,8 @@ pub struct Label(u32);
 pub struct Body {
     /// The parameters come first.
     pub locals: Vec<ValType>,
+    /// How many those are.
+    pub parameters: usize,
     /// The last is the [`Op::End`] of [`Label::FUNCTION`], which no instruction opens.
     pub instructions: Vec<Instruction>,
     labels: u32,
@@ -96,13 +98,14 @@ impl Label {
 }
 
 impl Body {
-    pub(crate) fn new(locals: Vec<ValType>) -> Self {
-        Self { locals, instructions: Vec::new(), labels: 1 }
+    pub fn new(parameters: &[ValType]) -> Self {
+        let (locals, parameters) = (parameters.to_vec(), parameters.len());
+        Self { locals, parameters, instructions: Vec::new(), labels: 1 }
     }
 
     /// An empty body with the same locals and labels, into which a pass can write this one anew.
     pub fn blank(&self) -> Self {
-        Self { locals: self.locals.clone(), instructions: Vec::new(), labels: self.labels }
+        Self { locals: self.locals.clone(), instructions: Vec::new(), ..*self }
     }
 
     pub fn add_local(&mut self, ty: ValType) -> u32 {
@@ -124,10 +127,33 @@ impl Body {
         self
     }
 
+    pub fn extend(&mut self, code: impl IntoIterator<Item: Into<Instruction>>) -> &mut Self {
+        self.instructions.extend(code.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn push_parameters(&mut self) -> &mut Self {
+        self.extend((0..self.parameters as u32).map(Plain::LocalGet))
+    }
+
+    /// Takes a condition, and runs `code` if that holds.
+    pub fn push_if(&mut self, code: impl IntoIterator<Item: Into<Instruction>>) -> &mut Self {
+        let label = self.open(Construct::If);
+        self.extend(code).push(Op::End(label))
+    }
+
+    pub fn end(&mut self) -> &mut Self {
+        self.push(Op::End(Label::FUNCTION))
+    }
+
     /// Opens a new construct that has no parameters and no results.
     pub fn open(&mut self, construct: Construct) -> Label {
+        self.open_typed(construct, BlockType::Empty)
+    }
+
+    pub fn open_typed(&mut self, construct: Construct, ty: BlockType) -> Label {
         let label = self.add_label();
-        self.push(Op::Open(label, construct, BlockType::Empty));
+        self.push(Op::Open(label, construct, ty));
         label
     }
 }
@@ -138,6 +164,12 @@ impl From<Op> for Instruction {
     }
 }
 
+impl From<Plain<'static>> for Op {
+    fn from(plain: Plain<'static>) -> Self {
+        Self::Plain(plain)
+    }
+}
+
 impl From<Plain<'static>> for Instruction {
     fn from(plain: Plain<'static>) -> Self {
         Op::Plain(plain).into()
@@ -145,6 +177,10 @@ impl From<Plain<'static>> for Instruction {
 }
 
 impl Op {
+    pub fn call(function: u32) -> Self {
+        Self::Call(Callee::Direct(function))
+    }
+
     /// The constructs that it may branch to. For a `try_table`, those are where its handlers are.
     pub fn targets(&self) -> impl Iterator<Item = Label> {
         let (labels, clauses): (&[Label], &[Clause]) = match self {

@@ -27,7 +27,23 @@ struct Nodes {
     open_tables: BTreeSet<u32>,
 }
 
-/// The functions and calls that lead to some *root*.
+/// Where a search of the graph begins.
+#[derive(Clone, Copy)]
+pub enum Root {
+    Function(u32),
+    /// The indirect calls that may reach this function, and not the direct ones.
+    AddressOf(u32),
+    /// The indirect calls that may reach a function of the host's, or of another module's.
+    Foreign,
+}
+
+impl From<u32> for Root {
+    fn from(function: u32) -> Self {
+        Self::Function(function)
+    }
+}
+
+/// The functions and calls that lead to some root.
 pub struct Reach {
     nodes: Rc<Nodes>,
     /// For each of those, the callee on a shortest way there. A root has itself.
@@ -89,11 +105,12 @@ impl CallGraph {
     /// The search does not go through a function for which `is_barrier` holds.
     pub fn reach(
         &self,
-        roots: impl IntoIterator<Item = u32>,
+        roots: impl IntoIterator<Item: Into<Root>>,
         is_barrier: impl Fn(u32) -> bool,
     ) -> Reach {
         let mut next: Vec<Option<Node>> = vec![None; self.callers.len()];
-        let mut pending: VecDeque<Node> = roots.into_iter().map(|root| root as Node).collect();
+        let mut pending: VecDeque<Node> =
+            roots.into_iter().flat_map(|root| self.nodes_of(root.into())).collect();
         pending.iter().for_each(|&root| next[root] = Some(root));
         while let Some(node) = pending.pop_front() {
             for &caller in &self.callers[node] {
@@ -104,6 +121,19 @@ impl CallGraph {
             }
         }
         Reach { nodes: Rc::clone(&self.nodes), next }
+    }
+
+    fn nodes_of(&self, root: Root) -> Vec<Node> {
+        let is_call = |&node: &Node| self.nodes.function(node).is_none();
+        match root {
+            Root::Function(function) => vec![function as Node],
+            Root::AddressOf(function) => {
+                self.callers[function as usize].iter().copied().filter(is_call).collect()
+            }
+            Root::Foreign => {
+                self.nodes.canonical_types.iter().map(|&ty| self.nodes.of_type(ty, true)).collect()
+            }
+        }
     }
 }
 

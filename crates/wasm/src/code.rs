@@ -42,6 +42,8 @@ pub struct Uses {
     pub references: BTreeSet<u32>,
     /// The tables whose elements it reads or writes.
     pub tables: BTreeSet<u32>,
+    /// Whether it has any kind of `throw`.
+    pub throws: bool,
 }
 
 impl<'a> Code<'a> {
@@ -91,6 +93,7 @@ impl Uses {
             | TableGrow { table }
             | TableInit { table, .. } => _ = self.tables.insert(table),
             TableCopy { dst_table, src_table } => self.tables.extend([dst_table, src_table]),
+            Throw { .. } | ThrowRef | Rethrow { .. } => self.throws = true,
             _ => match callee_of(operator) {
                 Some((callee, false)) => _ = self.calls.insert(callee),
                 Some((callee, true)) => _ = self.tail_calls.insert(callee),

@@ -13,12 +13,12 @@ struct Decoder {
 }
 
 pub(crate) fn decode(code: &Code, parameters: &[ValType]) -> Result<Body> {
-    let (function, mut locals) = (code.reader(), parameters.to_vec());
+    let (function, mut body) = (code.reader(), Body::new(parameters));
     for group in function.get_locals_reader()? {
         let (count, ty) = group?;
-        locals.extend(std::iter::repeat_n(ValType::try_from(ty)?, count as usize));
+        body.locals.extend(std::iter::repeat_n(ValType::try_from(ty)?, count as usize));
     }
-    let mut decoder = Decoder { body: Body::new(locals), open: vec![Label::FUNCTION] };
+    let mut decoder = Decoder { body, open: vec![Label::FUNCTION] };
     let mut runs = code.runs.iter().peekable();
     let mut reader = function.get_operators_reader()?;
     while !reader.eof() {
@@ -115,7 +115,7 @@ macro_rules! rebuild {
 macro_rules! define_detach {
     ($(@$proposal:ident $op:ident $({ $($field:ident: $ty:ty),* })? => $visit:ident $arity:tt)*) => {
         /// Only a `br_table` borrows from the code. Without it, a body can outlive an edit of its module.
-        fn detach(operator: Operator) -> Operator<'static> {
+        pub(crate) fn detach(operator: Operator) -> Operator<'static> {
             match operator {
                 $(Operator::$op $({ $($field),* })? => rebuild!($op $($($field)*)?),)*
                 _ => unreachable!("wasmparser lists each of its operators"),

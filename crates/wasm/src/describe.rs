@@ -1,23 +1,26 @@
-//! Names a function in a message.
+//! The names of functions. The module need not be valid.
 
-use wasmparser::{KnownCustom, Name, Parser, Payload};
+use std::borrow::Cow;
 
-/// By its name if the module has that, and otherwise by its index. The module need not be valid.
+use wasmparser::{BinaryReader, Parser, Payload};
+
+use crate::debug::names;
+
+/// For a message: by its name if the module has that, and otherwise by its index.
 pub(crate) fn describe(module: &[u8], function: u32) -> String {
-    let sections = Parser::new(0).parse_all(module).map_while(Result::ok);
-    let subsections = sections.filter_map(|payload| match payload {
-        Payload::CustomSection(section) => match section.as_known() {
-            KnownCustom::Name(subsections) => Some(subsections.map_while(Result::ok)),
-            _ => None,
-        },
-        _ => None,
-    });
-    let lists = subsections.flatten().filter_map(|subsection| match subsection {
-        Name::Function(names) => Some(names.into_iter().map_while(Result::ok)),
-        _ => None,
-    });
-    match lists.flatten().find(|naming| naming.index == function) {
-        Some(naming) => format!("`{}`", naming.name),
+    match function_names(module).find(|(index, _)| *index == function) {
+        Some((_, name)) => format!("`{name}`"),
         None => format!("function {function}"),
     }
+}
+
+pub(crate) fn function_names(module: &[u8]) -> impl Iterator<Item = (u32, Cow<'_, str>)> {
+    let sections = Parser::new(0).parse_all(module).map_while(Result::ok);
+    let lists = sections.filter_map(|payload| match payload {
+        Payload::CustomSection(section) if section.name() == names::SECTION => {
+            names::of_functions(BinaryReader::new(section.data(), 0)).ok()
+        }
+        _ => None,
+    });
+    lists.flatten().map(|(function, name)| (function, String::from_utf8_lossy(name)))
 }

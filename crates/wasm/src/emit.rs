@@ -16,8 +16,16 @@ struct Emitter {
     levels: Vec<u32>,
 }
 
-pub(crate) fn emit(body: &Body, parameters: usize) -> Code<'static> {
-    let mut function = Function::new_with_locals_types(body.locals[parameters..].iter().copied());
+impl Body {
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        emit(self).bytes.len()
+    }
+}
+
+pub(crate) fn emit(body: &Body) -> Code<'static> {
+    let mut function =
+        Function::new_with_locals_types(body.locals[body.parameters..].iter().copied());
     let mut emitter = Emitter { open: 0, levels: vec![0; body.label_count()] };
     let mut runs: Vec<Run> = Vec::new();
     for instruction in &body.instructions {

@@ -11,6 +11,8 @@ pub struct Flow {
     pub blocks: Vec<BasicBlock>,
     /// The block of each instruction.
     block_at: Vec<usize>,
+    /// The block to which an exception would go from each.
+    handler_at: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -65,12 +67,13 @@ impl Flow {
             flow.blocks[block].next = goes_on.then_some(block + 1);
             flow.blocks[block].branches = branches;
         }
+        flow.handler_at = handlers.iter().map(|label| dispatches[label.index()]).collect();
         flow
     }
 
     /// Makes the blocks, without their edges.
     fn split(body: &Body, handlers: &[Label]) -> Self {
-        let mut flow = Self { blocks: Vec::new(), block_at: Vec::new() };
+        let mut flow = Self { blocks: Vec::new(), block_at: Vec::new(), handler_at: Vec::new() };
         let mut has_ended = true;
         for (at, instruction) in body.instructions.iter().enumerate() {
             let op = &instruction.op;
@@ -91,6 +94,10 @@ impl Flow {
     /// The block of an instruction. The target of a branch is the first of its block.
     pub fn block_at(&self, at: usize) -> usize {
         self.block_at[at]
+    }
+
+    pub(crate) fn handler_at(&self, at: usize) -> usize {
+        self.handler_at[at]
     }
 
     /// The block of the function's `end`, to which each return leads.

@@ -18,7 +18,8 @@
 //! *address* is an offset in the code section, as in DWARF. The emitter keeps the origins, through any
 //! number of passes, and [`Module::finish`] uses them to correct all that refers to the code.
 //!
-//! Nothing is renumbered. A pass adds functions, types, globals, tables and locals after the input's.
+//! An index keeps its meaning until then. A pass adds functions, types, globals, tables and locals after the
+//! input's, and what a change to the imports does to the numbers is left to the end.
 //!
 //! The analyses are [`CallGraph`] for a module, and [`Outline`], [`Flow`], [`live_at`] and [`Stack`] for
 //! a body.
@@ -30,21 +31,24 @@ mod debug;
 mod decode;
 mod describe;
 mod emit;
+mod features;
 mod flow;
 mod liveness;
 mod module;
 mod moves;
 mod outline;
 mod parse;
+mod renumber;
 pub mod snippets;
 mod stack;
+pub mod types;
 mod validate;
 mod write;
 
 pub use self::body::{
     Body, Callee, Clause, Construct, Instruction, Label, Op, Origin, Plain, ReferenceTest,
 };
-pub use self::calls::{CallGraph, Reach};
+pub use self::calls::{CallGraph, Reach, Root};
 pub use self::code::Uses;
 pub use self::flow::{BasicBlock, Flow};
 pub use self::liveness::live_at;

@@ -25,13 +25,16 @@ struct Solver {
     written: Vec<u64>,
 }
 
-/// The locals that are live where a branch to any of `labels` goes, in order.
+/// The locals that are live where a branch to any of `labels` goes, or would be if an exception were thrown
+/// there. They are in order.
 pub fn live_at(body: &Body, labels: impl IntoIterator<Item = Label>) -> Vec<u32> {
     let outline = Outline::of(body);
     let flow = Flow::of(body, &outline);
     let mut is_asked: Vec<bool> = vec![false; flow.blocks.len()];
     for label in labels {
-        is_asked[flow.block_at(outline.extent(label).target)] = true;
+        let target = outline.extent(label).target;
+        is_asked[flow.block_at(target)] = true;
+        is_asked[flow.handler_at(target)] = true;
     }
 
     let (mut solver, mut locals) = (Solver::new(&flow), Vec::new());

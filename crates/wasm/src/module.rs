@@ -1,20 +1,23 @@
 //! A module, and the edits that it allows. What is not edited keeps its bytes.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use wasm_encoder::{
-    BlockType, ConstExpr, Encode, ExportKind, Function, GlobalType, MemoryType, RefType, SectionId,
-    TableType, ValType,
+    BlockType, ConstExpr, Encode, ExportKind, Function, GlobalType, HeapType, MemoryType, RefType,
+    SectionId, TableType, TagKind, TagType, ValType,
 };
 use wasmparser::WasmFeatures;
 
-use crate::body::{Body, Callee};
+use crate::body::{Body, Callee, Plain};
 use crate::code::{Code, IS_VALID, Uses};
 use crate::decode::decode;
-use crate::describe::describe;
+use crate::describe::{describe, function_names};
 use crate::emit::emit;
+use crate::renumber::Renumbering;
 use crate::snippets::zero;
+use crate::types::{is_exception, may_be_function};
 use crate::validate::TYPED_REFERENCES;
 
 #[derive(Default)]
@@ -35,8 +38,15 @@ pub struct Module<'a> {
     pub(crate) function_types: Vec<u32>,
     pub(crate) globals: Vec<(ValType, Option<&'a [u8]>)>,
     pub(crate) memories: Vec<MemoryType>,
-    pub(crate) tables: u32,
+    pub(crate) tables: Vec<TableType>,
     pub(crate) imported_tables: u32,
+    /// The type of each.
+    pub(crate) tags: Vec<u32>,
+    /// The imports of all kinds, by their indices.
+    pub(crate) imported: Vec<(ExportKind, u32)>,
+    pub(crate) start: Option<u32>,
+    /// Of the fields of structs and arrays, and of the elements of segments.
+    pub(crate) stored_types: Vec<ValType>,
     /// The functions that the initial value of a global, a table or an element refers to.
     pub(crate) in_initializers: BTreeSet<u32>,
 
@@ -48,6 +58,8 @@ pub struct Module<'a> {
     pub(crate) old_code_start: usize,
     pub(crate) added_functions: Vec<AddedFunction>,
     pub(crate) keeps_build_id: bool,
+    pub(crate) renumbering: Renumbering,
+    pub(crate) source_map: Option<&'a str>,
 }
 
 pub(crate) struct Section<'a> {
@@ -55,7 +67,7 @@ pub(crate) struct Section<'a> {
     /// Only a custom section has one.
     pub(crate) name: Option<&'a str>,
     /// After the name.
-    pub(crate) data: &'a [u8],
+    pub(crate) data: Cow<'a, [u8]>,
 }
 
 pub(crate) struct Type {
@@ -96,8 +108,8 @@ pub struct Export {
 pub struct Segment<'a> {
     /// The table that it fills when the module is instantiated.
     pub table: Option<u32>,
-    /// `None` unless that is at a constant of 32 bits.
-    pub first_slot: Option<u32>,
+    /// The code that computes its first slot there.
+    pub offset: Vec<Plain<'static>>,
     pub elements: Vec<Element<'a>>,
     /// All that comes before the elements, and whether those are written as expressions.
     pub(crate) head: &'a [u8],
@@ -114,6 +126,13 @@ pub enum Element<'a> {
 impl Import<'_> {
     pub fn full_name(&self) -> String {
         format!("{}.{}", self.module, self.name)
+    }
+}
+
+impl Segment<'_> {
+    /// `None` unless it is a constant of 32 bits.
+    pub fn first_slot(&self) -> Option<u32> {
+        if let [Plain::I32Const(slot)] = self.offset[..] { Some(slot as u32) } else { None }
     }
 }
 
@@ -146,6 +165,18 @@ impl<'a> Module<'a> {
 
     pub fn segments(&self) -> &[Segment<'a>] {
         &self.segments
+    }
+
+    /// What the call takes off the stack, with the index or the reference of an indirect one.
+    pub fn operands_of(&self, callee: Callee) -> Vec<ValType> {
+        let last = match callee {
+            Callee::Direct(_) => None,
+            Callee::Indirect { table, .. } => Some(self.tables[table as usize].index_type()),
+            Callee::Reference { ty } => {
+                Some(RefType { nullable: true, heap_type: HeapType::Concrete(ty) }.into())
+            }
+        };
+        self.signature_of_callee(callee).parameters.iter().copied().chain(last).collect()
     }
 
     pub fn type_count(&self) -> u32 {
@@ -196,11 +227,73 @@ impl<'a> Module<'a> {
         if self.memories[memory as usize].memory64 { ValType::I64 } else { ValType::I32 }
     }
 
+    pub fn memory_count(&self) -> u32 {
+        self.memories.len() as u32
+    }
+
+    pub fn global_count(&self) -> u32 {
+        self.globals.len() as u32
+    }
+
+    pub fn tables(&self) -> &[TableType] {
+        &self.tables
+    }
+
+    pub fn tags(&self) -> Range<u32> {
+        0..self.tags.len() as u32
+    }
+
+    pub fn payload_of(&self, tag: u32) -> &[ValType] {
+        &self.types[self.tags[tag as usize] as usize].signature.parameters
+    }
+
+    pub fn start(&self) -> Option<u32> {
+        self.start
+    }
+
+    /// The kind and the index of each import.
+    pub fn imported(&self) -> &[(ExportKind, u32)] {
+        &self.imported
+    }
+
+    /// Whether a reference to a function can pass through an import or an export.
+    pub fn shares_function_references(&self) -> bool {
+        self.shared_types().any(may_be_function)
+    }
+
+    /// Whether a reference to an exception can, or can be kept in a table, a struct or an array.
+    pub fn shares_or_stores_exceptions(&self) -> bool {
+        let elements = self.tables.iter().map(|table| table.element_type.into());
+        self.shared_types()
+            .chain(elements)
+            .chain(self.stored_types.iter().copied())
+            .any(is_exception)
+    }
+
+    fn shared_types(&self) -> impl Iterator<Item = ValType> {
+        let exported = self.exports.iter().map(|export| (export.kind, export.index));
+        exported.chain(self.imported.iter().copied()).flat_map(|(kind, index)| match kind {
+            ExportKind::Func => {
+                let Signature { parameters, results } = self.signature_of(index);
+                [&parameters[..], results].concat()
+            }
+            ExportKind::Table => vec![self.tables[index as usize].element_type.into()],
+            ExportKind::Global => vec![self.type_of_global(index)],
+            ExportKind::Tag => self.payload_of(index).to_vec(),
+            ExportKind::Memory => Vec::new(),
+        })
+    }
+
     /// The tables that the host, or the module's own code, can read or write.
     pub fn open_tables(&self) -> BTreeSet<u32> {
         let exported = self.exports.iter().filter(|export| export.kind == ExportKind::Table);
-        let used = self.code.iter().flat_map(|code| &code.uses().tables).copied();
-        (0..self.imported_tables).chain(exported.map(|export| export.index)).chain(used).collect()
+        let shared = (0..self.imported_tables).chain(exported.map(|export| export.index));
+        shared.chain(self.tables_used_by_code()).collect()
+    }
+
+    /// The tables that the module's own code reads or writes, other than by a call.
+    pub fn tables_used_by_code(&self) -> impl Iterator<Item = u32> {
+        self.code.iter().flat_map(|code| &code.uses().tables).copied()
     }
 
     /// The functions that the module may put in a table or a reference.
@@ -216,8 +309,13 @@ impl<'a> Module<'a> {
     }
 
     /// The contents of each custom section of that name.
-    pub fn custom_sections(&self, name: &str) -> impl Iterator<Item = &'a [u8]> {
-        self.sections.iter().filter(move |s| s.name == Some(name)).map(|section| section.data)
+    pub fn custom_sections(&self, name: &str) -> impl Iterator<Item = &[u8]> {
+        self.sections.iter().filter(move |s| s.name == Some(name)).map(|section| &*section.data)
+    }
+
+    /// From the `name` section.
+    pub fn function_names(&self) -> impl Iterator<Item = (u32, Cow<'a, str>)> + use<'a> {
+        function_names(self.input)
     }
 
     /// For a message: the function's name if the module has that, and otherwise its index.
@@ -242,7 +340,7 @@ impl<'a> Module<'a> {
 impl<'a> Module<'a> {
     /// `body` must have been made from that of `function`.
     pub fn replace_body(&mut self, function: u32, body: &Body) {
-        self.replace_code(function, self.emit(function, body));
+        self.replace_code(function, emit(body));
     }
 
     /// Gives `function` a body that has nothing to do with its old one.
@@ -257,11 +355,22 @@ impl<'a> Module<'a> {
         self.add_code(ty, Code::new(body.into_raw_body(), Vec::new()), added)
     }
 
+    /// As [`Self::add_function`], for a `body` whose instructions have no origins.
+    pub fn add_body(&mut self, name: &str, results: &[ValType], body: &Body) -> u32 {
+        let parameters = body.locals[..body.parameters].to_vec();
+        let ty = self.add_type(Signature { parameters, results: results.to_vec() });
+        self.add_body_of_type(name, ty, body)
+    }
+
+    pub fn add_body_of_type(&mut self, name: &str, ty: u32, body: &Body) -> u32 {
+        self.add_code(ty, emit(body), AddedFunction { name: name.into(), original: None })
+    }
+
     /// Adds a function whose `body` was made from that of `original`. It gets a copy of that one's
     /// debug information.
     pub fn add_copy(&mut self, name: &str, original: u32, body: &Body) -> u32 {
         let added = AddedFunction { name: name.into(), original: self.source_of(original) };
-        self.add_code(self.function_types[original as usize], self.emit(original, body), added)
+        self.add_code(self.function_types[original as usize], emit(body), added)
     }
 
     /// Adds none if the module has one.
@@ -309,8 +418,8 @@ impl<'a> Module<'a> {
     pub fn add_table(&mut self, element_type: RefType, minimum: u64) -> u32 {
         let ty = TableType { element_type, table64: false, minimum, maximum: None, shared: false };
         self.add_entry(SectionId::Table, encoded(ty));
-        self.tables += 1;
-        self.tables - 1
+        self.tables.push(ty);
+        self.tables.len() as u32 - 1
     }
 
     pub fn add_memory(&mut self, ty: MemoryType) -> u32 {
@@ -319,9 +428,27 @@ impl<'a> Module<'a> {
         self.memories.len() as u32 - 1
     }
 
+    /// It has no payload.
+    pub fn add_tag(&mut self) -> u32 {
+        let func_type_idx = self.add_type(Signature::default());
+        self.add_entry(
+            SectionId::Tag,
+            encoded(TagType { kind: TagKind::Exception, func_type_idx }),
+        );
+        self.tags.push(func_type_idx);
+        self.tags.len() as u32 - 1
+    }
+
     pub fn exports_mut(&mut self) -> &mut Vec<Export> {
         self.is_edited = true;
         &mut self.exports
+    }
+
+    /// The module must have a start function already.
+    pub fn replace_start(&mut self, function: u32) {
+        let section = self.sections.iter_mut().find(|section| section.id == SectionId::Start as u8);
+        section.expect("it has one").data = encoded(function).into();
+        (self.start, self.is_edited) = (Some(function), true);
     }
 
     pub fn segments_mut(&mut self) -> &mut [Segment<'a>] {
@@ -329,10 +456,22 @@ impl<'a> Module<'a> {
         &mut self.segments
     }
 
-    pub fn remove_custom_sections(&mut self, name: &str) {
+    pub fn remove_custom_sections(&mut self, has_name: impl Fn(&str) -> bool) {
         let before = self.sections.len();
-        self.sections.retain(|section| section.name != Some(name));
+        self.sections.retain(|section| !section.name.is_some_and(&has_name));
         self.is_edited |= self.sections.len() < before;
+    }
+
+    /// It comes last, and replaces any of that name.
+    pub fn set_custom_section(&mut self, name: &'a str, data: Vec<u8>) {
+        self.remove_custom_sections(|other| other == name);
+        self.sections.push(Section { id: 0, name: Some(name), data: data.into() });
+        self.is_edited = true;
+    }
+
+    /// Has [`Module::finish`] correct the input's source map too.
+    pub fn set_source_map(&mut self, text: &'a str) {
+        self.source_map = Some(text);
     }
 
     /// For an ID that the user has chosen. Any other is computed anew from an edited module.
@@ -364,10 +503,6 @@ impl<'a> Module<'a> {
             Some(added) => self.added_functions[added].original,
             None => Some(function),
         }
-    }
-
-    fn emit(&self, function: u32, body: &Body) -> Code<'static> {
-        emit(body, self.signature_of(function).parameters.len())
     }
 }
 

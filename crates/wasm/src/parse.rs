@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use anyhow::Result;
-use wasm_encoder::SectionId;
+use wasm_encoder::{ExportKind, SectionId, ValType};
 use wasmparser::types::Types;
 use wasmparser::{
     CompositeInnerType, ConstExpr, ElementItems, ElementKind, FromReader, Operator, Parser,
@@ -12,6 +12,7 @@ use wasmparser::{
 };
 
 use crate::code::{Code, Run};
+use crate::decode::detach;
 use crate::module::{Element, Export, Import, Module, Section, Segment, Signature, Type};
 use crate::validate;
 
@@ -26,13 +27,13 @@ impl<'a> Module<'a> {
                 module.sections.push(Section {
                     id: 0,
                     name: Some(custom.name()),
-                    data: custom.data(),
+                    data: custom.data().into(),
                 });
             } else if let Some((id, range)) = payload.as_section() {
                 if id == SectionId::Code as u8 {
                     module.old_code_start = range.start as usize;
                 }
-                module.sections.push(Section { id, name: None, data: module.bytes(range) });
+                module.sections.push(Section { id, name: None, data: module.bytes(range).into() });
             }
             module.read(payload)?;
         }
@@ -54,9 +55,10 @@ impl<'a> Module<'a> {
                 self.function_types.extend(types.into_iter().collect::<Result<Vec<u32>, _>>()?);
             }
             Payload::TableSection(tables) => {
-                self.tables += tables.count();
                 for table in tables {
-                    if let TableInit::Expr(value) = table?.init {
+                    let table = table?;
+                    self.tables.push(table.ty.try_into()?);
+                    if let TableInit::Expr(value) = table.init {
                         self.read_initializer(&value)?;
                     }
                 }
@@ -66,6 +68,12 @@ impl<'a> Module<'a> {
                     self.memories.push(memory?.into());
                 }
             }
+            Payload::TagSection(tags) => {
+                for tag in tags {
+                    self.tags.push(tag?.func_type_idx);
+                }
+            }
+            Payload::StartSection { func, .. } => self.start = Some(func),
             Payload::GlobalSection(globals) => {
                 for (global, bytes) in self.with_bytes(globals)? {
                     self.read_initializer(&global.init_expr)?;
@@ -103,6 +111,14 @@ impl<'a> Module<'a> {
             signature.results = convert(function.results())?;
             self.type_indices.entry(signature.clone()).or_insert(index);
         }
+        let fields = match &ty.composite_type.inner {
+            CompositeInnerType::Struct(ty) => &ty.fields[..],
+            CompositeInnerType::Array(ty) => std::slice::from_ref(&ty.0),
+            _ => &[],
+        };
+        for field in fields {
+            self.stored_types.push(field.element_type.unpack().try_into()?);
+        }
         let supertype = ty.supertype_idxs.first().and_then(|index| index.as_module_index());
         self.types.push(Type { signature, canonical: index, supertype });
         Ok(())
@@ -117,28 +133,40 @@ impl<'a> Module<'a> {
     }
 
     fn read_import(&mut self, import: wasmparser::Import<'a>) -> Result<()> {
-        match import.ty {
+        let (kind, count) = match import.ty {
             TypeRef::Func(ty) | TypeRef::FuncExact(ty) => {
                 self.imports.push(Import { module: import.module, name: import.name });
                 self.function_types.push(ty);
+                (ExportKind::Func, self.imports.len())
             }
-            TypeRef::Table(_) => {
-                self.tables += 1;
+            TypeRef::Table(ty) => {
+                self.tables.push(ty.try_into()?);
                 self.imported_tables += 1;
+                (ExportKind::Table, self.tables.len())
             }
-            TypeRef::Memory(ty) => self.memories.push(ty.into()),
-            TypeRef::Global(ty) => self.globals.push((ty.content_type.try_into()?, None)),
-            TypeRef::Tag(_) => {}
-        }
+            TypeRef::Memory(ty) => {
+                self.memories.push(ty.into());
+                (ExportKind::Memory, self.memories.len())
+            }
+            TypeRef::Global(ty) => {
+                self.globals.push((ty.content_type.try_into()?, None));
+                (ExportKind::Global, self.globals.len())
+            }
+            TypeRef::Tag(ty) => {
+                self.tags.push(ty.func_type_idx);
+                (ExportKind::Tag, self.tags.len())
+            }
+        };
+        self.imported.push((kind, count as u32 - 1));
         Ok(())
     }
 
     fn read_segment(&mut self, segment: wasmparser::Element<'a>) -> Result<()> {
-        let (mut table, mut first_slot) = (None, None);
+        let (mut table, mut offset) = (None, Vec::new());
         if let ElementKind::Active { table_index, offset_expr } = &segment.kind {
             table = Some(table_index.unwrap_or(0));
-            if let [Operator::I32Const { value }, _] = operators(offset_expr)?[..] {
-                first_slot = Some(value as u32);
+            for operator in operators(offset_expr)?.into_iter().filter(|op| *op != Operator::End) {
+                offset.push(detach(operator).try_into()?);
             }
         }
         let (mut elements, has_expressions) =
@@ -150,7 +178,8 @@ impl<'a> Module<'a> {
                 }
                 functions.range()
             }
-            ElementItems::Expressions(_, expressions) => {
+            ElementItems::Expressions(ty, expressions) => {
+                self.stored_types.push(ValType::Ref(ty.try_into()?));
                 for (expression, bytes) in self.with_bytes(expressions.clone())? {
                     elements.push(match operators(&expression)?[..] {
                         [Operator::RefFunc { function_index }, _] => {
@@ -163,7 +192,7 @@ impl<'a> Module<'a> {
             }
         };
         let head = self.bytes(segment.range.start..list.start);
-        self.segments.push(Segment { table, first_slot, elements, head, has_expressions });
+        self.segments.push(Segment { table, offset, elements, head, has_expressions });
         Ok(())
     }
 

@@ -14,8 +14,14 @@ const MOST_JOINED: usize = 1 << 15;
 pub struct Join(Vec<Label>);
 
 impl Join {
-    pub fn open(body: &mut Body, branches: usize) -> Self {
-        Self((0..branches.div_ceil(MOST_JOINED)).map(|_| body.open(Construct::Block)).collect())
+    pub fn open(body: &mut Body, branches: usize, ty: BlockType) -> Self {
+        let blocks = 0..branches.div_ceil(MOST_JOINED);
+        Self(blocks.map(|_| body.open_typed(Construct::Block, ty)).collect())
+    }
+
+    /// How many blocks it is.
+    pub fn count(&self) -> usize {
+        self.0.len()
     }
 
     /// For the branch of this number.
@@ -40,14 +46,17 @@ pub fn zero(ty: ValType) -> Plain<'static> {
     }
 }
 
-pub fn has_zero(ty: ValType) -> bool {
-    !matches!(ty, ValType::Ref(reference) if !reference.nullable)
-}
-
 /// For a load or a store. `alignment` is in bytes.
 pub fn place(memory: u32, offset: u32, alignment: usize) -> MemArg {
     let target = MemArgTarget::Memory(memory);
     MemArg { offset: offset.into(), align: alignment.ilog2(), target, ordering: None }
+}
+
+/// A body for a function that is added before its code is known.
+pub fn trap() -> Function {
+    let mut function = Function::new([]);
+    function.instructions().unreachable().end();
+    function
 }
 
 pub fn push_parameters(code: &mut InstructionSink, count: usize) {

@@ -8,6 +8,7 @@ use wasmparser::{
 
 use crate::code::IS_VALID;
 use crate::module::Module;
+use crate::types::is_exception;
 use crate::validate::FEATURES;
 
 /// What the validator knows of a module. It serves for the functions that refer to nothing newer.
@@ -74,6 +75,12 @@ impl Stack<'_> {
     /// False after a terminator.
     pub fn is_reachable(&self) -> bool {
         !self.validator.get_control_frame(0).expect("the function is one").unreachable
+    }
+
+    /// Whether this value is a reference to an exception.
+    pub fn is_exception(&self, position: usize) -> bool {
+        let ty = self.validator.get_operand_type(self.height() - 1 - position).flatten();
+        ty.and_then(|ty| ty.try_into().ok()).is_some_and(is_exception)
     }
 
     /// The type of a local that can hold this value. `None` for a typed reference.

@@ -26,17 +26,15 @@ pub struct Output {
     pub bytes: Vec<u8>,
     /// The names of the functions that come after the input's.
     pub added_functions: Vec<String>,
+    /// If the input had one.
+    pub source_map: Option<String>,
     pub warnings: Vec<String>,
 }
 
-impl Output {
-    /// The offset in the file from which addresses count.
-    pub fn code_start(&self) -> u32 {
-        let mut sections = Parser::new(0).parse_all(&self.bytes).flat_map(|p| p.ok()?.as_section());
-        sections
-            .find(|(id, _)| *id == SectionId::Code as u8)
-            .map_or(0, |(_, range)| range.start as u32)
-    }
+/// The offset in the file from which addresses count.
+pub(crate) fn code_start(module: &[u8]) -> u32 {
+    let mut sections = Parser::new(0).parse_all(module).flat_map(|p| p.ok()?.as_section());
+    sections.find(|(id, _)| *id == SectionId::Code as u8).map_or(0, |(_, range)| range.start as u32)
 }
 
 impl<'a> Module<'a> {
@@ -59,37 +57,53 @@ impl<'a> Module<'a> {
     }
 
     /// A module that has not been edited keeps its bytes.
-    pub fn finish(&self) -> Result<Output> {
+    pub fn finish(mut self) -> Result<Output> {
         let added_functions = self.added_functions.iter().map(|added| added.name.clone()).collect();
-        let mut output = Output { bytes: Vec::new(), added_functions, warnings: Vec::new() };
+        let mut output =
+            Output { bytes: Vec::new(), added_functions, source_map: None, warnings: Vec::new() };
         if !self.is_edited {
             output.bytes.extend(self.input);
+            output.source_map = self.source_map.map(String::from);
             return Ok(output);
         }
         if let Some(refusal) = self.refusal() {
             bail!(refusal);
         }
-        let custom = self.corrected_custom_sections(&mut output.warnings)?;
-        output.bytes = self.encode(|body| &self.code[body].bytes, custom);
+        let declaration = self.declaration_of_references();
+        self.renumber_code();
+        output.bytes = self.write(declaration, &mut output.warnings)?;
         if !self.keeps_build_id {
             build_id::renew(&mut output.bytes);
         }
         validate::module(&output.bytes, self.features)
             .context("no engine would load the result")?;
+        let corrected = self.source_map.map(|old| self.correct_source_map(old, &output));
+        output.source_map = corrected.transpose()?;
         Ok(output)
+    }
+
+    /// The offset in the file from which addresses would count, were the module finished now.
+    pub fn code_start(&self) -> Result<u32> {
+        Ok(code_start(&self.write(self.declaration_of_references(), &mut Vec::new())?))
+    }
+
+    fn write(&self, declaration: Option<Segment>, warnings: &mut Vec<String>) -> Result<Vec<u8>> {
+        let custom = self.corrected_custom_sections(warnings)?;
+        self.renumber_sections(self.encode(|body| &self.code[body].bytes, declaration, custom))
     }
 
     /// The module with empty functions, and without custom sections.
     pub(crate) fn declarations(&self) -> Vec<u8> {
         const NO_LOCALS_AND_END: &[u8] = &[0x00, 0x0b];
-        self.encode(|_| NO_LOCALS_AND_END, self.sections.iter().map(|_| Vec::new()).collect())
+        let custom = self.sections.iter().map(|_| Vec::new()).collect();
+        self.encode(|_| NO_LOCALS_AND_END, self.declaration_of_references(), custom)
     }
 
     /// For each section of the input, the custom sections that take its place.
     fn corrected_custom_sections(
         &self,
         warnings: &mut Vec<String>,
-    ) -> Result<Vec<Vec<CustomSection<'a>>>> {
+    ) -> Result<Vec<Vec<CustomSection<'_>>>> {
         let moves = self.moves();
         let mut new_dwarf = (!moves.are_none()).then(|| {
             dwarf::rewrite(self, &moves).unwrap_or_else(|reason| {
@@ -99,22 +113,20 @@ impl<'a> Module<'a> {
         });
         let mut corrected: Vec<Vec<CustomSection>> = Vec::new();
         for section in &self.sections {
-            let with = |name: &'a str, data: Cow<'a, [u8]>| {
-                vec![CustomSection { name: name.into(), data }]
-            };
+            let with = |name: &'a str, data| vec![CustomSection { name: name.into(), data }];
+            let old: &[u8] = &section.data;
             corrected.push(match (section.name, &mut new_dwarf) {
                 (None, _) => Vec::new(),
                 (Some(name), Some(new)) if name.starts_with(dwarf::PREFIX) => std::mem::take(new),
                 // Engines ignore these if they are malformed.
-                (Some(name @ names::SECTION), _) => with(
-                    name,
-                    names::extend(self, section.data).map_or(section.data.into(), Cow::from),
-                ),
+                (Some(name @ names::SECTION), _) => {
+                    with(name, names::rewrite(self, old).map_or(old.into(), Cow::from))
+                }
                 (Some(name), _) if name.starts_with(metadata::PREFIX) => {
-                    let new = metadata::rewrite(self, &moves, section.data);
+                    let new = metadata::rewrite(self, &moves, old);
                     new.map_or(Vec::new(), |data| with(name, data.into()))
                 }
-                (Some(name), _) => with(name, section.data.into()),
+                (Some(name), _) => with(name, old.into()),
             });
         }
         Ok(corrected)
@@ -123,12 +135,13 @@ impl<'a> Module<'a> {
     fn encode<'b>(
         &self,
         code: impl Fn(usize) -> &'b [u8],
+        declaration: Option<Segment>,
         custom: Vec<Vec<CustomSection>>,
     ) -> Vec<u8> {
         let mut output = wasm_encoder::Module::new();
         let rank = |id: u8| ORDER.iter().position(|&known| id == u8::from(known));
         let write = |output: &mut wasm_encoder::Module, id: SectionId, old: Option<&[u8]>| {
-            if let Some(data) = self.contents(id, old, &code) {
+            if let Some(data) = self.contents(id, old, &code, declaration.as_ref()) {
                 output.section(&RawSection { id: id.into(), data: &data });
             }
         };
@@ -138,7 +151,7 @@ impl<'a> Module<'a> {
         for (at, (section, custom)) in self.sections.iter().zip(custom).enumerate() {
             if let Some(rank) = rank(section.id) {
                 ORDER[next..rank].iter().for_each(|&id| write(&mut output, id, None));
-                write(&mut output, ORDER[rank], Some(section.data));
+                write(&mut output, ORDER[rank], Some(&section.data));
                 next = rank + 1;
             } else if Some(at) > last && section.name != Some("dylink.0") {
                 ORDER[next..].iter().for_each(|&id| write(&mut output, id, None));
@@ -156,6 +169,7 @@ impl<'a> Module<'a> {
         id: SectionId,
         old: Option<&'c [u8]>,
         code: impl Fn(usize) -> &'b [u8],
+        declaration: Option<&Segment>,
     ) -> Option<Cow<'c, [u8]>> {
         let (mut count, mut entries): (usize, Vec<u8>) = Default::default();
         match id {
@@ -164,9 +178,8 @@ impl<'a> Module<'a> {
                 self.exports.iter().for_each(|export| export.write(&mut entries));
             }
             SectionId::Element => {
-                let declaration = self.declaration_of_references();
                 count = self.segments.len() + usize::from(declaration.is_some());
-                self.segments.iter().chain(&declaration).for_each(|s| s.write(&mut entries));
+                self.segments.iter().chain(declaration).for_each(|s| s.write(&mut entries));
             }
             SectionId::Code => {
                 count = self.code.len();
@@ -200,7 +213,7 @@ impl<'a> Module<'a> {
             .for_each(|f| _ = undeclared.remove(&f));
         (!undeclared.is_empty()).then(|| Segment {
             table: None,
-            first_slot: None,
+            offset: Vec::new(),
             elements: undeclared.into_iter().map(Element::Function).collect(),
             head: DECLARES_FUNCTIONS,
             has_expressions: false,

@@ -12,7 +12,9 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
-use wasmlower_wasm::snippets::{Join, has_zero, zero};
+use wasm_encoder::BlockType;
+use wasmlower_wasm::snippets::{Join, zero};
+use wasmlower_wasm::types::has_zero;
 use wasmlower_wasm::{Body, Callee, Module, Op, Plain};
 
 /// What a function does on its way out.
@@ -46,7 +48,8 @@ pub fn add(
         new.push(Plain::GlobalGet(global)).push(Plain::LocalSet(local));
     }
 
-    let (unwound, end) = (Join::open(&mut new, calls.len()), body.instructions.pop());
+    let (unwound, end) =
+        (Join::open(&mut new, calls.len(), BlockType::Empty), body.instructions.pop());
     let mut checks = calls.iter().enumerate().peekable();
     for (at, instruction) in body.instructions.into_iter().enumerate() {
         new.push(instruction);

@@ -137,7 +137,7 @@ impl Table {
                 others.is_empty() && has_only_functions,
                 "its table is filled in a way that wasm-ld does not write"
             );
-            let (index, first) = (segment.table.zip(segment.first_slot))
+            let (index, first) = (segment.table.zip(segment.first_slot()))
                 .context("its functions have no fixed addresses; link it statically")?;
             (table.index, table.slots) = (index, first..first + segment.elements.len() as u32);
         }

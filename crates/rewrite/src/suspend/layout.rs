@@ -1,9 +1,9 @@
 //! Arranges a function's blocks so that a resume can branch to any landing.
 //!
 //! A branch can go to the end of any block that is open. So each landing opens at the top of its
-//! *region*: the innermost loop around it, or else the function. The blocks around it must then open there
-//! too, which changes nothing for them. No branch can go into a loop. So a resume goes to the landing
-//! before the loop, and is sent on at its top.
+//! *region*: the innermost loop, `try` or legacy handler around it, or else the function. The blocks around it
+//! must then open there too, which changes nothing for them. No branch can go into a loop or a `try`. So a
+//! resume goes to the landing before it, and is sent on at its top. It enters a handler by a throw.
 //!
 //! ```text
 //! block A                          block A
@@ -25,7 +25,7 @@
 use std::collections::HashMap;
 
 use wasm_encoder::BlockType;
-use wasmlower_wasm::{Label, Op, Origin};
+use wasmlower_wasm::{Instruction, Label, Op, Origin};
 
 use super::normalize::Normal;
 
@@ -36,15 +36,17 @@ pub(super) struct Region {
     /// The landings of its own sites, whose numbers count up from `first_number`.
     pub(super) sites: Vec<Label>,
     pub(super) first_number: u32,
-    /// The landings before the loops in it that hold sites. The numbers in each loop are above those of
-    /// all before it.
-    pub(super) loops: Vec<Label>,
+    /// The loops and `try`s in it that hold sites. The numbers in each are above those of all before it.
+    pub(super) inner: Vec<Label>,
+    /// For a legacy `try`, the first of its handlers that holds a site. Those have its highest numbers.
+    pub(super) first_handler: Option<Label>,
+    /// Whether it is a `try`, or lies in one.
+    pub(super) is_in_try: bool,
     /// The region around it.
     outer: Option<Label>,
 }
 
 pub(super) struct Layout {
-    /// By the label of the loop or the function.
     pub(super) regions: HashMap<Label, Region>,
     /// Of each site, by its landing.
     pub(super) numbers: HashMap<Label, u32>,
@@ -56,22 +58,38 @@ impl Layout {
             HashMap::from([(Label::FUNCTION, Region::default())]);
         let (mut current, mut order) = (Label::FUNCTION, vec![Label::FUNCTION]);
         let mut types: Vec<BlockType> = vec![BlockType::Empty; normal.body.label_count()];
-        for instruction in &normal.body.instructions {
-            match instruction.op {
-                Op::Open(label, _, ty) => types[label.index()] = ty,
-                Op::End(label) if label == current => {
-                    current = regions[&label].outer.unwrap_or(label);
+        for Instruction { op, .. } in &normal.body.instructions {
+            match *op {
+                Op::Open(label, _, ty) if normal.is_movable[label.index()] => {
+                    types[label.index()] = ty
+                }
+                Op::Open(label, ..) => {
+                    if let Some(handler) = normal.handlers.get(&label) {
+                        regions
+                            .entry(handler.label)
+                            .or_default()
+                            .first_handler
+                            .get_or_insert(label);
+                    } else if normal.entrances.contains_key(&label) {
+                        regions.entry(current).or_default().inner.push(label);
+                    } else {
+                        continue;
+                    }
+                    let is_in_try = op.opens_try() || regions[&current].is_in_try;
+                    regions.insert(
+                        label,
+                        Region { is_in_try, outer: Some(current), ..Region::default() },
+                    );
+                    order.push(label);
+                    current = label;
                 }
                 Op::End(label) if normal.is_movable[label.index()] => {
                     let region = regions.entry(current).or_default();
                     region.blocks.push((label, types[label.index()]));
                     region.sites.extend(normal.sites.contains_key(&label).then_some(label));
-                    if let Some(&inner) = normal.loops.get(&label) {
-                        region.loops.push(label);
-                        regions.insert(inner, Region { outer: Some(current), ..Region::default() });
-                        order.push(inner);
-                        current = inner;
-                    }
+                }
+                _ if op.continues() == Some(current) => {
+                    current = regions[&current].outer.unwrap_or(current);
                 }
                 _ => {}
             }
@@ -82,7 +100,7 @@ impl Layout {
             let region = regions.entry(label).or_default();
             region.first_number = next;
             numbers.extend(region.sites.iter().copied().zip(next..));
-            // In a loop, 0 means that the function is not being resumed.
+            // In an inner region, 0 means that the function is not being resumed.
             next = (next + region.sites.len() as u32).max(1);
         }
         Self { regions, numbers }

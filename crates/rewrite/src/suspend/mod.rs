@@ -2,131 +2,147 @@
 //!
 //! ```text
 //! f():                     f():
-//!   a = 1                    if frame != 0: a = frame.a; r = result; frame = 0; goto after
+//!   a = 1                    if suspended: restore a; r = the callee's result; goto landing
 //!   r = wait()               a = 1
 //!   return a + r             r = wait()
-//!                            if frame != 0: save_frame(...).a = a; return 0
-//!                          after:
+//!                          landing:
+//!                            if suspended: save a and the site's number; return 0
 //!                            return a + r
 //! ```
 //!
-//! To *suspend*, a runtime sets the global `frame` and returns. A call that may suspend is a *site*. After
-//! each site the caller tests that global, and if it is set, saves its live values and the site's
-//! *number*, and returns in its turn. The returns end in the runtime's *scheduler*.
+//! To *suspend*, a runtime sets a global and returns. A call that may suspend is a *site*. After each site
+//! the caller tests that global, and if it is set, saves its live values and the site's *number*, and
+//! returns in its turn. A function that is called while the global is set *resumes*: it restores its values
+//! and branches to the site's *landing*, just after the call.
 //!
-//! That *resumes* the innermost saved frame alone, by calling its function again with `frame` set. The
-//! function restores its values and branches to the site's *landing*, just after the call. When it returns,
-//! the scheduler hands its result to the next saved frame. So a suspend saves only the frames that have
-//! run since the last resume, however deep the stack is.
+//! Where frames go, and who resumes the callee, is for a protocol to say, in its [`Steps`]. There are two:
+//! [`crate::scheduler`] and [`crate::asyncify`].
 //!
 //! For each function:
 //!
 //! 1. `sites` finds the sites, and refuses what cannot be resumed.
-//! 2. `normalize` adds the landings, and empties the operand stack wherever a resume must pass.
-//! 3. `frame` chooses the locals to save, and `references` keeps those that memory cannot hold.
-//! 4. `rewrite` adds the code that saves and resumes, in the blocks that `layout` arranges.
+//! 2. `normalize` adds the landings, and has `operands` empty the stack wherever a resume must pass.
+//! 3. `layout` arranges the blocks so that a branch can reach each landing.
+//! 4. `rewrite` adds the protocol's steps.
 //!
-//! `results` then writes the function through which the scheduler resumes.
+//! Both protocols keep in `references` what memory cannot hold, and pass `results` through globals.
 
-mod frame;
 mod layout;
 mod normalize;
-mod protocol;
-mod references;
-mod results;
+mod operands;
+pub(crate) mod references;
+pub(crate) mod results;
 mod rewrite;
 mod sites;
+pub(crate) mod stored;
 
-use anyhow::{Result, anyhow};
-use wasmlower_wasm::{Module, Origin, Reach, Typing};
+use wasm_encoder::ValType;
+use wasmlower_wasm::{Body, Callee, Module, Op, Origin, Typing, live_at};
 
-use self::frame::Frame;
 use self::layout::Layout;
-pub use self::protocol::Protocol;
-use self::references::References;
+use self::normalize::Normal;
 use self::results::Results;
-use self::rewrite::{Entry, Rewriter};
+pub(crate) use self::rewrite::Entry;
+use self::rewrite::Rewriter;
+pub(crate) use self::sites::{Obstacle, check_results};
 
-/// A function of at most this many instructions is resumed in a copy. The way in from the top slows a
-/// small function most, and keeps an engine from inlining it.
-const LONGEST_COPIED: usize = 100;
+/// What a protocol asks of one function.
+pub(crate) struct Rules<'a> {
+    pub(crate) suspends: &'a dyn Fn(Callee) -> bool,
+    /// Whether a resumed callee runs inside its caller, whose handlers then see its exceptions.
+    pub(crate) nests_callees: bool,
+    /// A *last call* is one whose results the function only returns. It needs no frame, if a resume can go
+    /// straight to its callee. Otherwise it is a site, unless the function has no other.
+    pub(crate) skips_last_calls: bool,
+    /// An `i32` global that is set during a suspend. Where the code checks that after a site, our test goes
+    /// on the check's cold side.
+    pub(crate) flag: Option<u32>,
+}
 
-/// A function that can save its frame.
-pub struct Resumable {
-    /// What to call with `frame` set: that function, or a copy.
-    entry: u32,
+/// The code that a protocol adds to one function.
+pub(crate) struct Steps {
+    /// Pushes an `i32` that is 0 in ordinary code.
+    pub(crate) test: Vec<Op>,
+    /// Takes the site's number, and saves it and the live locals.
+    pub(crate) save: Vec<Op>,
+    /// The reverse.
+    pub(crate) restore: Vec<Op>,
+    /// A function that resumes the next frame. It takes the site's number, and returns that if the callee
+    /// has suspended again, or else the callee's `i32` result. Without one, the callee has already ended.
+    pub(crate) resume_callee: Option<u32>,
+    /// Needed if [`Prepared::has_handlers`].
+    pub(crate) exceptions: Option<ExceptionSavers>,
+}
+
+/// Functions that save the exception of a legacy handler, as a frame that throws it when it is resumed.
+#[derive(Clone)]
+pub(crate) struct ExceptionSavers {
+    /// Each takes the payload.
+    pub(crate) by_tag: Vec<u32>,
+    /// For one whose identity does not matter.
+    pub(crate) any: u32,
+    /// Stops the program at one that has no tag of the module's.
+    pub(crate) foreign: u32,
+}
+
+/// A function that is ready for a protocol's steps.
+pub(crate) struct Prepared {
+    normal: Normal,
+    layout: Layout,
+    results: Vec<ValType>,
+    /// The locals to save.
+    pub(crate) live: Vec<(u32, ValType)>,
+}
+
+/// Which ways a suspend can leave a function.
+pub(crate) enum Exits {
+    None,
+    LastCalls,
+    Sites(Box<Prepared>),
+}
+
+/// `body` may differ from the function's own in calls that take and leave the same values.
+pub(crate) fn prepare(
+    module: &mut Module,
+    typing: &Typing,
+    results: &mut Results,
+    (function, body): (u32, &Body),
+    rules: &Rules,
+) -> Result<Exits, Obstacle> {
+    let signature = module.signature_of(function).clone();
+    let plan = sites::plan(module, body, &signature, rules)?;
+    if plan.calls.is_empty() {
+        return Ok(if plan.has_last_calls { Exits::LastCalls } else { Exits::None });
+    }
+    let mut normal = normalize::run(body, &plan, typing.stack(module, function), rules.flag)?;
+    normal.word_global = results.global(module, (ValType::I32, 0));
+    for (slot, local) in &normal.temporaries {
+        normal.result_globals.insert(*local, results.global(module, *slot));
+    }
+    let live = live_at(&normal.body, normal.sites.keys().copied()).into_iter();
+    let live = live.filter(|local| !normal.result_globals.contains_key(local));
+    let live = live.map(|local| (local, normal.body.locals[local as usize])).collect();
+    let layout = Layout::of(&normal);
+    Ok(Exits::Sites(Box::new(Prepared { normal, layout, results: signature.results, live })))
+}
+
+impl Prepared {
+    /// For the locals and labels of the steps.
+    pub(crate) fn body(&mut self) -> &mut Body {
+        &mut self.normal.body
+    }
+
+    /// Whether it has a site in a handler of a legacy `try`.
+    pub(crate) fn has_handlers(&self) -> bool {
+        !self.normal.handlers.is_empty()
+    }
+
     /// The call of each site, by the site's number. A number may have none.
-    pub calls: Vec<Option<Origin>>,
-}
-
-pub struct Suspender<'a> {
-    protocol: &'a Protocol,
-    suspends: &'a Reach,
-    typing: Typing,
-    results: Results,
-    references: References,
-    resumable: Vec<Resumable>,
-}
-
-impl<'a> Suspender<'a> {
-    /// `suspends` has the calls that may suspend.
-    pub fn new(module: &Module, protocol: &'a Protocol, suspends: &'a Reach) -> Self {
-        let (typing, results) = (Typing::of(module), Results::new(protocol));
-        Self {
-            protocol,
-            suspends,
-            typing,
-            results,
-            references: References::default(),
-            resumable: Vec::new(),
-        }
+    pub(crate) fn calls(&self) -> Vec<Option<Origin>> {
+        self.layout.calls(&self.normal)
     }
 
-    /// Lets a suspend pass through `function`, which `name` calls by its name. Returns whether that took
-    /// any code.
-    pub fn instrument(&mut self, module: &mut Module, function: u32, name: &str) -> Result<bool> {
-        let refuse =
-            |obstacle: sites::Obstacle| anyhow!("a switch cannot pass through {name}, {obstacle}");
-        let (body, signature) = (module.body(function), module.signature_of(function).clone());
-        let is_copied = body.instructions.len() <= LONGEST_COPIED;
-        let plan = sites::plan(module, &body, &signature, self.suspends).map_err(refuse)?;
-        if plan.calls.is_empty() {
-            return Ok(false);
-        }
-        let stack = self.typing.stack(module, function);
-        let mut normal = normalize::run(body, &plan, stack, self.protocol.flag).map_err(refuse)?;
-        let (layout, number) = (Layout::of(&normal), self.resumable.len() as u32);
-        let frame =
-            Frame::new(module, &mut normal, self.protocol, &mut self.results, &mut self.references);
-        let write = |entry: Entry| {
-            Rewriter::new(&normal, &layout, &frame, self.protocol, entry)
-                .run(number, &signature.results)
-        };
-        let entry = if is_copied {
-            module.replace_body(function, &write(Entry::Call));
-            module.add_copy(
-                &format!("{} (resumed)", name.trim_matches('`')),
-                function,
-                &write(Entry::Resume),
-            )
-        } else {
-            module.replace_body(function, &write(Entry::Either));
-            function
-        };
-        self.resumable.push(Resumable { entry, calls: layout.calls(&normal) });
-        Ok(true)
-    }
-
-    /// The globals that hold the results of `function` once the scheduler has resumed it to its end.
-    pub fn result_globals(&mut self, module: &mut Module, function: u32) -> Vec<u32> {
-        self.results.globals_of(module, function)
-    }
-
-    /// Gives `placeholder`, which takes an `i32`, a body that resumes the function of that number.
-    /// Returns those functions, by their numbers.
-    pub fn finish(mut self, module: &mut Module, placeholder: u32) -> Vec<Resumable> {
-        let entries: Vec<u32> = self.resumable.iter().map(|resumable| resumable.entry).collect();
-        self.results.write_resume_function(module, placeholder, &entries);
-        self.resumable
+    pub(crate) fn write(&self, steps: &Steps, entry: Entry) -> Body {
+        Rewriter::new(&self.normal, &self.layout, steps, entry).run(&self.results)
     }
 }

@@ -1,57 +1,71 @@
 //! Gives a function the shape in which a branch from its top could reach each landing.
 //!
-//! A landing is an empty block. It needs an empty operand stack, and so does the start of each *holder*:
-//! a construct that holds a site. So the values there are *spilled*, each to a local for its position and
-//! type. Holders lose their parameters, an `if` becomes two blocks, and a loop gets a landing before it.
-//! Dead code is left out.
+//! A landing is an empty block. It needs an empty operand stack, but for the call's result if that is an
+//! `i32`. So does the start of each *holder*: a construct that holds a site. Holders lose their parameters,
+//! an `if` becomes two blocks, and a loop or a `try` gets a landing before it. Dead code is left out.
 //!
 //! ```text
-//! i32.const 1            i32.const 1
+//! call $first            call $first  local.set $s0
 //! local.get $c           local.get $c
-//! if (result i32)        local.set $s1  local.set $s0
-//!                        block $if (result i32)
+//! if (result i32)        block $if (result i32)
 //!                          block $else
-//!                            local.get $s1  i32.eqz  br_if $else
-//!   call $wait               call $wait  local.set $r
-//!                            block $landing end
-//!                            local.get $r
+//!                            i32.eqz  br_if $else
+//!   call $wait               call $wait
+//!                            block $landing (result i32) end
 //! else                       br $if
 //!                          end
 //!   i32.const 2            i32.const 2
 //! end                    end
 //! i32.add                local.set $s1  local.get $s0  local.get $s1  i32.add
 //! ```
+//!
+//! This is not yet valid: these blocks open where they end up only in `rewrite`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use wasm_encoder::{BlockType, ValType};
+use wasmlower_wasm::types::has_zero;
 use wasmlower_wasm::{Body, Construct, Instruction, Label, Op, Origin, Plain, Stack};
 
+use super::operands::Operands;
 use super::results::{Slot, slots};
 use super::sites::{Holder, Obstacle, Plan};
 use crate::checks::check::Check;
 
-/// So many spilled values return to the stack at once. The rest wait until they are needed, or else a
-/// deep stack would be moved at each site.
-const MOST_RELOADED: usize = 8;
+/// The type of a site's landing, and of a block that a suspend leaves with the site's number.
+pub(super) const WORD: BlockType = BlockType::Result(ValType::I32);
 
 pub(super) struct Normal {
     pub(super) body: Body,
     /// By their landings.
     pub(super) sites: HashMap<Label, Site>,
-    /// The loops that hold a site, by the landings before them.
-    pub(super) loops: HashMap<Label, Label>,
+    /// The loops and `try`s that hold a site, and the landings before them.
+    pub(super) entrances: HashMap<Label, Label>,
+    /// The legacy handlers that hold a site, by a block around the code of each.
+    pub(super) handlers: HashMap<Label, Handler>,
     /// For each label, whether it is a block that may open at any earlier point with an empty stack.
     pub(super) is_movable: Vec<bool>,
-    /// The locals that hold a site's results across its landing.
-    pub(super) results: Vec<(Slot, u32)>,
+    /// The locals that hold a result, a condition or a payload for a moment. None is saved.
+    pub(super) temporaries: BTreeMap<Slot, u32>,
+    /// For each of those, the global in which a resumed callee leaves that result.
+    pub(super) result_globals: HashMap<u32, u32>,
+    pub(super) word_global: u32,
 }
 
 pub(super) struct Site {
     pub(super) call: Option<Origin>,
+    /// The temporaries that hold its results across the landing. `None` if the landing has the result.
+    pub(super) results: Option<Vec<u32>>,
     /// The index of the `br_if` of a check of the protocol's flag, if one follows with nothing of note
     /// between, and whether that check is inverted.
     pub(super) check: Option<(usize, bool)>,
+}
+
+pub(super) struct Handler {
+    /// Its `try`.
+    pub(super) label: Label,
+    pub(super) tag: Option<u32>,
+    pub(super) is_rethrown: bool,
 }
 
 /// The blocks that stand in for a holder, beside the one that keeps its label.
@@ -67,52 +81,56 @@ enum Parts {
         exit: Label,
         again: Label,
     },
+    /// A `try` in one of the [`Normal::handlers`].
+    Handler(Label),
 }
 
 struct Normalizer<'a> {
     plan: &'a Plan,
-    stack: Stack<'a>,
-    /// How many of the input's operands, from the bottom, are in locals and not on the output's stack.
-    spilled: usize,
-    spills: HashMap<(usize, ValType), u32>,
+    operands: Operands<'a>,
     parts: HashMap<Label, Parts>,
     movable: Vec<Label>,
-    normal: Normal,
+    sites: HashMap<Label, Site>,
+    entrances: HashMap<Label, Label>,
+    handlers: HashMap<Label, Handler>,
+    temporaries: BTreeMap<Slot, u32>,
 }
 
 pub(super) fn run<'a>(
-    body: Body,
+    body: &Body,
     plan: &'a Plan,
     stack: Stack<'a>,
     flag: Option<u32>,
 ) -> Result<Normal, Obstacle> {
-    let (sites, loops, is_movable, results) = Default::default();
-    let normal = Normal { body: body.blank(), sites, loops, is_movable, results };
-    let (spills, parts, movable) = Default::default();
-    let mut normalizer = Normalizer { plan, stack, spilled: 0, spills, parts, movable, normal };
-
-    let mut code = body.instructions.iter().enumerate();
-    while let Some((at, instruction)) = code.next() {
+    let (parts, movable, sites, entrances, handlers, temporaries) = Default::default();
+    let operands = Operands::new(body.blank(), stack);
+    let mut normalizer =
+        Normalizer { plan, operands, parts, movable, sites, entrances, handlers, temporaries };
+    for (at, instruction) in body.instructions.iter().enumerate() {
         if plan.outline.is_dead(at) {
-            normalizer.stack.step();
+            normalizer.operands.stack.step();
         } else if let Some(results) = plan.calls.get(&at) {
-            normalizer.copy(instruction)?;
-            let is_dropped = results.len() == 1
-                && matches!(body.instructions[at + 1].op, Op::Plain(Plain::Drop));
-            if let Some((_, drop)) = is_dropped.then(|| code.next()).flatten() {
-                normalizer.copy(drop)?;
-            }
-            let rest = &body.instructions[at + 1 + usize::from(is_dropped)..];
-            let check = flag.and_then(|flag| check_in(rest, flag));
-            normalizer.land(instruction.origin, if is_dropped { &[] } else { results }, check)?;
+            normalizer.operands.copy(instruction)?;
+            let check = flag.and_then(|flag| check_in(&body.instructions[at + 1..], flag));
+            normalizer.land(instruction.origin, results, check)?;
         } else {
-            normalizer.add(instruction)?;
+            normalizer.add(at, instruction)?;
         }
     }
-    let Normalizer { mut normal, movable, .. } = normalizer;
-    normal.is_movable = vec![false; normal.body.label_count()];
-    movable.into_iter().for_each(|label| normal.is_movable[label.index()] = true);
-    Ok(normal)
+    let Normalizer { operands, movable, sites, entrances, handlers, temporaries, .. } = normalizer;
+    let (body, (result_globals, word_global)) = (operands.output, Default::default());
+    let mut is_movable = vec![false; body.label_count()];
+    movable.into_iter().for_each(|label| is_movable[label.index()] = true);
+    Ok(Normal {
+        body,
+        sites,
+        entrances,
+        handlers,
+        is_movable,
+        temporaries,
+        result_globals,
+        word_global,
+    })
 }
 
 /// The check that `rest` begins with, and the index of its branch. A resume runs the code before it
@@ -132,26 +150,22 @@ fn check_in(rest: &[Instruction], flag: u32) -> Option<(usize, Check)> {
 }
 
 impl Normalizer<'_> {
-    fn add(&mut self, instruction: &Instruction) -> Result<(), Obstacle> {
+    fn add(&mut self, at: usize, instruction: &Instruction) -> Result<(), Obstacle> {
         let holders = &self.plan.holders;
         match instruction.op {
             Op::Open(label, ref construct, _) if holders.contains_key(&label) => {
                 self.open(label, construct, &holders[&label], instruction.origin)
             }
             Op::Else(label) if holders.contains_key(&label) => self.begin_else(label),
-            Op::End(label) if holders.contains_key(&label) => self.close(label, instruction),
-            _ => self.copy(instruction),
+            Op::Catch(label, tag) if holders.contains_key(&label) => {
+                let is_rethrown = self.plan.rethrown.contains(&at);
+                self.begin_handler(at, instruction, Handler { label, tag, is_rethrown })
+            }
+            Op::End(label) | Op::Delegate(label, _) if holders.contains_key(&label) => {
+                self.close(label, instruction)
+            }
+            _ => self.operands.copy(instruction),
         }
-    }
-
-    fn copy(&mut self, instruction: &Instruction) -> Result<(), Obstacle> {
-        match instruction.op.continues() {
-            Some(_) => self.need_results()?,
-            None => self.need(self.stack.operands())?,
-        }
-        self.normal.body.push(instruction.clone());
-        self.stack.step();
-        Ok(())
     }
 
     /// Adds the landing of the call that has just been copied.
@@ -161,23 +175,39 @@ impl Normalizer<'_> {
         results: &[ValType],
         check: Option<(usize, Check)>,
     ) -> Result<(), Obstacle> {
-        let locals: Vec<u32> =
-            slots(results).into_iter().map(|slot| self.result_local(slot)).collect();
-        locals.iter().rev().for_each(|&local| _ = self.normal.body.push(Plain::LocalSet(local)));
-        let below = self.stack.height() - results.len();
-        self.spill(below)?;
-        let landing = self.add_landing();
-        self.reload(MOST_RELOADED)?;
-        locals.iter().for_each(|&local| _ = self.normal.body.push(Plain::LocalGet(local)));
+        let (below, is_word) =
+            (self.operands.stack.height() - results.len(), results == [ValType::I32]);
+        let spills = self.operands.set_aside(below, true)?;
+        let locals = if is_word { Vec::new() } else { self.temporaries(results) };
+        self.operands.set(locals.clone());
+        self.spill_beneath(is_word, spills);
+        let landing = self.add_landing(WORD);
+        let word = self.lift_word(is_word && self.operands.can_reload());
+        self.operands.reload()?;
+        self.output().extend(word.iter().chain(&locals).copied().map(Plain::LocalGet));
 
         // With nothing spilled, the instructions up to the check are copied one for one.
-        let next = self.normal.body.instructions.len();
+        let next = self.output().instructions.len();
         let check = check.filter(|(_, check)| {
             below == 0 && (check.is_inverted || self.plan.is_bare[check.target.index()])
         });
         let check = check.map(|(distance, check)| (next + distance, check.is_inverted));
-        self.normal.sites.insert(landing, Site { call, check });
+        self.sites.insert(landing, Site { call, results: (!is_word).then_some(locals), check });
         Ok(())
+    }
+
+    /// If `has_word`, the operands lie beneath an `i32` that stays.
+    fn spill_beneath(&mut self, has_word: bool, spills: Vec<u32>) {
+        let word = self.lift_word(has_word && !spills.is_empty());
+        self.operands.set(spills);
+        self.output().extend(word.map(Plain::LocalGet));
+    }
+
+    /// Moves the `i32` on top of the stack to a temporary.
+    fn lift_word(&mut self, is_needed: bool) -> Option<u32> {
+        let word = is_needed.then(|| self.temporaries(&[ValType::I32])[0]);
+        self.output().extend(word.map(Plain::LocalSet));
+        word
     }
 
     fn open(
@@ -188,31 +218,29 @@ impl Normalizer<'_> {
         origin: Option<Origin>,
     ) -> Result<(), Obstacle> {
         // Each parameter must be spilled to the local that a later round or arm reads.
-        let first = self.stack.height() - self.stack.operands();
-        if holder
-            .parameters
-            .iter()
-            .zip(first..)
-            .any(|(&ty, at)| self.stack.local_type(at) != Some(ty))
-        {
+        let stack = &self.operands.stack;
+        let (height, first) = (stack.height(), stack.height() - stack.operands());
+        if holder.parameters.iter().zip(first..).any(|(&ty, at)| stack.local_type(at) != Some(ty)) {
             return Err(Obstacle::TypedReference);
         }
-        self.spill(self.stack.height())?;
+        if *construct != Construct::If {
+            self.operands.spill(height)?;
+        }
         let parts = match construct {
             Construct::If => self.open_if(label, holder, origin)?,
-            Construct::Loop if holder.parameters.is_empty() => {
-                self.open_loop(label, holder.leaves_results, origin);
+            Construct::Block => {
+                self.open_block(label, holder.leaves_results);
                 Parts::Block
             }
-            Construct::Loop => {
-                let (exit, again) = (self.normal.body.add_label(), self.normal.body.add_label());
+            Construct::Loop if !holder.parameters.is_empty() => {
+                let (exit, again) = (self.output().add_label(), self.output().add_label());
                 self.open_block(exit, holder.leaves_results);
-                self.open_loop(again, BlockType::Empty, origin);
+                self.open_region(again, construct, BlockType::Empty, origin);
                 self.open_block(label, holder.leaves_parameters);
                 Parts::LoopWithParameters { exit, again }
             }
             _ => {
-                self.open_block(label, holder.leaves_results);
+                self.open_region(label, construct, holder.leaves_results, origin);
                 Parts::Block
             }
         };
@@ -226,41 +254,54 @@ impl Normalizer<'_> {
         holder: &Holder,
         origin: Option<Origin>,
     ) -> Result<Parts, Obstacle> {
+        self.operands.need(1)?;
+        let last = self.output().instructions.last_mut().map(|last| &mut last.op);
+        match last.and_then(|op| Some((negation(op)?, op))) {
+            Some((negated, op)) => *op = negated.into(),
+            None => _ = self.output().push(Plain::I32Eqz),
+        }
+        let spills = self.operands.set_aside(self.operands.stack.height() - 1, false)?;
+        self.spill_beneath(true, spills);
+
         self.open_block(label, holder.leaves_results);
         let mut otherwise = label;
         if !(holder.parameters.is_empty() && self.plan.outline.extent(label).arms.is_empty()) {
-            otherwise = self.normal.body.add_label();
+            otherwise = self.output().add_label();
             self.open_block(otherwise, BlockType::Empty);
         }
-        let condition = self.spill_local(self.stack.height() - 1)?;
-        self.normal.body.push(Instruction { op: Op::Plain(Plain::LocalGet(condition)), origin });
-        self.normal.body.push(Plain::I32Eqz).push(Op::BrIf(otherwise));
+        self.output().push(Instruction { op: Op::BrIf(otherwise), origin });
         Ok(if otherwise == label { Parts::Block } else { Parts::If { otherwise } })
     }
 
-    fn open_loop(&mut self, label: Label, ty: BlockType, origin: Option<Origin>) {
-        let landing = self.add_landing();
-        self.normal.loops.insert(landing, label);
-        self.normal.body.push(Instruction { op: Op::Open(label, Construct::Loop, ty), origin });
+    fn open_region(
+        &mut self,
+        label: Label,
+        kind: &Construct,
+        ty: BlockType,
+        origin: Option<Origin>,
+    ) {
+        let landing = self.add_landing(BlockType::Empty);
+        self.entrances.insert(label, landing);
+        self.output().push(Instruction { op: Op::Open(label, kind.clone(), ty), origin });
     }
 
     fn open_block(&mut self, label: Label, ty: BlockType) {
-        self.normal.body.push(Op::Open(label, Construct::Block, ty));
+        self.output().push(Op::Open(label, Construct::Block, ty));
         self.movable.push(label);
     }
 
-    fn add_landing(&mut self) -> Label {
-        let landing = self.normal.body.add_label();
-        self.open_block(landing, BlockType::Empty);
-        self.normal.body.push(Op::End(landing));
+    fn add_landing(&mut self, ty: BlockType) -> Label {
+        let landing = self.output().add_label();
+        self.open_block(landing, ty);
+        self.output().push(Op::End(landing));
         landing
     }
 
     /// Steps into an arm of a holder, whose parameters have been spilled.
     fn enter_arm(&mut self) -> Result<(), Obstacle> {
-        self.stack.step();
-        self.spilled = self.stack.height();
-        self.reload(MOST_RELOADED)
+        self.operands.stack.step();
+        self.operands.assume_spilled(self.operands.stack.height());
+        self.operands.reload()
     }
 
     fn begin_else(&mut self, label: Label) -> Result<(), Obstacle> {
@@ -271,96 +312,96 @@ impl Normalizer<'_> {
         self.enter_arm()
     }
 
+    fn begin_handler(
+        &mut self,
+        at: usize,
+        catch: &Instruction,
+        handler: Handler,
+    ) -> Result<(), Obstacle> {
+        match self.parts.insert(handler.label, Parts::Block) {
+            Some(Parts::Handler(block)) => self.leave_arm(handler.label, block)?,
+            _ => self.operands.need_results()?,
+        }
+        self.output().push(catch.clone());
+        self.operands.stack.step();
+        self.operands.assume_spilled(self.operands.stack.floor());
+        if let Some(payload) = self.plan.handlers.get(&at) {
+            if !payload.iter().copied().all(has_zero) {
+                return Err(Obstacle::TypedReference);
+            }
+            // A resume passes here too, and must not overwrite a spilled operand.
+            let locals = self.temporaries(payload);
+            self.operands.set(locals.clone());
+            let block = self.output().open_typed(Construct::Block, WORD);
+            self.output().extend(locals.into_iter().map(Plain::LocalGet));
+            self.parts.insert(handler.label, Parts::Handler(block));
+            self.handlers.insert(block, handler);
+        }
+        Ok(())
+    }
+
     /// Takes the arm's results to `exit`, and ends the block that holds the arm.
     fn leave_arm(&mut self, exit: Label, block: Label) -> Result<(), Obstacle> {
-        self.need_results()?;
-        self.normal.body.push(Op::Br(exit)).push(Op::End(block));
+        self.operands.need_results()?;
+        let is_reachable = self.operands.stack.is_reachable();
+        self.output().extend(is_reachable.then_some(Op::Br(exit))).push(Op::End(block));
         Ok(())
     }
 
     fn close(&mut self, label: Label, end: &Instruction) -> Result<(), Obstacle> {
-        let floor = self.stack.floor();
+        let (floor, mut end) = (self.operands.stack.floor(), end.clone());
         let parameters = self.plan.holders[&label].parameters.iter().zip(floor..);
         let parameters: Vec<u32> =
-            parameters.map(|(&ty, position)| self.local_for(position, ty)).collect();
-        let mut last = label;
+            parameters.map(|(&ty, position)| self.operands.local_for(position, ty)).collect();
         match self.parts[&label] {
-            Parts::Block => self.need_results()?,
+            Parts::Block => self.operands.need_results()?,
+            Parts::Handler(block) => self.leave_arm(label, block)?,
             // Without an `else`, the parameters are the results.
             Parts::If { otherwise } => {
                 self.leave_arm(label, otherwise)?;
-                parameters
-                    .iter()
-                    .for_each(|&local| _ = self.normal.body.push(Plain::LocalGet(local)));
+                self.output().extend(parameters.into_iter().map(Plain::LocalGet));
             }
             Parts::LoopWithParameters { exit, again } => {
                 self.leave_arm(exit, label)?;
-                let body = &mut self.normal.body;
-                parameters.iter().rev().for_each(|&local| _ = body.push(Plain::LocalSet(local)));
-                body.push(Op::Br(again)).push(Op::End(again)).push(Plain::Unreachable);
-                last = exit;
+                self.operands.set(parameters);
+                self.output().push(Op::Br(again)).push(Op::End(again)).push(Plain::Unreachable);
+                end.op = Op::End(exit);
             }
         }
-        self.normal.body.push(Instruction { op: Op::End(last), origin: end.origin });
-        self.stack.step();
-        self.spilled = floor;
-        if self.stack.height() == floor { self.reload(MOST_RELOADED) } else { Ok(()) }
+        self.output().push(end);
+        self.operands.stack.step();
+        self.operands.assume_spilled(floor);
+        if self.operands.stack.height() == floor { self.operands.reload() } else { Ok(()) }
     }
 
-    /// For the end of an arm.
-    fn need_results(&mut self) -> Result<(), Obstacle> {
-        match self.stack.is_reachable() {
-            true => self.need(self.stack.height() - self.stack.floor()),
-            false => Ok(()),
-        }
+    fn temporaries(&mut self, types: &[ValType]) -> Vec<u32> {
+        let output = &mut self.operands.output;
+        let local =
+            |slot: Slot| *self.temporaries.entry(slot).or_insert_with(|| output.add_local(slot.0));
+        slots(types).into_iter().map(local).collect()
     }
 
-    /// Sees to it that the output's stack has the top `count` operands.
-    fn need(&mut self, count: usize) -> Result<(), Obstacle> {
-        if self.stack.height() - count < self.spilled {
-            self.spill(self.stack.height())?;
-            self.reload(count)?;
-        }
-        Ok(())
+    fn output(&mut self) -> &mut Body {
+        &mut self.operands.output
     }
+}
 
-    /// Empties the output's stack, whose top operand is just below the position `top`.
-    fn spill(&mut self, top: usize) -> Result<(), Obstacle> {
-        for position in (self.spilled..top).rev() {
-            let local = self.spill_local(position)?;
-            self.normal.body.push(Plain::LocalSet(local));
-        }
-        self.spilled = top;
-        Ok(())
-    }
-
-    /// Puts up to `count` operands of the innermost construct back on the output's stack, which is empty.
-    fn reload(&mut self, count: usize) -> Result<(), Obstacle> {
-        let first = self.spilled.saturating_sub(count).max(self.stack.floor());
-        for position in first..self.spilled {
-            let local = self.spill_local(position)?;
-            self.normal.body.push(Plain::LocalGet(local));
-        }
-        self.spilled = first;
-        Ok(())
-    }
-
-    fn spill_local(&mut self, position: usize) -> Result<u32, Obstacle> {
-        let ty = self.stack.local_type(position).ok_or(Obstacle::TypedReference)?;
-        Ok(self.local_for(position, ty))
-    }
-
-    fn local_for(&mut self, position: usize, ty: ValType) -> u32 {
-        *self.spills.entry((position, ty)).or_insert_with(|| self.normal.body.add_local(ty))
-    }
-
-    fn result_local(&mut self, slot: Slot) -> u32 {
-        let Normal { body, results, .. } = &mut self.normal;
-        let known = results.iter().find(|(known, _)| *known == slot).map(|&(_, local)| local);
-        known.unwrap_or_else(|| {
-            let local = body.add_local(slot.0);
-            results.push((slot, local));
-            local
-        })
-    }
+/// What makes a condition that is true where that of `op` is false.
+fn negation(op: &Op) -> Option<Plain<'static>> {
+    use Plain::*;
+    let Op::Plain(plain) = op else { return None };
+    Some(match plain {
+        I32Eqz => Nop,
+        I32Eq => I32Ne,
+        I32Ne => I32Eq,
+        I32LtS => I32GeS,
+        I32GeS => I32LtS,
+        I32LtU => I32GeU,
+        I32GeU => I32LtU,
+        I32GtS => I32LeS,
+        I32LeS => I32GtS,
+        I32GtU => I32LeU,
+        I32LeU => I32GtU,
+        _ => return None,
+    })
 }

@@ -11,14 +11,14 @@ use wasmlower_wasm::{Module, Signature};
 const FIRST_SLOTS: u64 = 16;
 
 #[derive(Default)]
-pub(super) struct References(HashMap<RefType, Helpers>);
+pub(crate) struct References(HashMap<RefType, Helpers>);
 
 #[derive(Clone, Copy)]
-pub(super) struct Helpers {
+pub(crate) struct Helpers {
     /// Takes a reference, and returns its slot.
-    pub(super) keep: u32,
-    /// The reverse, which frees the slot.
-    pub(super) take: u32,
+    pub(crate) keep: u32,
+    /// The reverse, which frees the slot, and traps if that is free.
+    pub(crate) take: u32,
 }
 
 struct Store {
@@ -30,7 +30,7 @@ struct Store {
 }
 
 impl References {
-    pub(super) fn helpers(&mut self, module: &mut Module, ty: RefType) -> Helpers {
+    pub(crate) fn helpers(&mut self, module: &mut Module, ty: RefType) -> Helpers {
         *self.0.entry(ty).or_insert_with(|| {
             let (used, last) = (module.add_global(ValType::I32), module.add_global(ValType::I32));
             let store = Store { ty, table: module.add_table(ty, FIRST_SLOTS), used, last };
@@ -78,6 +78,8 @@ impl Store {
     fn take(&self) -> Function {
         let (&Self { ty, table, used, .. }, mut function) = (self, Function::new([]));
         let code = &mut function.instructions();
+        code.local_get(0).table_get(table).ref_is_null().local_get(0).i32_const(0).i32_ne();
+        code.i32_and().if_(BlockType::Empty).unreachable().end();
         code.local_get(0).table_get(table);
         code.local_get(0).ref_null(ty.heap_type).table_set(table);
         code.global_get(used).local_get(0).i32_const(0).i32_ne().i32_sub().global_set(used).end();

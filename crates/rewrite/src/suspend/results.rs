@@ -6,15 +6,13 @@ use wasm_encoder::{Function, InstructionSink, ValType};
 use wasmlower_wasm::Module;
 use wasmlower_wasm::snippets::{switch, zero};
 
-use super::protocol::Protocol;
-
 /// An engine is slow to compile a function with many more cases than these bits count.
 const GROUP_BITS: u32 = 10;
 
 /// A value's type, and how many of the values before it have the same.
-pub(super) type Slot = (ValType, usize);
+pub(crate) type Slot = (ValType, usize);
 
-pub(super) fn slots(types: &[ValType]) -> Vec<Slot> {
+pub(crate) fn slots(types: &[ValType]) -> Vec<Slot> {
     let mut counts: HashMap<ValType, usize> = HashMap::new();
     types
         .iter()
@@ -22,24 +20,25 @@ pub(super) fn slots(types: &[ValType]) -> Vec<Slot> {
         .collect()
 }
 
-pub(super) struct Results(HashMap<Slot, u32>);
+pub(crate) struct Results(HashMap<Slot, u32>);
 
 impl Results {
-    pub(super) fn new(protocol: &Protocol) -> Self {
-        Self(protocol.results.iter().map(|&(ty, global)| ((ty, 0), global)).collect())
+    /// `known` has the runtime's own globals, at most one of each type.
+    pub(crate) fn new(known: &[(ValType, u32)]) -> Self {
+        Self(known.iter().map(|&(ty, global)| ((ty, 0), global)).collect())
     }
 
-    pub(super) fn global(&mut self, module: &mut Module, slot: Slot) -> u32 {
+    pub(crate) fn global(&mut self, module: &mut Module, slot: Slot) -> u32 {
         *self.0.entry(slot).or_insert_with(|| module.add_global(slot.0))
     }
 
-    pub(super) fn globals_of(&mut self, module: &mut Module, function: u32) -> Vec<u32> {
+    pub(crate) fn globals_of(&mut self, module: &mut Module, function: u32) -> Vec<u32> {
         let slots = slots(&module.signature_of(function).results);
         slots.into_iter().map(|slot| self.global(module, slot)).collect()
     }
 
     /// Gives `placeholder` a body that calls one of `functions` by its number.
-    pub(super) fn write_resume_function(
+    pub(crate) fn write_resume_function(
         &mut self,
         module: &mut Module,
         placeholder: u32,

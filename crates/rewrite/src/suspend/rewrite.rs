@@ -1,19 +1,29 @@
 //! Writes a normalised function again, with the code that saves its frame and the code that resumes it.
+//!
+//! A suspend carries the site's number to the block after which the frame is saved. A landing carries the
+//! call's result if that is an `i32`, and otherwise that number:
+//!
+//! ```text
+//! call $returns_i32          call $returns_nothing
+//!                            i32.const NUMBER
+//! end $landing               end $landing
+//! i32.const NUMBER
+//! test  br_if $save  drop    test  br_if $save  drop
+//! ```
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use wasm_encoder::ValType;
 use wasmlower_wasm::snippets::{Join, MOST_CASES, zero};
-use wasmlower_wasm::{Body, Callee, Construct, Instruction, Label, Op, Plain};
+use wasmlower_wasm::{Body, Construct, Instruction, Label, Op, Plain};
 
-use super::frame::Frame;
+use super::Steps;
 use super::layout::{Layout, Region};
-use super::normalize::Normal;
-use super::protocol::Protocol;
+use super::normalize::{Handler, Normal, Site, WORD};
 
 /// How a version of a function is entered.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Entry {
+pub(crate) enum Entry {
     Call,
     Resume,
     /// It tests which.
@@ -23,12 +33,19 @@ pub(super) enum Entry {
 pub(super) struct Rewriter<'a> {
     normal: &'a Normal,
     layout: &'a Layout,
-    frame: &'a Frame,
-    protocol: &'a Protocol,
+    steps: &'a Steps,
     entry: Entry,
     output: Body,
+    /// Of sites and of inner regions.
+    landings: HashSet<Label>,
     /// The block after which the frame is saved.
     save: Join,
+    /// The blocks after which the exceptions of the open handlers are saved.
+    handlers: Vec<Label>,
+    /// A local. On the way through regions to a landing it has that site's number, and otherwise 0.
+    site: u32,
+    /// Has that number once `site` is 0 again.
+    spare: Option<u32>,
     /// Whether this version is only resumed, and no landing has come yet.
     is_dead: bool,
 }
@@ -37,23 +54,33 @@ impl<'a> Rewriter<'a> {
     pub(super) fn new(
         normal: &'a Normal,
         layout: &'a Layout,
-        frame: &'a Frame,
-        protocol: &'a Protocol,
+        steps: &'a Steps,
         entry: Entry,
     ) -> Self {
         let mut output = normal.body.blank();
+        let landings = normal.sites.keys().chain(normal.entrances.values()).copied().collect();
         // The number 0 may have no site.
-        let (save, is_dead) =
-            (Join::open(&mut output, normal.sites.len() + 1), entry == Entry::Resume);
-        Self { normal, layout, frame, protocol, entry, output, save, is_dead }
+        let save = Join::open(&mut output, normal.sites.len() + 1, WORD);
+        let (site, is_dead) = (output.add_local(ValType::I32), entry == Entry::Resume);
+        let (handlers, spare) = Default::default();
+        Self {
+            normal,
+            layout,
+            steps,
+            entry,
+            output,
+            landings,
+            save,
+            handlers,
+            site,
+            spare,
+            is_dead,
+        }
     }
 
-    /// `number` is that by which the scheduler will resume the function.
-    pub(super) fn run(mut self, number: u32, results: &[ValType]) -> Body {
+    pub(super) fn run(mut self, results: &[ValType]) -> Body {
         let (end, code) = self.normal.body.instructions.split_last().expect("it has an end");
-        if self.entry != Entry::Call {
-            self.resume();
-        }
+        self.enter(Label::FUNCTION);
         let checks: HashMap<usize, (Label, bool)> = (self.normal.sites.iter())
             .filter_map(|(&landing, site)| {
                 site.check.map(|(at, is_inverted)| (at, (landing, is_inverted)))
@@ -67,42 +94,54 @@ impl<'a> Rewriter<'a> {
                 None => self.copy(instruction),
             }
         }
-        self.save.close(self.output.push(Plain::Return));
-        self.save_frame(number);
-        self.output.instructions.extend(results.iter().map(|&ty| zero(ty).into()));
-        self.output.push(end.clone());
+        let returns = !self.output.instructions.last().is_some_and(|last| last.op.is_terminator());
+        self.save.close(self.output.extend(returns.then_some(Plain::Return)));
+        self.output.extend(self.steps.save.clone());
+        self.output.extend(results.iter().copied().map(zero)).push(end.clone());
         self.output
     }
 
     fn copy(&mut self, instruction: &Instruction) {
-        let (normal, resumes) = (self.normal, self.entry != Entry::Call);
-        let is_landing =
-            |label: Label| normal.sites.contains_key(&label) || normal.loops.contains_key(&label);
-        let is_kept = match instruction.op {
-            Op::Open(label, ..) if normal.is_movable[label.index()] => {
-                if normal.sites.get(&label).is_some_and(|site| site.check.is_none())
-                    && !self.is_dead
-                {
-                    self.test_for_suspend(label);
-                }
-                !resumes && !is_landing(label)
-            }
+        let normal = self.normal;
+        match instruction.op {
+            Op::Plain(Plain::Nop) => {}
+            Op::Open(label, ..) if normal.is_movable[label.index()] => {}
+            Op::End(label) if self.landings.contains(&label) => self.land(label),
             Op::End(label) if normal.is_movable[label.index()] => {
-                self.is_dead &= !is_landing(label);
-                resumes || !is_landing(label)
+                self.output.push(instruction.clone());
             }
-            _ => !self.is_dead,
-        };
-        self.output.instructions.extend(is_kept.then(|| instruction.clone()));
+            _ if self.is_dead => {}
+            Op::Open(label, ..) if self.layout.regions.contains_key(&label) => {
+                self.output.push(instruction.clone());
+                self.handlers.extend(normal.handlers.contains_key(&label).then_some(label));
+                self.enter(label);
+            }
+            Op::End(label) if self.handlers.last() == Some(&label) => {
+                self.output.push(instruction.clone());
+                self.handlers.pop();
+                self.save_exception(&normal.handlers[&label]);
+                self.output.push(Op::Br(self.save_block(0)));
+            }
+            _ => _ = self.output.push(instruction.clone()),
+        }
+    }
 
-        if let Op::Open(label, Construct::Loop, _) = instruction.op
-            && let Some(region) = self.layout.regions.get(&label).filter(|_| resumes)
-        {
-            self.open_blocks(region);
-            let test =
-                self.output.push(Plain::LocalGet(self.frame.resumed_site)).open(Construct::If);
-            self.dispatch(region);
-            self.output.push(Op::End(test));
+    fn land(&mut self, landing: Label) {
+        let (end, was_dead) =
+            ((self.entry != Entry::Call).then_some(Op::End(landing)), self.is_dead);
+        self.is_dead = false;
+        let Some(Site { results, check, .. }) = self.normal.sites.get(&landing) else {
+            self.output.extend(end);
+            return;
+        };
+        let has_number = results.is_some() && end.is_some();
+        let number = Plain::I32Const(self.layout.numbers[&landing] as i32);
+        self.output.extend((has_number && !was_dead).then_some(number)).extend(end);
+        match (check, has_number) {
+            (None, true) => self.leave_if_suspended(landing),
+            (None, false) => self.test_for_suspend(landing),
+            (Some(_), true) => _ = self.output.push(Plain::Drop),
+            (Some(_), false) => {}
         }
     }
 
@@ -121,86 +160,132 @@ impl<'a> Rewriter<'a> {
     }
 
     fn test_for_suspend(&mut self, landing: Label) {
-        let number = self.layout.numbers[&landing];
-        // A local starts as 0.
-        if self.normal.sites.len() > 1 || number != 0 {
-            self.output
-                .push(Plain::I32Const(number as i32))
-                .push(Plain::LocalSet(self.frame.suspended_site));
-        }
-        self.test_frame();
-        self.output.push(Op::BrIf(self.save.target(number as usize)));
+        self.output.push(Plain::I32Const(self.layout.numbers[&landing] as i32));
+        self.leave_if_suspended(landing);
     }
 
-    fn test_frame(&mut self) {
-        self.output.push(Plain::GlobalGet(self.protocol.frame));
-        if self.frame.address_type == ValType::I64 {
-            self.output.push(Plain::I64Const(0)).push(Plain::I64Ne);
-        }
+    /// Takes the site's number off the stack.
+    fn leave_if_suspended(&mut self, landing: Label) {
+        let target = self.save_block(self.layout.numbers[&landing]);
+        self.output.extend(self.steps.test.clone()).push(Op::BrIf(target)).push(Plain::Drop);
     }
 
-    fn resume(&mut self) {
-        let region = &self.layout.regions[&Label::FUNCTION];
-        self.open_blocks(region);
-        let test = (self.entry == Entry::Either).then(|| {
-            self.test_frame();
-            self.output.open(Construct::If)
-        });
-        self.frame.load(&mut self.output, self.protocol.frame);
-        self.output.push(zero(self.frame.address_type)).push(Plain::GlobalSet(self.protocol.frame));
+    fn save_block(&self, number: u32) -> Label {
+        self.handlers.last().copied().unwrap_or_else(|| self.save.target(number as usize))
+    }
+
+    /// A handler can learn what it has caught only by throwing that again.
+    fn save_exception(&mut self, handler: &Handler) {
+        let savers = self.steps.exceptions.as_ref().expect("a protocol that nests has them");
+        let code = &mut self.output;
+        if handler.tag.is_none() && !handler.is_rethrown {
+            code.push(Op::call(savers.any));
+            return;
+        }
+        let label = code.open(Construct::Try);
+        code.push(Op::Rethrow(handler.label));
+        for tag in handler.tag.map_or(0..savers.by_tag.len() as u32, |tag| tag..tag + 1) {
+            code.push(Op::Catch(label, Some(tag))).push(Op::call(savers.by_tag[tag as usize]));
+        }
+        if handler.tag.is_none() {
+            code.push(Op::Catch(label, None)).push(Op::call(savers.foreign));
+        }
+        code.push(Op::End(label));
+    }
+
+    /// Writes the top of a region.
+    fn enter(&mut self, label: Label) {
+        let region = &self.layout.regions[&label];
+        for &(block, ty) in region.blocks.iter().rev() {
+            if self.entry != Entry::Call || !self.landings.contains(&block) {
+                self.output.push(Op::Open(block, Construct::Block, ty));
+            }
+        }
+        let (is_function, code) = (label == Label::FUNCTION, &mut self.output);
+        let test = match self.entry {
+            Entry::Call => return,
+            _ if !is_function => Some(code.push(Plain::LocalGet(self.site)).open(Construct::If)),
+            Entry::Either => Some(code.extend(self.steps.test.clone()).open(Construct::If)),
+            Entry::Resume => None,
+        };
+        if is_function {
+            code.extend(self.steps.restore.clone()).push(Plain::LocalSet(self.site));
+        }
         self.dispatch(region);
-        self.output.instructions.extend(test.map(|test| Op::End(test).into()));
+        self.output.extend(test.map(Op::End));
     }
 
     /// Sends a resume on from the top of `region`.
     fn dispatch(&mut self, region: &Region) {
-        let (site, code) = (self.frame.resumed_site, &mut self.output);
-        for (index, &landing) in region.loops.iter().enumerate().rev() {
-            let first = self.layout.regions[&self.normal.loops[&landing]].first_number;
+        let first_of = |label: Label| self.layout.regions[&label].first_number;
+        if let Some(handler) = region.first_handler {
+            let has_others = !region.inner.is_empty() || !region.sites.is_empty();
+            let test = has_others.then(|| self.is_at_least(first_of(handler)).open(Construct::If));
+            self.output.push(Plain::I32Const(0)).extend(self.steps.resume_callee.map(Op::call));
+            self.output.push(Plain::Unreachable).extend(test.map(Op::End));
+        }
+        for (index, &inner) in region.inner.iter().enumerate().rev() {
+            let landing = self.normal.entrances[&inner];
             if index == 0 && region.sites.is_empty() {
-                code.push(Op::Br(landing));
+                self.output.push(Op::Br(landing));
             } else {
-                code.push(Plain::LocalGet(site)).push(Plain::I32Const(first as i32));
-                code.push(Plain::I32GeU).push(Op::BrIf(landing));
+                self.is_at_least(first_of(inner)).push(Op::BrIf(landing));
             }
         }
-        let groups = region.sites.chunks(MOST_CASES).enumerate().rev();
-        for (index, landings) in groups {
+        for (index, landings) in region.sites.chunks(MOST_CASES).enumerate().rev() {
             let first = region.first_number + (index * MOST_CASES) as u32;
-            let test = (index > 0).then(|| {
-                self.output.push(Plain::LocalGet(site)).push(Plain::I32Const(first as i32));
-                self.output.push(Plain::I32GeU).open(Construct::If)
-            });
-            self.branch_to_one_of(landings, first);
-            self.output.instructions.extend(test.map(|test| Op::End(test).into()));
+            let test = (index > 0).then(|| self.is_at_least(first).open(Construct::If));
+            self.branch_to_one_of(landings, first, region.is_in_try);
+            self.output.extend(test.map(Op::End));
         }
     }
 
     /// `first` is the number of the first of these sites.
-    fn branch_to_one_of(&mut self, landings: &[Label], first: u32) {
-        let (site, code) = (self.frame.resumed_site, &mut self.output);
+    fn branch_to_one_of(&mut self, landings: &[Label], first: u32, is_in_try: bool) {
+        let (mut number, clear) = (self.site, [Plain::I32Const(0), Plain::LocalSet(self.site)]);
+        if let Some(resume_callee) = self.steps.resume_callee {
+            self.push_site();
+            // If the callee throws, the function goes on from a handler.
+            if is_in_try {
+                if landings.len() > 1 {
+                    number = *self.spare.get_or_insert_with(|| self.output.add_local(ValType::I32));
+                    self.output.push(Plain::LocalTee(number));
+                }
+                self.output.extend(clear.clone());
+            }
+            self.output.push(Op::call(resume_callee));
+        } else {
+            self.output.push(Plain::GlobalGet(self.normal.word_global));
+        }
+        let results = landings.iter().flat_map(|landing| &self.normal.sites[landing].results);
+        for local in BTreeSet::from_iter(results.flatten()) {
+            let global = self.normal.result_globals[local];
+            self.output.push(Plain::GlobalGet(global)).push(Plain::LocalSet(*local));
+        }
+        let code = &mut self.output;
         if landings.len() > 1 {
-            code.push(Plain::LocalGet(site));
+            code.push(Plain::LocalGet(number));
             if first != 0 {
                 code.push(Plain::I32Const(first as i32)).push(Plain::I32Sub);
             }
         }
-        if !self.normal.loops.is_empty() {
-            code.push(Plain::I32Const(0)).push(Plain::LocalSet(site));
+        if !is_in_try && !self.normal.entrances.is_empty() {
+            code.extend(clear);
         }
         code.push(if let [only] = *landings { Op::Br(only) } else { Op::BrTable(landings.into()) });
     }
 
-    fn save_frame(&mut self, number: u32) {
-        let code = &mut self.output;
-        code.push(Plain::LocalGet(self.frame.suspended_site));
-        code.push(Plain::I32Const(self.frame.size as i32)).push(Plain::I32Const(number as i32));
-        self.frame.store(code.push(Op::Call(Callee::Direct(self.protocol.save_frame))));
+    fn is_at_least(&mut self, number: u32) -> &mut Body {
+        self.push_site();
+        self.output.push(Plain::I32Const(number as i32)).push(Plain::I32GeU)
     }
 
-    fn open_blocks(&mut self, region: &Region) {
-        for &(label, ty) in region.blocks.iter().rev() {
-            self.output.push(Op::Open(label, Construct::Block, ty));
+    fn push_site(&mut self) {
+        match self.output.instructions.last_mut().map(|last| &mut last.op) {
+            Some(op @ &mut Op::Plain(Plain::LocalSet(local))) if local == self.site => {
+                *op = Plain::LocalTee(local).into();
+            }
+            _ => _ = self.output.push(Plain::LocalGet(self.site)),
         }
     }
 }

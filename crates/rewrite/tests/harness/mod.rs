@@ -3,7 +3,9 @@
 //! An *event* is a call of an import, or of one of the *probes* that `probes` adds. Each event suspends, and
 //! some unwind.
 
+pub(crate) mod finished;
 pub(crate) mod probes;
+pub(crate) mod throwing;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -12,7 +14,7 @@ use std::process::Command;
 use anyhow::Result;
 use wasm_encoder::{BlockType, ExportKind, Function, MemoryType, ValType};
 use wasmlower_rewrite::checks::{self, Exit};
-use wasmlower_rewrite::suspend::{Protocol, Suspender};
+use wasmlower_rewrite::scheduler::{Protocol, Suspender};
 use wasmlower_wasm::snippets::{place, push_parameters};
 use wasmlower_wasm::{CallGraph, Callee, Element, Export, Module, Op, Plain, Signature};
 

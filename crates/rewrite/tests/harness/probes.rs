@@ -5,7 +5,8 @@
 
 use anyhow::Result;
 use wasm_encoder::{ExportKind, Function, InstructionSink, ValType};
-use wasmlower_wasm::snippets::{has_zero, zero};
+use wasmlower_wasm::snippets::zero;
+use wasmlower_wasm::types::has_zero;
 use wasmlower_wasm::{Callee, Construct, Module, Op, Plain, Signature, Typing};
 
 use super::{export, global};
@@ -20,6 +21,24 @@ const WORDS: u32 = 12;
 
 /// About one instruction in `rarity` gets a probe before it, and with 0 none.
 pub(crate) fn add(input: &[u8], random: &mut fastrand::Rng, rarity: usize) -> Result<Vec<u8>> {
+    add_where(input, random, rarity, false)
+}
+
+/// Also in a `try`, where the scheduler's protocol allows no site.
+pub(crate) fn add_everywhere(
+    input: &[u8],
+    random: &mut fastrand::Rng,
+    rarity: usize,
+) -> Result<Vec<u8>> {
+    add_where(input, random, rarity, true)
+}
+
+fn add_where(
+    input: &[u8],
+    random: &mut fastrand::Rng,
+    rarity: usize,
+    in_tries: bool,
+) -> Result<Vec<u8>> {
     let mut module = Module::parse(input)?;
     let (own, exports) = (module.defined_functions(), Vec::from_iter(module.exported_functions()));
     let (hash, flag) =
@@ -39,14 +58,13 @@ pub(crate) fn add(input: &[u8], random: &mut fastrand::Rng, rarity: usize) -> Re
     let typing = Typing::of(&module);
     for function in own.filter(|_| rarity > 0) {
         let (body, mut stack) = (module.body(function), typing.stack(&module, function));
-        // No site may be in one, so there the module's own calls must do.
         let (mut new, mut tries) = (body.blank(), Vec::new());
         let first_word = new.locals.len() as u32;
         (0..WORDS).for_each(|_| _ = new.add_local(ValType::I32));
         for instruction in body.instructions {
             let has_word = stack.height() > stack.floor()
                 && stack.local_type(stack.height() - 1) == Some(ValType::I32);
-            if tries.is_empty() && random.usize(..rarity) == 0 {
+            if (in_tries || tries.is_empty()) && random.usize(..rarity) == 0 {
                 if has_word {
                     new.push(with_result.clone());
                 } else {

@@ -2,8 +2,10 @@
 // they do the same. Prints how often each of the latter resumed and unwound.
 import {deepStrictEqual} from "node:assert";
 import {readFileSync} from "node:fs";
+import {basename} from "node:path";
 import {crc32} from "node:zlib";
 
+import {rewindAll, unwindOnce, withAddresses} from "./rewind.mjs";
 import {schedule} from "./schedule.mjs";
 
 const FUEL = 300, ROUNDS = 3;
@@ -14,7 +16,7 @@ const describe = value => typeof value === "function" ? "a function"
                                                                : value;
 
 // An import's name spells its results, as in `i32,f64`.
-function importsFor(trace) {
+function importsFor(trace, exports) {
   let serial = 0;
   const values = {
     i32 : () => serial++ % 5,
@@ -23,11 +25,14 @@ function importsFor(trace) {
     f64 : () => serial++ / 3,
     externref : () => ({serial : ++serial}),
   };
-  const make = name => (...parameters) => {
-    trace.push([ name, ...parameters.map(describe) ]);
-    const results = name.match(/\w+/g)?.map(type => values[type]()) ?? [];
+  const answer = (name, value) => {
+    const results = name.match(/\w+/g)?.map(value) ?? [];
     return results.length > 1 ? results : results[0];
   };
+  const make = name => (...parameters) => unwindOnce(exports(), () => {
+    trace.push([ name, ...parameters.map(describe) ]);
+    return answer(name, type => values[type]());
+  }, answer(name, type => type === "i64" ? 77n : 77));
   return {host : new Proxy({}, {get : (_, name) => make(name)})};
 }
 
@@ -42,26 +47,32 @@ function stateOf(value) {
   }
 }
 
-function ending(error) {
+function ending(error, isLowered) {
   if (error instanceof WebAssembly.Exception)
-    return "an exception";
+    return isLowered ? "unreachable" : "an exception";
   if (error instanceof WebAssembly.RuntimeError)
     return error.message;
   throw error;
 }
 
-function run(file) {
+// Once exceptions are lowered, one that reaches the host is a trap.
+function run(file, isLowered) {
   const trace = [], counts = [ 0, 0 ];
   const module = new WebAssembly.Module(readFileSync(file));
   let wasm;
   try {
-    wasm = new WebAssembly.Instance(module, importsFor(trace)).exports;
+    const imports = importsFor(trace, () => wasm);
+    wasm = new WebAssembly.Instance(module, imports).exports;
+    wasm = wasm.asyncify_get_state ? withAddresses(wasm) : wasm;
   } catch (error) {
     ending(error);
     return {trace, counts};
   }
   const drivers = Object.keys(wasm).filter(name => name.startsWith("$run "));
-  const shown = Object.keys(wasm).filter(n => n[0] != "$" || n == "$hash");
+  const shown = WebAssembly.Module.exports(module)
+                    .filter(({kind}) => kind != "function" && kind != "tag")
+                    .map(({name}) => name)
+                    .filter(name => name[0] != "$" || name == "$hash");
   for (let turn = 0; turn < ROUNDS * drivers.length; turn++) {
     wasm.$fuel && (wasm.$fuel.value = FUEL);
     const events = turn < drivers.length ? 1 : 2 + turn * turn % 19;
@@ -69,11 +80,15 @@ function run(file) {
     const count = (...given) => (counts[0]++, wasm.$resume(...given));
     const counting = wasm.$resume ? {...wasm, $resume : count} : wasm;
     try {
-      schedule(counting, wasm[drivers[turn % drivers.length]]);
+      const driver = wasm[drivers[turn % drivers.length]];
+      if (wasm.asyncify_get_state)
+        rewindAll(wasm, driver, () => counts[0]++);
+      else
+        schedule(counting, driver);
       counts[1] += wasm.$flag.value;
       trace.push(wasm.$flag.value ? "unreachable" : "returned");
     } catch (error) {
-      trace.push(ending(error));
+      trace.push(ending(error, isLowered));
     }
     wasm.$flag.value = 0;
     trace.push(shown.map(name => stateOf(wasm[name])));
@@ -82,9 +97,10 @@ function run(file) {
 }
 
 console.log(JSON.stringify(process.argv.slice(2).map(name => {
+  const isLowered = basename(name).startsWith("lower");
   const after = run(`${name}.after.wasm`);
   try {
-    deepStrictEqual(after.trace, run(`${name}.before.wasm`).trace);
+    deepStrictEqual(after.trace, run(`${name}.before.wasm`, isLowered).trace);
   } catch (difference) {
     console.error(name, difference.message.slice(0, 2000));
     process.exit(1);

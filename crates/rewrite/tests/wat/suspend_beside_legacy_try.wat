@@ -20,12 +20,14 @@
 ;; )
 ;; (func $legacy (;2;) (type 1) (result i32)
 ;;   (local $kept i32) (local i32 i32)
-;;   block ;; label = @1
+;;   block (result i32) ;; label = @1
 ;;     i32.const 7
 ;;     local.set $kept
 ;;     call $wait
+;;     i32.const 0
 ;;     global.get 0
 ;;     br_if 0 (;@1;)
+;;     drop
 ;;     try (result i32) ;; label = @2
 ;;       try ;; label = @3
 ;;         call $fail
@@ -41,7 +43,6 @@
 ;;     end
 ;;     return
 ;;   end
-;;   local.get 1
 ;;   i32.const 16
 ;;   i32.const 0
 ;;   call $save_frame
@@ -53,18 +54,22 @@
 ;; )
 ;; (func $"legacy (resumed)" (;5;) (type 1) (result i32)
 ;;   (local i32 i32 i32)
-;;   block ;; label = @1
-;;     block ;; label = @2
+;;   block (result i32) ;; label = @1
+;;     block (result i32) ;; label = @2
 ;;       global.get 0
 ;;       i32.load offset=4
 ;;       local.set 0
 ;;       global.get 0
 ;;       i32.load
-;;       local.set 2
 ;;       i32.const 0
 ;;       global.set 0
+;;       local.set 2
+;;       global.get 2
 ;;       br 0 (;@2;)
 ;;     end
+;;     global.get 0
+;;     br_if 0 (;@1;)
+;;     drop
 ;;     try (result i32) ;; label = @2
 ;;       try ;; label = @3
 ;;         call $fail
@@ -80,7 +85,6 @@
 ;;     end
 ;;     return
 ;;   end
-;;   local.get 1
 ;;   i32.const 16
 ;;   i32.const 0
 ;;   call $save_frame

@@ -15,13 +15,15 @@
 ;; Becomes:
 ;; (func $checked (;1;) (type 1) (result i32)
 ;;   (local i32 i32)
-;;   block ;; label = @1
+;;   block (result i32) ;; label = @1
 ;;     block ;; label = @2
 ;;       call $wait
 ;;       global.get $flag
 ;;       if ;; label = @3
+;;         i32.const 0
 ;;         global.get 1
 ;;         br_if 2 (;@1;)
+;;         drop
 ;;         br 1 (;@2;)
 ;;       end
 ;;       i32.const 1
@@ -30,7 +32,6 @@
 ;;     i32.const 0
 ;;     return
 ;;   end
-;;   local.get 0
 ;;   i32.const 12
 ;;   i32.const 0
 ;;   call $save_frame
@@ -45,20 +46,24 @@
 ;; )
 ;; (func $"checked (resumed)" (;6;) (type 1) (result i32)
 ;;   (local i32 i32)
-;;   block ;; label = @1
+;;   block (result i32) ;; label = @1
 ;;     block ;; label = @2
-;;       block ;; label = @3
+;;       block (result i32) ;; label = @3
 ;;         global.get 1
 ;;         i32.load
-;;         local.set 1
 ;;         i32.const 0
 ;;         global.set 1
+;;         local.set 1
+;;         global.get 3
 ;;         br 0 (;@3;)
 ;;       end
+;;       drop
 ;;       global.get $flag
 ;;       if ;; label = @3
+;;         i32.const 0
 ;;         global.get 1
 ;;         br_if 2 (;@1;)
+;;         drop
 ;;         br 1 (;@2;)
 ;;       end
 ;;       i32.const 1
@@ -67,7 +72,6 @@
 ;;     i32.const 0
 ;;     return
 ;;   end
-;;   local.get 0
 ;;   i32.const 12
 ;;   i32.const 0
 ;;   call $save_frame

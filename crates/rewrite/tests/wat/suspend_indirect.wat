@@ -16,16 +16,17 @@
 ;; Becomes:
 ;; (func $listed (;1;) (type $one) (result i32)
 ;;   (local i64 i32 i32)
-;;   block ;; label = @1
+;;   block (result i32) ;; label = @1
 ;;     call $wait
 ;;     local.set 0
+;;     i32.const 0
 ;;     global.get 0
 ;;     br_if 0 (;@1;)
+;;     drop
 ;;     local.get 0
 ;;     i32.wrap_i64
 ;;     return
 ;;   end
-;;   local.get 1
 ;;   i32.const 12
 ;;   i32.const 0
 ;;   call $save_frame
@@ -36,37 +37,37 @@
 ;;   return_call $wait
 ;; )
 ;; (func $by_other_type (;3;) (type $one) (result i32)
-;;   (local i32 i32 i32)
-;;   block ;; label = @1
+;;   (local i32 i32)
+;;   block (result i32) ;; label = @1
 ;;     i32.const 0
 ;;     call_indirect (type $same)
-;;     local.set 0
+;;     i32.const 0
 ;;     global.get 0
 ;;     br_if 0 (;@1;)
-;;     local.get 0
+;;     drop
 ;;     i32.eqz
 ;;     return
 ;;   end
-;;   local.get 1
 ;;   i32.const 12
 ;;   i32.const 1
 ;;   call $save_frame
-;;   local.set 1
+;;   local.set 0
 ;;   i32.const 0
 ;; )
 ;; (func $by_open_table (;4;) (type $one) (result i32)
 ;;   (local i64 i32 i32)
-;;   block ;; label = @1
+;;   block (result i32) ;; label = @1
 ;;     i32.const 0
 ;;     call_indirect $open (type 2)
 ;;     local.set 0
+;;     i32.const 0
 ;;     global.get 0
 ;;     br_if 0 (;@1;)
+;;     drop
 ;;     local.get 0
 ;;     i64.eqz
 ;;     return
 ;;   end
-;;   local.get 1
 ;;   i32.const 12
 ;;   i32.const 2
 ;;   call $save_frame
@@ -80,22 +81,25 @@
 ;; )
 ;; (func $"listed (resumed)" (;8;) (type $one) (result i32)
 ;;   (local i64 i32 i32)
-;;   block ;; label = @1
-;;     block ;; label = @2
-;;       global.get 2
-;;       local.set 0
+;;   block (result i32) ;; label = @1
+;;     block (result i32) ;; label = @2
 ;;       global.get 0
 ;;       i32.load
-;;       local.set 2
 ;;       i32.const 0
 ;;       global.set 0
+;;       local.set 2
+;;       global.get 2
+;;       global.get 3
+;;       local.set 0
 ;;       br 0 (;@2;)
 ;;     end
+;;     global.get 0
+;;     br_if 0 (;@1;)
+;;     drop
 ;;     local.get 0
 ;;     i32.wrap_i64
 ;;     return
 ;;   end
-;;   local.get 1
 ;;   i32.const 12
 ;;   i32.const 0
 ;;   call $save_frame
@@ -103,47 +107,51 @@
 ;;   i32.const 0
 ;; )
 ;; (func $"by_other_type (resumed)" (;9;) (type $one) (result i32)
-;;   (local i32 i32 i32)
-;;   block ;; label = @1
-;;     block ;; label = @2
-;;       global.get 3
-;;       local.set 0
+;;   (local i32 i32)
+;;   block (result i32) ;; label = @1
+;;     block (result i32) ;; label = @2
 ;;       global.get 0
 ;;       i32.load
-;;       local.set 2
 ;;       i32.const 0
 ;;       global.set 0
+;;       local.set 1
+;;       global.get 2
 ;;       br 0 (;@2;)
 ;;     end
-;;     local.get 0
+;;     i32.const 0
+;;     global.get 0
+;;     br_if 0 (;@1;)
+;;     drop
 ;;     i32.eqz
 ;;     return
 ;;   end
-;;   local.get 1
 ;;   i32.const 12
 ;;   i32.const 1
 ;;   call $save_frame
-;;   local.set 1
+;;   local.set 0
 ;;   i32.const 0
 ;; )
 ;; (func $"by_open_table (resumed)" (;10;) (type $one) (result i32)
 ;;   (local i64 i32 i32)
-;;   block ;; label = @1
-;;     block ;; label = @2
-;;       global.get 2
-;;       local.set 0
+;;   block (result i32) ;; label = @1
+;;     block (result i32) ;; label = @2
 ;;       global.get 0
 ;;       i32.load
-;;       local.set 2
 ;;       i32.const 0
 ;;       global.set 0
+;;       local.set 2
+;;       global.get 2
+;;       global.get 3
+;;       local.set 0
 ;;       br 0 (;@2;)
 ;;     end
+;;     global.get 0
+;;     br_if 0 (;@1;)
+;;     drop
 ;;     local.get 0
 ;;     i64.eqz
 ;;     return
 ;;   end
-;;   local.get 1
 ;;   i32.const 12
 ;;   i32.const 2
 ;;   call $save_frame

@@ -12,26 +12,24 @@
     end))
 ;; Becomes:
 ;; (func $count (;1;) (type 1) (result i64)
-;;   (local $left i32) (local i64 i32 i32 i32 i64)
-;;   block ;; label = @1
-;;     i32.const 3
-;;     local.set $left
-;;     i64.const 5
-;;     local.set 1
+;;   (local $left i32) (local i64 i32 i64 i32)
+;;   block (result i32) ;; label = @1
 ;;     block (result i64) ;; label = @2
+;;       i32.const 3
+;;       local.set $left
+;;       i64.const 5
+;;       local.set 1
 ;;       loop ;; label = @3
 ;;         block (result i64) ;; label = @4
-;;           local.get 1
 ;;           local.get $left
 ;;           call $wait
-;;           local.set 2
-;;           local.set 1
 ;;           i32.const 1
-;;           local.set 3
 ;;           global.get 0
 ;;           i64.const 0
 ;;           i64.ne
 ;;           br_if 3 (;@1;)
+;;           drop
+;;           local.set 2
 ;;           local.get 1
 ;;           local.get 2
 ;;           i64.extend_i32_u
@@ -50,22 +48,21 @@
 ;;     end
 ;;     return
 ;;   end
-;;   local.get 3
 ;;   i32.const 24
 ;;   i32.const 0
 ;;   call $save_frame
-;;   local.set 5
-;;   local.get 5
+;;   local.set 3
+;;   local.get 3
 ;;   local.get $left
 ;;   i32.store offset=4
-;;   local.get 5
+;;   local.get 3
 ;;   local.get 1
 ;;   i64.store offset=8 align=4
 ;;   i64.const 0
 ;; )
 ;; (func $"count (resumed)" (;4;) (type 1) (result i64)
-;;   (local i32 i64 i32 i32 i32 i64)
-;;   block ;; label = @1
+;;   (local i32 i64 i32 i64 i32)
+;;   block (result i32) ;; label = @1
 ;;     block (result i64) ;; label = @2
 ;;       block ;; label = @3
 ;;         global.get 0
@@ -74,36 +71,33 @@
 ;;         global.get 0
 ;;         i64.load offset=8 align=4
 ;;         local.set 1
-;;         global.get 2
-;;         local.set 2
 ;;         global.get 0
 ;;         i32.load
-;;         local.set 4
 ;;         i64.const 0
 ;;         global.set 0
+;;         local.set 4
 ;;         br 0 (;@3;)
 ;;       end
 ;;       loop ;; label = @3
 ;;         block (result i64) ;; label = @4
-;;           block ;; label = @5
+;;           block (result i32) ;; label = @5
 ;;             local.get 4
 ;;             if ;; label = @6
+;;               global.get 2
 ;;               i32.const 0
 ;;               local.set 4
 ;;               br 1 (;@5;)
 ;;             end
-;;             local.get 1
 ;;             local.get 0
 ;;             call $wait
-;;             local.set 2
-;;             local.set 1
-;;             i32.const 1
-;;             local.set 3
-;;             global.get 0
-;;             i64.const 0
-;;             i64.ne
-;;             br_if 4 (;@1;)
 ;;           end
+;;           i32.const 1
+;;           global.get 0
+;;           i64.const 0
+;;           i64.ne
+;;           br_if 3 (;@1;)
+;;           drop
+;;           local.set 2
 ;;           local.get 1
 ;;           local.get 2
 ;;           i64.extend_i32_u
@@ -122,15 +116,14 @@
 ;;     end
 ;;     return
 ;;   end
-;;   local.get 3
 ;;   i32.const 24
 ;;   i32.const 0
 ;;   call $save_frame
-;;   local.set 5
-;;   local.get 5
+;;   local.set 3
+;;   local.get 3
 ;;   local.get 0
 ;;   i32.store offset=4
-;;   local.get 5
+;;   local.get 3
 ;;   local.get 1
 ;;   i64.store offset=8 align=4
 ;;   i64.const 0

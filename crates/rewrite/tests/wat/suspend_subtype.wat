@@ -10,16 +10,17 @@
 ;; Becomes:
 ;; (func $callee (;1;) (type $narrow) (result i32)
 ;;   (local i64 i32 i32)
-;;   block ;; label = @1
+;;   block (result i32) ;; label = @1
 ;;     call $wait
 ;;     local.set 0
+;;     i32.const 0
 ;;     global.get 0
 ;;     br_if 0 (;@1;)
+;;     drop
 ;;     local.get 0
 ;;     i32.wrap_i64
 ;;     return
 ;;   end
-;;   local.get 1
 ;;   i32.const 12
 ;;   i32.const 0
 ;;   call $save_frame
@@ -27,42 +28,44 @@
 ;;   i32.const 0
 ;; )
 ;; (func $caller (;2;) (type 3) (result i32)
-;;   (local i32 i32 i32)
-;;   block ;; label = @1
+;;   (local i32 i32)
+;;   block (result i32) ;; label = @1
 ;;     ref.func $callee
 ;;     call_ref $wide
-;;     local.set 0
+;;     i32.const 0
 ;;     global.get 0
 ;;     br_if 0 (;@1;)
-;;     local.get 0
+;;     drop
 ;;     i32.eqz
 ;;     return
 ;;   end
-;;   local.get 1
 ;;   i32.const 12
 ;;   i32.const 1
 ;;   call $save_frame
-;;   local.set 1
+;;   local.set 0
 ;;   i32.const 0
 ;; )
 ;; (func $"callee (resumed)" (;5;) (type $narrow) (result i32)
 ;;   (local i64 i32 i32)
-;;   block ;; label = @1
-;;     block ;; label = @2
-;;       global.get 2
-;;       local.set 0
+;;   block (result i32) ;; label = @1
+;;     block (result i32) ;; label = @2
 ;;       global.get 0
 ;;       i32.load
-;;       local.set 2
 ;;       i32.const 0
 ;;       global.set 0
+;;       local.set 2
+;;       global.get 2
+;;       global.get 3
+;;       local.set 0
 ;;       br 0 (;@2;)
 ;;     end
+;;     global.get 0
+;;     br_if 0 (;@1;)
+;;     drop
 ;;     local.get 0
 ;;     i32.wrap_i64
 ;;     return
 ;;   end
-;;   local.get 1
 ;;   i32.const 12
 ;;   i32.const 0
 ;;   call $save_frame
@@ -70,26 +73,27 @@
 ;;   i32.const 0
 ;; )
 ;; (func $"caller (resumed)" (;6;) (type 3) (result i32)
-;;   (local i32 i32 i32)
-;;   block ;; label = @1
-;;     block ;; label = @2
-;;       global.get 3
-;;       local.set 0
+;;   (local i32 i32)
+;;   block (result i32) ;; label = @1
+;;     block (result i32) ;; label = @2
 ;;       global.get 0
 ;;       i32.load
-;;       local.set 2
 ;;       i32.const 0
 ;;       global.set 0
+;;       local.set 1
+;;       global.get 2
 ;;       br 0 (;@2;)
 ;;     end
-;;     local.get 0
+;;     i32.const 0
+;;     global.get 0
+;;     br_if 0 (;@1;)
+;;     drop
 ;;     i32.eqz
 ;;     return
 ;;   end
-;;   local.get 1
 ;;   i32.const 12
 ;;   i32.const 1
 ;;   call $save_frame
-;;   local.set 1
+;;   local.set 0
 ;;   i32.const 0
 ;; )

@@ -20,7 +20,8 @@ pub(crate) fn rewrite(module: &Module, moves: &Moves, old: &[u8]) -> Result<Vec<
             let annotation = reader.read_bytes(length as usize)?;
             for placement in body.and_then(|body| moves.of_body(body)).unwrap_or_default() {
                 if let Some(offset) = new_offset(module, placement, offset) {
-                    functions.entry(placement.function).or_default().push((offset, annotation));
+                    let function = module.renumbering.function(placement.function);
+                    functions.entry(function).or_default().push((offset, annotation));
                 }
             }
         }

@@ -1,9 +1,9 @@
-//! The `name` section.
+//! The `name` section. A name is kept as bytes, because wasm-ld writes ones that are not UTF-8.
 
 use std::borrow::Cow;
 
 use wasm_encoder::Encode;
-use wasmparser::{BinaryReader, IndirectNameMap, Result};
+use wasmparser::{BinaryReader, Result};
 
 use crate::module::{Module, encoded};
 
@@ -11,48 +11,73 @@ pub(crate) const SECTION: &str = "name";
 
 /// Its subsections.
 const FUNCTIONS: u8 = 1;
+const LOCALS: u8 = 2;
 const LABELS: u8 = 3;
+const GLOBALS: u8 = 7;
+const TAGS: u8 = 11;
+
+type Names<'a> = Vec<(u32, &'a [u8])>;
+
+pub(crate) fn of_functions(mut section: BinaryReader) -> Result<Names> {
+    loop {
+        if let (FUNCTIONS, mut contents) = (section.read_u8()?, section.read_reader()?) {
+            return read(&mut contents);
+        }
+    }
+}
 
 /// Names the added functions. Labels are numbered by their order, so an edited function loses their names.
-pub(crate) fn extend(module: &Module, old: &[u8]) -> Result<Vec<u8>> {
-    let (mut reader, mut new) = (BinaryReader::new(old, 0), Vec::new());
+pub(crate) fn rewrite(module: &Module, old: &[u8]) -> Result<Vec<u8>> {
+    let (mut reader, mut new, numbers) = (BinaryReader::new(old, 0), vec![], &module.renumbering);
+    let is_unedited = |function: u32| {
+        module.defined_functions().contains(&function)
+            && matches!(module.code(function).bytes, Cow::Borrowed(_))
+    };
     while !reader.eof() {
         let (id, mut contents) = (reader.read_u8()?, reader.read_reader()?);
-        new.push(id);
-        match id {
-            FUNCTIONS => with_added_functions(module, contents)?.encode(&mut new),
-            LABELS => without_edited_functions(module, contents)?.encode(&mut new),
-            _ => contents.read_bytes(contents.bytes_remaining())?.encode(&mut new),
-        }
-    }
-    Ok(new)
-}
-
-/// The old names are not decoded, because wasm-ld writes ones that are not UTF-8.
-fn with_added_functions(module: &Module, mut old: BinaryReader) -> Result<Vec<u8>> {
-    let mut new = encoded(old.read_var_u32()? as usize + module.added_functions.len());
-    new.extend(old.read_bytes(old.bytes_remaining())?);
-    for (added, function) in
-        module.added_functions.iter().zip(module.imports.len() + module.old_ranges.len()..)
-    {
-        function.encode(&mut new);
-        added.name.encode(&mut new);
-    }
-    Ok(new)
-}
-
-fn without_edited_functions(module: &Module, old: BinaryReader) -> Result<Vec<u8>> {
-    let mut new = wasm_encoder::IndirectNameMap::new();
-    for function in IndirectNameMap::new(old)? {
-        let (function, mut labels) = (function?, wasm_encoder::NameMap::new());
-        if module.defined_functions().contains(&function.index)
-            && matches!(module.code(function.index).bytes, Cow::Borrowed(_))
-        {
-            for label in function.names {
-                label.map(|label| labels.append(label.index, label.name))?;
+        let contents = match id {
+            FUNCTIONS => {
+                let first_added = (module.imports.len() + module.old_ranges.len()) as u32;
+                let added = module.added_functions.iter().map(|added| added.name.as_bytes());
+                let all = read(&mut contents)?.into_iter().chain((first_added..).zip(added));
+                write(all.filter_map(|(f, name)| Some((numbers.kept_function(f)?, encoded(name)))))
             }
-            new.append(function.index, &labels);
-        }
+            LOCALS | LABELS => {
+                let mut lists: Vec<(u32, Vec<u8>)> = Vec::new();
+                for _ in 0..contents.read_var_u32()? {
+                    let (function, names) = (contents.read_var_u32()?, read(&mut contents)?);
+                    let list = write(names.into_iter().map(|(at, name)| (at, encoded(name))));
+                    let is_kept = id == LOCALS || is_unedited(function);
+                    lists.extend(
+                        numbers.kept_function(function).filter(|_| is_kept).zip(Some(list)),
+                    );
+                }
+                write(lists)
+            }
+            GLOBALS => write(
+                read(&mut contents)?
+                    .into_iter()
+                    .map(|(g, name)| (numbers.global(g), encoded(name))),
+            ),
+            TAGS if numbers.removes_exceptions() => continue,
+            _ => contents.read_bytes(contents.bytes_remaining())?.to_vec(),
+        };
+        new.push(id);
+        contents.encode(&mut new);
     }
-    Ok(encoded(new))
+    Ok(new)
+}
+
+fn read<'a>(reader: &mut BinaryReader<'a>) -> Result<Names<'a>> {
+    let naming = |reader: &mut BinaryReader<'a>| {
+        let (index, length) = (reader.read_var_u32()?, reader.read_var_u32()?);
+        Ok((index, reader.read_bytes(length as usize)?))
+    };
+    (0..reader.read_var_u32()?).map(|_| naming(reader)).collect()
+}
+
+fn write(entries: impl IntoIterator<Item = (u32, Vec<u8>)>) -> Vec<u8> {
+    let entries: Vec<Vec<u8>> =
+        entries.into_iter().map(|(index, entry)| [encoded(index), entry].concat()).collect();
+    [encoded(entries.len()), entries.concat()].concat()
 }

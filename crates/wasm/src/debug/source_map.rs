@@ -7,19 +7,19 @@ use serde_json::Value;
 
 use crate::module::Module;
 use crate::moves::Placement;
-use crate::write::Output;
+use crate::write::{Output, code_start};
 
 type Segment = Vec<i64>;
 
 const MOST_FIELDS: usize = 5;
 
 impl Module<'_> {
-    /// Turns the input's source map into that of `output`, which [`Module::finish`] has returned.
-    pub fn correct_source_map(&self, old: &str, output: &Output) -> Result<String> {
+    /// Turns the input's source map into that of `output`.
+    pub(crate) fn correct_source_map(&self, old: &str, output: &Output) -> Result<String> {
         let mut map: Value = serde_json::from_str(old).context("the source map is not JSON")?;
         let mappings = map["mappings"].as_str().context("the source map has no `mappings`")?;
         let old = decode(mappings)?;
-        let new_code_start = i64::from(output.code_start());
+        let new_code_start = i64::from(code_start(&output.bytes));
 
         let (moves, mut new): (_, Vec<Segment>) = (self.moves(), Vec::new());
         let address = |segment: &Segment| segment[0] - self.old_code_start as i64;

@@ -12,7 +12,7 @@ use super::runtime::{RESULT_TYPES, Runtime};
 use crate::portable::abi::FIBERS_PREFIX;
 use crate::portable::link::Provider;
 use crate::portable::symbols::Symbols;
-use crate::suspend::Suspender;
+use crate::scheduler::Suspender;
 
 /// What the wrappers around the host's functions need of the fiber runtime.
 pub(crate) struct HostHooks {

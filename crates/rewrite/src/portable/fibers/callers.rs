@@ -5,7 +5,7 @@ use wasm_encoder::Function;
 use wasmlower_wasm::Module;
 use wasmlower_wasm::snippets::switch;
 
-use crate::suspend::Resumable;
+use crate::scheduler::Resumable;
 
 /// Gives `placeholder` a body that takes the numbers of a function and of one of its sites.
 pub(super) fn write_addresses(
@@ -29,7 +29,7 @@ pub(super) fn write_addresses(
     }
     code.unreachable().end();
     module.define(last, body);
-    let code_start = module.finish()?.code_start();
+    let code_start = module.code_start()?;
     module.define(placeholder, with_base(last, code_start));
     Ok(())
 }

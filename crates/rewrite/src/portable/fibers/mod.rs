@@ -1,4 +1,4 @@
-//! Joins [`crate::suspend`] to the fiber runtime, in runtime/fibers/.
+//! Joins [`crate::scheduler`] to the fiber runtime, in runtime/fibers/.
 //!
 //! A switch is a suspend of the running fiber and a resume of another. The runtime's scheduler runs between
 //! each export and the program. What a saved function has on the stack in linear memory stays where it is.
@@ -27,7 +27,7 @@ use self::runtime::Runtime;
 use super::symbols::Symbols;
 use super::{abi, complaint};
 use crate::checks::{self, Exit};
-use crate::suspend::{Resumable, Suspender};
+use crate::scheduler::{Resumable, Suspender};
 
 /// LLVM lists the functions that have an `annotate` attribute in a section of this name and its text.
 const ANNOTATED: &str = "llvm.func_attr.annotate.";
@@ -206,6 +206,6 @@ fn take_annotated(module: &mut Module, text: &str) -> HashSet<u32> {
     let indices = module.custom_sections(&name).flat_map(|data| data.as_chunks().0);
     // wasm-ld writes -1 for a function that it has discarded, which no other index equals.
     let functions = indices.map(|&bytes| u32::from_le_bytes(bytes)).collect();
-    module.remove_custom_sections(&name);
+    module.remove_custom_sections(|section| section == name);
     functions
 }

@@ -5,7 +5,7 @@ use wasm_encoder::ValType;
 
 use crate::portable::abi::FIBERS_PREFIX;
 use crate::portable::symbols::Symbols;
-use crate::suspend::Protocol;
+use crate::scheduler::Protocol;
 
 /// The types that have a global for a result, in the order of the runtime's `enum Type`.
 pub(super) const RESULT_TYPES: [(ValType, &str); 4] =

@@ -7,10 +7,11 @@ use gimli::write::{
     Address, AttributeValue, ConvertUnit, ConvertUnitEntry, Location, LocationList, RangeList,
     UnitEntryId,
 };
-use gimli::{Attribute, DwAt, UnitOffset, constants as dw};
+use gimli::{Attribute, DwAt, Expression, Operation, UnitOffset, constants as dw};
 
 use super::input::{Reader, live};
 use crate::moves::{Moves, Placement};
+use crate::renumber::Renumbering;
 
 type Entry<'a, 'b> = ConvertUnitEntry<'a, Reader<'b>>;
 
@@ -26,6 +27,7 @@ enum Scope<'a> {
 struct Converter<'a, 'u, 'b> {
     unit: &'a mut ConvertUnit<'u, Reader<'b>>,
     moves: &'a Moves<'a>,
+    numbers: &'a Renumbering,
     scope: Scope<'a>,
 }
 
@@ -33,9 +35,10 @@ pub(super) fn convert<'u, 'b>(
     unit: &mut ConvertUnit<'u, Reader<'b>>,
     mut entry: Entry<'u, 'b>,
     moves: &Moves,
+    numbers: &Renumbering,
 ) -> Result<()> {
     let root = unit.unit.root();
-    let mut converter = Converter { unit, moves, scope: Scope::All };
+    let mut converter = Converter { unit, moves, numbers, scope: Scope::All };
     converter.attributes(root, &entry)?;
 
     converter.scope = Scope::Originals;
@@ -156,6 +159,14 @@ impl<'a, 'b> Converter<'a, '_, 'b> {
     ) -> Result<AttributeValue> {
         // What is left are addresses of data.
         let same = |address: u64| Some(Address::Constant(address));
+        if let gimli::AttributeValue::Exprloc(old) = attribute.value() {
+            let old = self.renumbered(entry, old);
+            return Ok(AttributeValue::Exprloc(self.unit.convert_expression(
+                entry.read_unit,
+                old,
+                &same,
+            )?));
+        }
         let Some(mut old) = entry.read_unit.attr_locations(attribute.value())? else {
             return Ok(self.unit.convert_attribute_value(entry.read_unit, attribute, &same)?);
         };
@@ -166,11 +177,26 @@ impl<'a, 'b> Converter<'a, '_, 'b> {
                 .flat_map(|old| self.ranges(old))
             {
                 let (begin, end) = bounds(&range);
-                let data = self.unit.convert_expression(entry.read_unit, location.data, &same)?;
+                let data = self.renumbered(entry, location.data);
+                let data = self.unit.convert_expression(entry.read_unit, data, &same)?;
                 new.push(Location::StartEnd { begin, end, data });
             }
         }
         Ok(AttributeValue::LocationListRef(self.unit.unit.locations.add(LocationList(new))))
+    }
+
+    /// A location that is relative to a global, as a thread-local variable's is, begins with that.
+    fn renumbered(&self, entry: &Entry, old: Expression<Reader<'b>>) -> Expression<Reader<'b>> {
+        const GLOBAL: [u8; 2] = [dw::DW_OP_WASM_location.0, 3];
+        let mut rest = old.0;
+        match Operation::parse(&mut rest, entry.read_unit.encoding()) {
+            Ok(Operation::WasmGlobal { index }) if self.numbers.global(index) != index => {
+                let new = [&GLOBAL[..], &self.numbers.global(index).to_le_bytes(), &rest].concat();
+                // gimli converts only what lives as long as the input.
+                Expression(Reader::new(new.leak(), gimli::LittleEndian))
+            }
+            _ => old,
+        }
     }
 
     /// What has become of `old`, without the parts that are empty.

@@ -9,7 +9,7 @@ use crate::module::Module;
 
 pub(super) type Reader<'a> = EndianSlice<'a, LittleEndian>;
 
-pub(super) fn load<'a>(module: &Module<'a>) -> gimli::Dwarf<Reader<'a>> {
+pub(super) fn load<'a>(module: &'a Module) -> gimli::Dwarf<Reader<'a>> {
     let Ok(dwarf) = gimli::Dwarf::load(|id| {
         let data = module.custom_sections(id.name()).next().unwrap_or_default();
         Ok::<_, Infallible>(Reader::new(data, LittleEndian))

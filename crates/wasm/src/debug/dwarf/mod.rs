@@ -1,6 +1,6 @@
 //! DWARF, which gimli reads and writes again. We give it each address of code.
 //!
-//! Locals and globals keep their numbers, so a variable's location changes only in where it holds. A copy
+//! Locals keep their numbers, so a variable's location changes only in where it holds. A copy
 //! of a function gets a copy of its lines and of its entries. The indices of names and addresses are left
 //! out, as a debugger can make them again.
 
@@ -51,7 +51,7 @@ pub(crate) fn rewrite(module: &Module, moves: &Moves) -> Result<Vec<CustomSectio
     let mut units = new.convert(&old)?;
     while let Some((mut unit, root)) = units.read_unit()? {
         lines::convert(&mut unit, moves)?;
-        entries::convert(&mut unit, root, moves)?;
+        entries::convert(&mut unit, root, moves, &module.renumbering)?;
         unit.write(&mut sections)?;
     }
     new.write(&mut sections)?;

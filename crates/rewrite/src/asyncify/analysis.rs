@@ -1,0 +1,262 @@
+//! Decides which functions can unwind, and what each call needs.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use anyhow::{Result, bail, ensure};
+use wasmlower_wasm::{CallGraph, Callee, Module, Reach, Root};
+
+use super::interface::{self, Step};
+use super::lists::List;
+use super::options::Options;
+use super::report::Report;
+
+/// Why a call of a function may unwind.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cause {
+    Import,
+    /// It starts an unwind or stops a rewind. Such a function is not instrumented.
+    Starts,
+    Calls(u32),
+    CallsIndirectly,
+    Listed,
+    /// Nothing can guard a tail call, so the function is instrumented whatever the lists say.
+    TailCall,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Treatment {
+    Keep,
+    /// Each callee that can unwind is instrumented.
+    Site,
+    /// The callee may not be, so a rewind must call it again with the same arguments.
+    Replay,
+    /// The lists say that it does not unwind. If it does, the program stops.
+    Guard,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    /// It is an import, and not one of the interface's.
+    is_foreign: bool,
+    /// It stops an unwind or starts a rewind. Such a function neither unwinds nor is instrumented.
+    is_scheduler: bool,
+    is_added: bool,
+    is_excluded: bool,
+    is_called_from_outside: bool,
+    cause: Option<Cause>,
+}
+
+pub(super) struct Analysis {
+    functions: Vec<Facts>,
+    /// The calls that could unwind if there were no lists of functions.
+    may_unwind: Reach,
+    /// The indirect calls whose callees may not be instrumented.
+    needs_replay: Reach,
+    ignores_indirect: bool,
+    has_guards: bool,
+}
+
+impl Analysis {
+    pub(super) fn of(module: &Module, options: &Options, report: &mut Report) -> Result<Self> {
+        let graph = CallGraph::of(module);
+        let mut functions = find_runtime(module, &graph, options)?;
+        apply_lists(module, options, report, &mut functions)?;
+
+        let all = || (0..).zip(&functions);
+        let is_opaque = |facts: &Facts| {
+            facts.is_foreign
+                || facts.is_scheduler
+                || facts.cause.is_some()
+                || (options.trusts_lists && facts.is_excluded)
+        };
+        let mut opaque: Vec<Root> =
+            all().filter(|(_, facts)| is_opaque(facts)).map(|(f, _)| Root::AddressOf(f)).collect();
+        opaque.extend(module.shares_function_references().then_some(Root::Foreign));
+        let needs_replay = graph.reach(opaque.iter().copied(), |_| true);
+        let sources = all().filter(|(_, facts)| facts.cause.is_some()).map(|(f, _)| f.into());
+        let may_unwind = graph.reach(sources.chain(opaque), |f| functions[f as usize].is_scheduler);
+
+        let (ignores_indirect, has_guards) = (options.ignores_indirect, !options.trusts_lists);
+        let mut analysis =
+            Self { functions, may_unwind, needs_replay, ignores_indirect, has_guards };
+        analysis.find_causes(module, &graph, options.propagates_add);
+        analysis.find_entries(module, &graph);
+        Ok(analysis)
+    }
+
+    fn find_causes(&mut self, module: &Module, graph: &CallGraph, propagates_add: bool) {
+        let is_indirect = |callee: Callee| {
+            !matches!(callee, Callee::Direct(_)) && self.may_unwind.has_callee(callee)
+        };
+        // The callers of the first kind are instrumented in their turn, and those of the second get guards.
+        let (mut spreading, mut contained): (VecDeque<(u32, Cause)>, Vec<(u32, Cause)>) =
+            Default::default();
+        for (function, facts) in (0..).zip(&self.functions) {
+            spreading.extend(facts.cause.map(|cause| (function, cause)));
+            if module.defined_functions().contains(&function) {
+                let uses = module.uses(function);
+                if uses.callees().any(is_indirect) && !self.ignores_indirect && !facts.is_excluded {
+                    spreading.push_back((function, Cause::CallsIndirectly));
+                } else if uses.tail_calls.iter().copied().any(is_indirect) {
+                    contained.push((function, Cause::TailCall));
+                }
+            }
+            if facts.is_added && propagates_add {
+                spreading.push_back((function, Cause::Listed));
+            } else if facts.is_added {
+                contained.push((function, Cause::Listed));
+            }
+        }
+
+        let mut is_done: Vec<bool> =
+            self.functions.iter().map(|facts| facts.is_scheduler).collect();
+        while let (spreads, Some((function, cause))) =
+            (!spreading.is_empty(), spreading.pop_front().or_else(|| contained.pop()))
+        {
+            if std::mem::replace(&mut is_done[function as usize], true) {
+                continue;
+            }
+            self.functions[function as usize].cause.get_or_insert(cause);
+            for caller in graph.callers_of(function) {
+                if spreads && !self.functions[caller as usize].is_excluded {
+                    spreading.push_back((caller, Cause::Calls(function)));
+                } else if module.uses(caller).tail_calls.contains(&Callee::Direct(function)) {
+                    contained.push((caller, Cause::TailCall));
+                }
+            }
+        }
+    }
+
+    fn find_entries(&mut self, module: &Module, graph: &CallGraph) {
+        let mut entries: BTreeSet<u32> = module.functions_with_addresses();
+        entries.extend(module.exported_functions());
+        for function in module.defined_functions() {
+            self.functions[function as usize].is_called_from_outside = entries.contains(&function)
+                || graph.callers_of(function).any(|caller| !self.is_instrumented(caller));
+        }
+    }
+
+    pub(super) fn is_instrumented(&self, function: u32) -> bool {
+        !matches!(
+            self.functions[function as usize].cause,
+            None | Some(Cause::Import | Cause::Starts)
+        )
+    }
+
+    /// Whether the host, or a function that is not instrumented, may call it.
+    pub(super) fn is_called_from_outside(&self, function: u32) -> bool {
+        self.functions[function as usize].is_called_from_outside
+    }
+
+    /// Whether a rewind can resume it by its frame, if it unwinds at all.
+    pub(super) fn needs_no_replay(&self, function: u32) -> bool {
+        let facts = &self.functions[function as usize];
+        !facts.is_foreign && !facts.is_scheduler && facts.cause != Some(Cause::Starts)
+    }
+
+    pub(super) fn treatment(&self, caller: u32, callee: Callee, is_tail: bool) -> Treatment {
+        let own = &self.functions[caller as usize];
+        let (may_unwind, is_expected, needs_replay) = match callee {
+            Callee::Direct(function) => {
+                let Some(facts) = self.functions.get(function as usize) else {
+                    return Treatment::Keep;
+                };
+                let unwinds = facts.cause.is_some();
+                let is_removed_start = facts.is_excluded && facts.cause == Some(Cause::Starts);
+                (
+                    unwinds || facts.is_foreign,
+                    unwinds && !is_removed_start,
+                    !self.is_instrumented(function),
+                )
+            }
+            _ => (
+                self.may_unwind.has_callee(callee),
+                !self.ignores_indirect || own.is_added || is_tail,
+                self.needs_replay.has_callee(callee),
+            ),
+        };
+        if !may_unwind || own.is_scheduler || own.cause == Some(Cause::Starts) {
+            Treatment::Keep
+        } else if !(is_expected && self.is_instrumented(caller)) {
+            if self.has_guards { Treatment::Guard } else { Treatment::Keep }
+        } else if needs_replay {
+            Treatment::Replay
+        } else {
+            Treatment::Site
+        }
+    }
+
+    pub(super) fn causes(&self) -> Vec<Option<Cause>> {
+        self.functions.iter().map(|facts| facts.cause).collect()
+    }
+}
+
+/// Finds the imports that may start an unwind, and the functions that call the interface.
+fn find_runtime(module: &Module, graph: &CallGraph, options: &Options) -> Result<Vec<Facts>> {
+    let mut functions = vec![Facts::default(); module.defined_functions().end as usize];
+    for (function, import) in (0..).zip(module.imports()) {
+        let Some(step) = interface::step_of(import)? else {
+            let is_listed = |list: &List| list.matches(&import.full_name()).next().is_some();
+            let cause = options.imports.as_ref().is_none_or(is_listed).then_some(Cause::Import);
+            functions[function as usize] = Facts { is_foreign: true, cause, ..Facts::default() };
+            continue;
+        };
+        for caller in graph.callers_of(function) {
+            match step {
+                Step::StartUnwind | Step::StopRewind => {
+                    functions[caller as usize].cause = Some(Cause::Starts)
+                }
+                Step::StopUnwind | Step::StartRewind => {
+                    functions[caller as usize].is_scheduler = true
+                }
+                Step::GetState => {}
+            }
+        }
+    }
+    functions.iter_mut().filter(|facts| facts.is_scheduler).for_each(|facts| facts.cause = None);
+    Ok(functions)
+}
+
+fn apply_lists(
+    module: &Module,
+    options: &Options,
+    report: &mut Report,
+    functions: &mut [Facts],
+) -> Result<()> {
+    let removed = members(module, &options.remove, "remove", report)?;
+    let added = members(module, &options.add, "add", report)?;
+    let only = members(module, &options.only, "only", report)?;
+    if let Some(&both) = removed.intersection(&added).next() {
+        bail!("{} is found in the add-list and in the remove-list", report.name(both));
+    }
+    for function in module.defined_functions() {
+        let facts = &mut functions[function as usize];
+        facts.is_added = added.contains(&function) || only.contains(&function);
+        facts.is_excluded = removed.contains(&function)
+            || !(options.only.is_empty() || facts.is_added || facts.cause.is_some());
+    }
+    Ok(())
+}
+
+/// Builds check for these messages, so they begin as Binaryen's do.
+fn members(module: &Module, list: &List, kind: &str, report: &mut Report) -> Result<BTreeSet<u32>> {
+    let (mut members, mut is_used) = (BTreeSet::new(), vec![false; list.entries.len()]);
+    for function in (0..module.defined_functions().end).filter(|_| !list.is_empty()) {
+        for place in list.matches(report.name(function)) {
+            let (entry, is_defined) =
+                (&list.entries[place], module.defined_functions().contains(&function));
+            ensure!(
+                is_defined || entry.contains('*'),
+                "Asyncify {kind}list contained an imported function name: {entry}; put it in asyncify-imports"
+            );
+            members.extend(is_defined.then_some(function));
+            is_used[place] = true;
+        }
+    }
+    for (entry, _) in list.entries.iter().zip(is_used).filter(|(_, is_used)| !is_used) {
+        let fault =
+            if entry.contains('*') { "non-matching pattern" } else { "non-existing function name" };
+        report.warnings.push(format!("Asyncify {kind}list contained a {fault}: {entry}"));
+    }
+    Ok(members)
+}

@@ -1,0 +1,89 @@
+//! The protocol by which our own runtime switches stacks, with [`crate::suspend`].
+//!
+//! To suspend, the runtime sets the global `frame` and returns. The returns end in its *scheduler*. That
+//! resumes the innermost saved frame alone, by calling its function again with `frame` set. When it returns,
+//! the scheduler hands its result to the next saved frame. So a suspend saves only the frames that have run
+//! since the last resume, however deep the stack is.
+
+mod frame;
+mod protocol;
+
+use anyhow::{Result, anyhow};
+use wasmlower_wasm::{Module, Origin, Reach, Typing};
+
+use self::frame::Frame;
+pub use self::protocol::Protocol;
+use crate::suspend::references::References;
+use crate::suspend::results::Results;
+use crate::suspend::{self, Entry, Exits, Rules};
+
+/// A function of at most this many instructions is resumed in a copy. The way in from the top slows a
+/// small function most, and keeps an engine from inlining it.
+const LONGEST_COPIED: usize = 100;
+
+/// A function that can save its frame.
+pub struct Resumable {
+    /// What to call with `frame` set: that function, or a copy.
+    entry: u32,
+    /// The call of each site, by the site's number. A number may have none.
+    pub calls: Vec<Option<Origin>>,
+}
+
+pub struct Suspender<'a> {
+    protocol: &'a Protocol,
+    suspends: &'a Reach,
+    typing: Typing,
+    results: Results,
+    references: References,
+    resumable: Vec<Resumable>,
+}
+
+impl<'a> Suspender<'a> {
+    /// `suspends` has the calls that may suspend.
+    pub fn new(module: &Module, protocol: &'a Protocol, suspends: &'a Reach) -> Self {
+        let (typing, results) = (Typing::of(module), Results::new(&protocol.results));
+        let (references, resumable) = Default::default();
+        Self { protocol, suspends, typing, results, references, resumable }
+    }
+
+    /// Lets a suspend pass through `function`, which `name` calls by its name. Returns whether that took
+    /// any code.
+    pub fn instrument(&mut self, module: &mut Module, function: u32, name: &str) -> Result<bool> {
+        let rules = Rules {
+            suspends: &|callee| self.suspends.has_callee(callee),
+            nests_callees: false,
+            skips_last_calls: true,
+            flag: self.protocol.flag,
+        };
+        let body = module.body(function);
+        let exits =
+            suspend::prepare(module, &self.typing, &mut self.results, (function, &body), &rules)
+                .map_err(|obstacle| anyhow!("a switch cannot pass through {name}, {obstacle}"))?;
+        let Exits::Sites(mut prepared) = exits else { return Ok(false) };
+        let frame = Frame::new(module, &mut prepared, self.protocol, &mut self.references);
+        let steps = frame.steps(self.resumable.len() as u32);
+        let entry = if body.instructions.len() <= LONGEST_COPIED {
+            module.replace_body(function, &prepared.write(&steps, Entry::Call));
+            let name = format!("{} (resumed)", name.trim_matches('`'));
+            module.add_copy(&name, function, &prepared.write(&steps, Entry::Resume))
+        } else {
+            module.replace_body(function, &prepared.write(&steps, Entry::Either));
+            function
+        };
+        self.resumable.push(Resumable { entry, calls: prepared.calls() });
+        Ok(true)
+    }
+
+    /// The globals that hold the results of `function` once the scheduler has resumed it to its end.
+    pub fn result_globals(&mut self, module: &mut Module, function: u32) -> Vec<u32> {
+        self.results.globals_of(module, function)
+    }
+
+    /// Gives `placeholder`, which takes an `i32`, a body that resumes the function of that number.
+    /// Returns those functions, by their numbers.
+    pub fn finish(mut self, module: &mut Module, placeholder: u32) -> Vec<Resumable> {
+        let entries: Vec<u32> = self.resumable.iter().map(|resumable| resumable.entry).collect();
+        self.results.write_resume_function(module, placeholder, &entries);
+        self.resumable
+    }
+}
