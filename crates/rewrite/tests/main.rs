@@ -2,6 +2,7 @@
 //! on the `PATH`.
 
 mod cases;
+mod contract;
 mod fuzz;
 mod harness;
 mod limits;
