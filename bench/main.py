@@ -6,6 +6,7 @@ Unless some workloads are left out, it also writes what it measured to docs/benc
 import argparse
 from collections.abc import Callable
 
+import asyncify
 import chart
 import compile_time
 import coroutines
@@ -14,6 +15,7 @@ import launcher
 import portable
 import stack_switching
 import table
+import yosys
 from builds import Workload
 from programs import WASM_SETJMP, all_workloads
 from run_time import Report
@@ -25,6 +27,8 @@ WITHOUT_WORKLOADS: dict[str, Callable[[], None]] = {
     "fibers": fibers.show,
     "coroutines": coroutines.show,
     "plain-c": portable.show_plain_c,
+    "asyncify": asyncify.show,
+    "yosys": yosys.show,
 }
 PARTS = ["emcc", "emcc-lto", "port", "portable", "table", "switching", "compile", "launcher"]
 PARTS += WITHOUT_WORKLOADS

@@ -34,6 +34,11 @@ def cxx(name: str, cases: dict[int, str], failing_case: int, *flags: str) -> Wor
     return Workload(name, [DRIVERS / f"{name}.cpp"], cases, failing_case, ["-fexceptions", *flags])
 
 
+def json_parser() -> Workload:
+    headers = only_header("nlohmann", Path(os.environ["JSON_DIR"]))
+    return cxx("json", {0: "valid", 2: "malformed"}, 2, headers)
+
+
 def libpng() -> Workload:
     png, zlib = Path(os.environ["PNG_DIR"]), Path(os.environ["ZLIB_DIR"])
     sources = [source for source in sorted(png.glob("png*.c")) if source.stem != "pngtest"]
@@ -63,7 +68,6 @@ def muparser() -> Workload:
 
 
 def all_workloads() -> list[Workload]:
-    json = only_header("nlohmann", Path(os.environ["JSON_DIR"]))
     toml = only_header("toml++", Path("/usr/include/toml++"))
     return [
         decoder("decoder"),
@@ -71,7 +75,7 @@ def all_workloads() -> list[Workload]:
         lua("lua"),
         lua("lua-wasm", WASM_SETJMP),
         lua("lua-c++", "-xc++", "-fexceptions"),
-        cxx("json", {0: "valid", 2: "malformed"}, 2, json),
+        json_parser(),
         cxx("stl", {0: "containers", 1: "throws", 2: "recursion"}, 1),
         libpng(),
         cxx("toml", {0: "valid", 1: "malformed"}, 1, toml),

@@ -128,6 +128,7 @@ config.substitutions += [
     ("%llvm-bin", command(llvm / "bin")),
     ("%llvm-include", command(llvm / "include")),
     ("%rows", utility("rows.py") + ' --directory "%t"'),
+    ("%rewriter", command(tree / "bin/wasmlower-opt")),
     ("%linker", command(tree / "bin/wasmlower-ld")),
     ("%launcher", command(tree / "bin/wasmlower-cc")),
     ("%zig", command(os.environ.get("ZIG", "zig"))),

@@ -25,7 +25,9 @@ def matching(mode, pattern):
             first = min(item.lineno for item in [node, *node.decorator_list])
             sources[node.name] = "\n".join(lines[first - 1 : node.end_lineno])
     for name in unittest.defaultTestLoader.getTestCaseNames(getattr(module_of(mode), mode)):
-        definition = max((known for known in sources if name.startswith(known)), key=len, default="")
+        definition = max(
+            (known for known in sources if name.startswith(known)), key=len, default=""
+        )
         if re.search(pattern, sources.get(definition, ""), re.IGNORECASE):
             yield f"{mode}.{name}"
 
@@ -34,7 +36,11 @@ def run(mode, name):
     test, result = getattr(module_of(mode), mode)(name), unittest.TestResult()
     test.is_parallel = True
     unittest.TestSuite([test]).run(result)
-    faults = result.errors + result.failures + [(case, f"skipped: {why}") for case, why in result.skipped]
+    faults = (
+        result.errors
+        + result.failures
+        + [(case, f"skipped: {why}") for case, why in result.skipped]
+    )
     sys.exit("".join(text[-1500:] for _, text in faults) or None)
 
 

@@ -87,12 +87,13 @@ def run_module(engine, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dir", action="append", default=[], help="one that the program may use")
+    parser.add_argument("--exceptions", action="store_true", help="allow exception handling")
     parser.add_argument("module")
     parser.add_argument("arguments", nargs=argparse.REMAINDER)
     options = parser.parse_args()
 
     config = wasmtime.Config()
-    config.wasm_exceptions = False
+    config.wasm_exceptions = options.exceptions
     config.shared_memory = True
     is_component = Path(options.module).read_bytes()[4:8] == COMPONENT_VERSION
     os._exit((run_component if is_component else run_module)(wasmtime.Engine(config), options))

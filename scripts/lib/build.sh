@@ -19,7 +19,8 @@ debug=${WASMLOWER_DEBUG:-OFF}
 
 # is_built MAJOR: whether the tree is complete, and of the kind that `build` would make.
 is_built() {
-  [[ -f $(config_for "$1" portable) && -f $root/target/dist/$1/bin/wasmlower-cc && -f $root/target/dist/$1/bin/wasmlower-cost ]] &&
+  local bin=$root/target/dist/$1/bin
+  [[ -f $(config_for "$1" portable) && -f $bin/wasmlower-cc && -f $bin/wasmlower-cost && -f $bin/wasmlower-opt ]] &&
     grep -qx "WASMLOWER_DEBUG:BOOL=$debug" "$(cmake_directory "$1")/CMakeCache.txt" 2>/dev/null
 }
 
@@ -36,6 +37,14 @@ build() {
     "-DWASMLOWER_TREE=$root/target/dist/$major" "-DWASMLOWER_CARGO_DIR=$root/target/llvm-$major" \
     "-DWASMLOWER_DEBUG=$debug" >/dev/null
   CARGO_TERM_QUIET=true cmake --build "$directory" --parallel "$(nproc)" --target "$@" >/dev/null
+}
+
+# Sets OPT to an optimised wasmlower-opt, which needs no LLVM.
+build_opt() {
+  say "Building wasmlower-opt"
+  cargo build --manifest-path "$root/Cargo.toml" --package wasmlower-opt --release --locked --quiet \
+    --target-dir "$root/target/opt"
+  export OPT=$root/target/opt/release/wasmlower-opt
 }
 
 plugin_for() { echo "$root/target/dist/$1/lib/libwasmlower.so"; }

@@ -144,7 +144,7 @@ use_emscripten_6() {
       "$tree/usr/share/emscripten/$program" >"$tree/bin/$program"
     chmod +x "$tree/bin/$program"
   done
-  export EMCC_6=$tree/bin/emcc
+  export EMCC_6=$tree/bin/emcc WASM_OPT_6=$tree/usr/bin/wasm-opt
 }
 
 # A rustc whose standard library comes for WASI too.

@@ -28,7 +28,8 @@ fn run(modules: &[Vec<u8>], script: &str) -> Result<()> {
     let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let (path, host) = (directory.path().join("test.mjs"), include_str!("harness/host.mjs"));
     std::fs::write(&path, format!("const modules = {modules:?};\n{host}\n{script}"))?;
-    let output = Command::new(std::env::var_os("NODE").unwrap_or("node".into())).arg(path).output()?;
+    let output =
+        Command::new(std::env::var_os("NODE").unwrap_or("node".into())).arg(path).output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     Ok(())
 }
@@ -58,7 +59,10 @@ fn right_lists_give_the_result() -> Result<()> {
         "ignore-imports imports@env.wait asserts ignore-unwind-from-catch",
     ];
     let modules: Result<Vec<_>> = lists.iter().map(|list| asyncified(CHAIN, list)).collect();
-    run(&modules?, "modules.forEach((_, at) => equal(start(at).finish('main', 4), (50 + 2) * 3 - 4));")
+    run(
+        &modules?,
+        "modules.forEach((_, at) => equal(start(at).finish('main', 4), (50 + 2) * 3 - 4));",
+    )
 }
 
 #[test]
@@ -102,7 +106,8 @@ fn a_full_buffer_stops_the_unwind_and_is_not_overrun() -> Result<()> {
          equal(needed, 4 * 8);
          for (let size = 0; size < needed; size += 4) {
            const host = start(0, {size});
-           traps(() => host.wasm.main(4), 'too small');
+           traps(() => host.unwind('main', 4), 'too small');
+           equal(host.wasm.done.value, 0);
            ok(host.bytes().subarray(FIRST + size).every(byte => byte == 0));
          }
          equal(start(0, {size: needed}).finish('main', 4), 152);",
@@ -142,12 +147,20 @@ fn the_host_sees_exceptions_as_before() -> Result<()> {
                  (memory (export "memory") 1) (tag $tag (export "tag") (param i64))
                  (func (export "clean") (param $waits i32) {code}))"#
         );
-        asyncified(&text.replace("WAIT", "(if (local.get $waits) (then (drop (call $wait (i32.const 0)))))"), "imports@env.wait")
+        asyncified(
+            &text.replace(
+                "WAIT",
+                "(if (local.get $waits) (then (drop (call $wait (i32.const 0)))))",
+            ),
+            "imports@env.wait",
+        )
     };
     run(
         &[
             module("try call $call catch_all WAIT rethrow 0 end")?,
-            module("block (result exnref) try_table (catch_all_ref 0) call $call end return end WAIT throw_ref")?,
+            module(
+                "block (result exnref) try_table (catch_all_ref 0) call $call end return end WAIT throw_ref",
+            )?,
         ],
         "const error = new Error(), foreign = {call() { throw error; }};
          for (const [at, waits] of [[0, 0], [1, 0], [1, 1]])
@@ -166,7 +179,10 @@ fn tail_calls_use_no_stack_and_can_reach_the_host() -> Result<()> {
         (if (i32.eq (local.get $left) (i32.const 10)) (then (drop (call $wait (i32.const 0)))))
         (return_call_indirect (param i32) (result i32)
           (i32.sub (local.get $left) (i32.const 1)) (i32.eq (local.get $left) (i32.const 5)))))"#;
-    run(&[asyncified(text, "")?, asyncified(text, "ignore-indirect")?], "[0, 1].forEach(at => equal(start(at).finish('loop', 3e6), 40));")
+    run(
+        &[asyncified(text, "")?, asyncified(text, "ignore-indirect")?],
+        "[0, 1].forEach(at => equal(start(at).finish('loop', 3e6), 40));",
+    )
 }
 
 #[test]
@@ -185,9 +201,16 @@ fn modules_share_the_state() -> Result<()> {
 
 #[test]
 fn a_second_memory_can_hold_the_buffers() -> Result<()> {
-    let text = wasmprinter::print_bytes(asyncified(CHAIN, "in-secondary-memory secondary-memory-size@3")?)?;
-    let exported = text.replace(r#"(export "memory" (memory 0))"#, r#"(export "memory" (memory 1))"#);
-    run(&[wat::parse_str(exported)?], "const host = start(0); deepEqual([host.finish('main', 4), host.bytes().length], [152, 3 << 16]);")
+    let text = wasmprinter::print_bytes(asyncified(
+        CHAIN,
+        "in-secondary-memory secondary-memory-size@3",
+    )?)?;
+    let exported =
+        text.replace(r#"(export "memory" (memory 0))"#, r#"(export "memory" (memory 1))"#);
+    run(
+        &[wat::parse_str(exported)?],
+        "const host = start(0); deepEqual([host.finish('main', 4), host.bytes().length], [152, 3 << 16]);",
+    )
 }
 
 #[test]
@@ -203,9 +226,14 @@ fn a_function_may_have_more_sites_than_one_number_counts() -> Result<()> {
 #[test]
 fn the_report_follows_calls_to_their_source() -> Result<()> {
     let (_, report) = rewrite(CHAIN, "removelist@absent,x*")?;
-    assert_eq!(report.why("middle"), ["`middle` calls `leaf` calls `wait`, which is an import that may unwind"]);
+    assert_eq!(
+        report.why("middle"),
+        ["`middle` calls `leaf` calls `wait`, which is an import that may unwind"]
+    );
     assert!(report.why("count")[0].contains("not instrumented"));
-    let sources = Vec::from_iter(report.costs().into_iter().map(|(_, functions, source)| (functions, source)));
+    let sources = Vec::from_iter(
+        report.costs().into_iter().map(|(_, functions, source)| (functions, source)),
+    );
     assert_eq!(sources[0], (3, "`wait`, which is an import that may unwind".into()));
     assert_eq!(sources[1], (1, "`main`, which makes an indirect call that may unwind".into()));
     assert_eq!(report.warnings.len(), 2);

@@ -1,9 +1,10 @@
 //! emcc, which runs clang itself, and lets us come between the two.
 
 use std::env;
+use std::process::{Command, Stdio};
 
-use anyhow::{Result, ensure};
-use bstr::BString;
+use anyhow::{Context, Result, ensure};
+use bstr::{BString, ByteSlice};
 
 use crate::command_line;
 use crate::process::{Process, Status};
@@ -24,11 +25,42 @@ pub(crate) fn run(mut command: Vec<BString>, tree: &Tree, names: &[&str]) -> Res
         // The port has the link go through wasmlower-ld, and adds a libc++ that throws.
         command.push(words::joined("--use-port=", &tree.share().join("portable.py")));
     }
+    let uses_asyncify = names.contains(&"emscripten") && may_link_with_asyncify(&command);
+    let binaryen = uses_asyncify.then(|| binaryen_root(&command, tree)).transpose()?;
     let launcher = env::current_exe()?;
     let process = Process::start(&command, |process| {
+        process.envs(binaryen.as_ref().map(|root| ("EM_BINARYEN_ROOT", words::as_path(root))));
         process.env("EM_COMPILER_WRAPPER", launcher).env(USE_VARIABLE, names.join(","))
     })?;
     Ok(process.finish(&[])?.status)
+}
+
+/// The setting may also stand in a response file, or in emcc's variable for further flags.
+fn may_link_with_asyncify(command: &[BString]) -> bool {
+    let further = env::var("EMCC_CFLAGS").unwrap_or_default();
+    let may_set = |word: &BString| word.starts_with(b"@") || word.contains_str("ASYNCIFY");
+    !command_line::has(command, "-c")
+        && (command.iter().any(may_set) || further.contains("ASYNCIFY"))
+}
+
+/// A directory that puts `wasmlower-opt` in front of this emcc's Binaryen.
+fn binaryen_root(command: &[BString], tree: &Tree) -> Result<BString> {
+    let answer = |process: &mut Command| -> Result<BString> {
+        let program = process.get_program().display().to_string();
+        let output = process
+            .stderr(Stdio::inherit())
+            .output()
+            .with_context(|| format!("cannot run {program}"))?;
+        ensure!(output.status.success(), "{program} has failed");
+        Ok(output.stdout.trim_end_with(|last| last == '\n').into())
+    };
+    let mut config = Command::new(words::as_path(&command[0]).with_file_name("em-config"));
+    config.envs(
+        command_line::value(command, "--em-config").map(|file| ("EM_CONFIG", words::as_path(file))),
+    );
+    let theirs = answer(config.arg("BINARYEN_ROOT"))?;
+    let mut ours = Command::new(tree.file("bin/wasmlower-opt"));
+    answer(ours.arg("--binaryen-root").env("EM_BINARYEN_ROOT", words::as_path(&theirs)))
 }
 
 /// Those go to a cache that all of the user's builds share, so they must stay as emcc makes them.

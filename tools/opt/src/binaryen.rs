@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use wasmparser::{Parser, Payload};
 
-use crate::command_line::{Job, Stage};
+use crate::command_line::{Job, Pass, Stage};
 use crate::files::Artifact;
 use crate::{root, system};
 
@@ -20,7 +21,8 @@ impl Binaryen {
     /// `own` is the name by which this program was started.
     pub(crate) fn find(own: &Path) -> Result<Self> {
         let itself = system::own_program().and_then(fs::canonicalize).ok();
-        let is_other = |program: &PathBuf| fs::canonicalize(program).ok() != itself;
+        let is_other =
+            |program: &PathBuf| itself.is_none() || fs::canonicalize(program).ok() != itself;
         let program = match root::behind(own).or_else(|| Self::named().map(PathBuf::from)) {
             Some(named) => which::which(&named).ok().filter(is_other).with_context(|| {
                 format!("{} is not Binaryen's wasm-opt; set {VARIABLE} to that", named.display())
@@ -87,6 +89,17 @@ impl Binaryen {
         let source_map = input.source_map.map(|_| fs::read_to_string(&map)).transpose()?;
         Ok(Artifact { module: fs::read(&module)?, source_map })
     }
+}
+
+/// For Emscripten's `ASYNCIFY_LAZY_LOAD_CODE`, later runs of wasm-opt split the module by patterns that only
+/// its own pass leaves. After ours, the first part would be as large as the whole.
+pub(crate) fn needs_its_asyncify(job: &Job, module: &[u8]) -> bool {
+    let imports = Parser::new(0).parse_all(module).find_map(|payload| match payload {
+        Ok(Payload::ImportSection(imports)) => Some(imports.into_imports().map_while(Result::ok)),
+        _ => None,
+    });
+    !job.stages.contains(&Stage::Ours(Pass::LowerExceptions))
+        && imports.into_iter().flatten().any(|import| import.name == "emscripten_lazy_load_code")
 }
 
 /// The last `-O` sets the levels for all passes. wasm-opt takes each of these options only once.

@@ -68,12 +68,21 @@ fn run() -> Result<ExitCode> {
             let binaryen = Binaryen::find(program).context("the command has none of our passes")?;
             return binaryen.forward(&arguments).map(ExitCode::from);
         }
-        Command::Run(job) => run_job(program, &job)?,
+        Command::Run(job) => {
+            let input = Artifact::read(&job)?;
+            if binaryen::needs_its_asyncify(&job, &input.module) {
+                eprintln!(
+                    "wasmlower-opt: note: a module that loads code lazily needs Binaryen's own Asyncify"
+                );
+                return Binaryen::find(program)?.forward(&arguments).map(ExitCode::from);
+            }
+            run_job(program, &job, input)?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn run_job(program: &Path, job: &Job) -> Result<()> {
+fn run_job(program: &Path, job: &Job, mut artifact: Artifact) -> Result<()> {
     let first_foreign = job.stages.iter().find_map(|stage| match stage {
         Stage::Theirs(words) => words.first(),
         Stage::Ours(_) => None,
@@ -84,7 +93,7 @@ fn run_job(program: &Path, job: &Job) -> Result<()> {
     };
     let binaryen = first_foreign.map(find).transpose()?;
     let destination = Destination::new(job)?;
-    let (mut artifact, mut progress) = (Artifact::read(job)?, Progress::new());
+    let mut progress = Progress::new();
     for (at, stage) in job.stages.iter().enumerate() {
         let is_last = at + 1 == job.stages.len();
         artifact = match (stage, &binaryen) {

@@ -39,7 +39,7 @@ pub(crate) fn make(own: &Path) -> Result<PathBuf> {
     }
     links.sort();
 
-    // Where a link is a copy, it must not outlive an upgrade.
+    // The version counts too, as a link may be a copy.
     let mut hasher = DefaultHasher::new();
     (&real, &links, env!("CARGO_PKG_VERSION")).hash(&mut hasher);
     let root = cache()?.join(format!("binaryen-root-{:016x}", hasher.finish()));

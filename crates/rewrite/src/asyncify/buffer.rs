@@ -6,6 +6,9 @@
 //!
 //! A frame holds no address in the buffer, and a rewind leaves its bytes alone. So a runtime may copy a buffer,
 //! scan it for pointers, or rewind it many times. Only a reference can be restored just once.
+//!
+//! What does not fit is counted and not written. Nothing but the runtime runs during an unwind, and its next
+//! step then traps. That is where runtimes expect the trap, and explain it.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -13,7 +16,7 @@ use anyhow::{Result, ensure};
 use wasm_encoder::ValType;
 use wasmlower_wasm::snippets::trap;
 use wasmlower_wasm::types::has_zero;
-use wasmlower_wasm::{Body, Module, Op, Plain, Signature};
+use wasmlower_wasm::{Body, Label, Module, Op, Plain, Signature};
 
 use super::interface::{Interface, REWINDING, UNWINDING};
 use crate::suspend::references::References;
@@ -30,7 +33,6 @@ const SALT: i32 = 0xa500_0000_u32 as i32;
 
 /// Each is the name of a function that traps, so a backtrace shows it.
 pub(super) mod stops {
-    pub(crate) const FULL: &str = "asyncify: the buffer is too small for the stack";
     pub(crate) const STATE: &str = "asyncify: an instrumented function runs in the wrong state";
     pub(crate) const FRAME: &str =
         "asyncify: the rewind has called another function than the one that unwound";
@@ -61,8 +63,9 @@ pub(super) struct Buffer {
     pub(super) resume_callee: u32,
     /// Pushes the function's number from the next frame.
     next_number: u32,
-    /// Each takes a size, moves the top by it, and returns the address of those bytes.
+    /// Raises the top by a size, and returns whether it is now past the end.
     reserve: u32,
+    /// Lowers the top by a size, and returns it.
     release: u32,
     /// The function of each number.
     entries: Vec<u32>,
@@ -86,7 +89,7 @@ impl Buffer {
         Self {
             resume_callee: declare("asyncify.resume_callee", &[word], word),
             next_number: declare("asyncify.next_number", &[], word),
-            reserve: declare("asyncify.reserve", &[address], address),
+            reserve: declare("asyncify.reserve", &[address], word),
             release: declare("asyncify.release", &[address], address),
             results: Results::new(&[]),
             interface,
@@ -214,9 +217,9 @@ impl Buffer {
         let (count, words) = (group.count as u32, u32::from(group.numbers.is_some()));
         let mut body = Body::new(&vec![group.ty; group.count + 2 * words as usize]);
         let address = body.add_local(self.interface.address);
-        body.push(self.interface.size((count + words) * stored.size()))
-            .push(Op::call(self.reserve));
-        body.push(LocalSet(address));
+        body.extend(self.interface.top()).push(LocalSet(address));
+        body.push(self.interface.size((count + words) * stored.size()));
+        body.push(Op::call(self.reserve)).push(Op::BrIf(Label::FUNCTION));
         for at in 0..count {
             body.extend([LocalGet(address), LocalGet(words + at)])
                 .extend(stored.store(at * stored.size()));
@@ -277,14 +280,10 @@ impl Buffer {
         let (add, subtract) = interface.either((I32Add, I32Sub), (I64Add, I64Sub));
 
         let mut body = self.begin_in_state(module, &[address], UNWINDING);
-        body.extend(interface.top()).extend(interface.top()).extend([
-            LocalGet(0),
-            add,
-            LocalTee(0),
-        ]);
-        body.extend(interface.end()).push(interface.either(I32GtU, I64GtU));
-        body.push_if([Op::call(self.stop(module, stops::FULL))]);
-        module.replace_body(self.reserve, body.extend(interface.set_top(0)).end());
+        body.extend(interface.top())
+            .extend([LocalGet(0), add, LocalSet(0)])
+            .extend(interface.set_top(0));
+        module.replace_body(self.reserve, body.extend(interface.is_overfull()).end());
 
         let mut body = self.begin_in_state(module, &[address], REWINDING);
         body.extend(interface.top()).extend([LocalGet(0), subtract.clone(), LocalTee(0)]);

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use wasm_encoder::{ExportKind, MemoryType, ValType};
-use wasmlower_wasm::snippets::place;
-use wasmlower_wasm::{Body, Export, Import, Module, Op, Plain};
+use wasmlower_wasm::snippets::{place, trap};
+use wasmlower_wasm::{Body, Export, Import, Module, Op, Plain, Signature};
 
 use super::options::Options;
 
@@ -78,16 +78,23 @@ impl Interface {
                 module.exports_mut().extend(options.exports_globals.then(|| export.clone()));
                 export.index
             });
+        let full = module.add_function(
+            "asyncify: the buffer is too small for the stack",
+            Signature::default(),
+            trap(),
+        );
         let interface = Self { state, data, memory, address };
-        STEPS.into_iter().try_for_each(|(step, name)| interface.add_step(module, step, name))?;
+        STEPS
+            .into_iter()
+            .try_for_each(|(step, name)| interface.add_step(module, step, name, full))?;
         Ok(interface)
     }
 
-    fn add_step(self, module: &mut Module, step: Step, name: &str) -> Result<()> {
+    fn add_step(self, module: &mut Module, step: Step, name: &str, full: u32) -> Result<()> {
         let body = match step {
-            Step::StartUnwind => self.setter(UNWINDING),
-            Step::StartRewind => self.setter(REWINDING),
-            Step::StopUnwind | Step::StopRewind => self.setter(NORMAL),
+            Step::StartUnwind => self.setter(UNWINDING, full),
+            Step::StartRewind => self.setter(REWINDING, full),
+            Step::StopUnwind | Step::StopRewind => self.setter(NORMAL, full),
             Step::GetState => {
                 let mut body = Body::new(&[]);
                 body.push(Plain::GlobalGet(self.state)).end();
@@ -111,23 +118,24 @@ impl Interface {
         Ok(())
     }
 
-    fn setter(self, state: i32) -> Body {
+    fn setter(self, state: i32, full: u32) -> Body {
         let mut body = Body::new(&[self.address][..usize::from(state != NORMAL)]);
         body.push(Plain::I32Const(state)).push(Plain::GlobalSet(self.state));
         if state != NORMAL {
             body.push_parameters().push(Plain::GlobalSet(self.data));
         }
-        body.extend(self.top()).extend(self.end()).push(self.either(Plain::I32GtU, Plain::I64GtU));
-        body.push_if([Plain::Unreachable]).end();
+        body.extend(self.is_overfull()).push_if([Op::call(full)]).end();
         body
+    }
+
+    pub(super) fn is_overfull(self) -> impl Iterator<Item = Op> {
+        let (end, is_above) =
+            (self.field(self.either(4, 8)), self.either(Plain::I32GtU, Plain::I64GtU));
+        self.top().into_iter().chain(end).chain([is_above.into()])
     }
 
     pub(super) fn top(self) -> [Op; 2] {
         self.field(0)
-    }
-
-    pub(super) fn end(self) -> [Op; 2] {
-        self.field(self.either(4, 8))
     }
 
     fn field(self, offset: u32) -> [Op; 2] {

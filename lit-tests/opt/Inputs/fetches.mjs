@@ -1,0 +1,8 @@
+// Has npm's asyncify-wasm drive fetches.c.
+import {instantiate} from "./node_modules/asyncify-wasm/dist/asyncify.mjs";
+import {readFileSync} from "node:fs";
+
+const fetch = key => new Promise(resolve => setTimeout(resolve, 1, key + 1));
+const {instance} =
+    await instantiate(readFileSync(process.argv[2]), {env : {fetch}});
+console.log(await instance.exports.sum(10));
