@@ -16,7 +16,7 @@ fn rewrite(text: &str, arguments: &str) -> Result<(Vec<u8>, Report)> {
     }
     options.measures = true;
     let mut module = Module::parse(&input)?;
-    let report = asyncify::run(&mut module, &options, &mut |_, _| {})?;
+    let report = asyncify::run(&mut module, &options, &[], &mut |_, _| {})?;
     Ok((module.finish()?.bytes, report))
 }
 
@@ -283,4 +283,75 @@ fn exceptions_nest_until_there_is_no_room() -> Result<()> {
         &[finished::lower(&wat::parse_str(text)?)?],
         "const {sum} = instantiate(0, {}); equal(sum(32), 528); throws(() => sum(33), WebAssembly.RuntimeError);",
     )
+}
+
+#[test]
+fn a_call_of_the_hosts_function_or_a_trap_leaves_nothing_behind() -> Result<()> {
+    let text = r#"(module (import "env" "table" (table 3 funcref)) (elem (i32.const 0) $throw) (tag $tag)
+      (func $throw (export "throw") (result i32) throw $tag)
+      (func $strict (export "strict") (result (ref func)) throw $tag)
+      (func (export "call") (param i32) (result i32) (call_indirect (result i32) (local.get 0)))
+      (func $seldom (param i32) (if (local.get 0) (then throw $tag)))
+      (func (export "safe") (result i32)
+        block try_table (catch $tag 0) (call $seldom (i32.const 0)) end (return (i32.const 1)) end i32.const -1))"#;
+    let other = wat::parse_str(r#"(module (func (export "five") (result i32) i32.const 5))"#)?;
+    run(
+        &[finished::lower(&wat::parse_str(text)?)?, other],
+        "const table = new WebAssembly.Table({initial: 3, element: 'anyfunc'}), wasm = instantiate(0, {table});
+         table.set(1, instantiate(1, {}).five);
+         const isTrap = WebAssembly.RuntimeError;
+         const firsts = [() => equal(wasm.call(1), 5), () => throws(() => wasm.call(2), isTrap), () => throws(wasm.strict, isTrap)];
+         for (const first of firsts) {
+           for (const way of [wasm.throw, table.get(0)])
+             first(), throws(way, isTrap);
+           first(), equal(wasm.safe(), 1);
+         }",
+    )
+}
+
+#[test]
+fn a_rewind_adds_one_frame_of_the_engines_for_each_call() -> Result<()> {
+    let module = |others: usize| {
+        let text = format!(
+            r#"(module (import "env" "wait" (func $wait (param i32) (result i32))) (import "env" "look" (func $look))
+                 (memory (export "memory") 1) {}
+                 (func $down (export "down") (param i32) (result i32)
+                   (if (i32.eqz (local.get 0)) (then (call $wait (i32.const 1)) call $look return))
+                   (i32.add (call $down (i32.sub (local.get 0) (i32.const 1))) (i32.const 1))))"#,
+            "(func (drop (call $wait (call $wait (i32.const 0)))))".repeat(others)
+        );
+        asyncified(&text, "imports@env.wait")
+    };
+    run(
+        &[module(2000)?, module(9000)?],
+        "Error.stackTraceLimit = Infinity;
+         for (const [at, each] of [[0, 2], [1, 3]]) {
+           let depth;
+           equal(start(at, {look() { depth = new Error().stack.split('wasm-function').length; }}).finish('down', 100), 110);
+           ok(depth <= 100 * each + 5, `${depth}`);
+         }",
+    )
+}
+
+#[test]
+fn a_name_that_two_functions_have_means_the_first() -> Result<()> {
+    let text = CHAIN.replace("(func $middle", r#"(func $middle (@name "leaf")"#);
+    run(
+        &[asyncified(&text, "onlylist@main,leaf,leaf_3")?],
+        "equal(start(0).finish('main', 4), 152);",
+    )
+}
+
+#[test]
+fn a_removed_function_may_drive_the_scheduler() -> Result<()> {
+    let text = r#"(module
+      (import "asyncify" "start_unwind" (func $start_unwind (param i32))) (import "asyncify" "stop_unwind" (func $stop_unwind))
+      (import "asyncify" "start_rewind" (func $start_rewind (param i32))) (import "asyncify" "stop_rewind" (func $stop_rewind))
+      (import "asyncify" "get_state" (func $state (result i32)))
+      (memory 1) (data (i32.const 16) "\18\00\00\00\00\01")
+      (func $sleep (if (call $state) (then call $stop_rewind) (else (call $start_unwind (i32.const 16)))))
+      (func $work (param i32) (result i32) call $sleep local.get 0)
+      (func $turn call $stop_unwind (call $start_rewind (i32.const 16)))
+      (func $main (export "main") (result i32) (drop (call $work (i32.const 8))) call $turn (call $work (i32.const 0))))"#;
+    run(&[asyncified(text, "removelist@main")?], "equal(instantiate(0, {}).main(), 8);")
 }

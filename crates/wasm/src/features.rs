@@ -8,25 +8,27 @@ use crate::module::{Module, encoded};
 const SECTION: &str = "target_features";
 
 impl Module<'_> {
-    /// Takes a feature off that list. Tools ignore a list that is malformed, and so does this.
-    pub fn forget_feature(&mut self, feature: &str) {
+    /// Puts a feature on that list, or takes it off. Tools ignore a list that is malformed, and so does this.
+    pub fn declare_feature(&mut self, feature: &str, is_used: bool) {
         for section in self.sections.iter_mut().filter(|section| section.name == Some(SECTION)) {
-            if let Ok(new) = without(&section.data, feature) {
+            if let Ok(new) = edited(&section.data, feature, is_used) {
                 (section.data, self.is_edited) = (new.into(), true);
             }
         }
     }
 }
 
-fn without(list: &[u8], feature: &str) -> Result<Vec<u8>> {
-    let (mut reader, mut count, mut kept) = (BinaryReader::new(list, 0), 0_u32, Vec::new());
+fn edited(list: &[u8], feature: &str, is_used: bool) -> Result<Vec<u8>> {
+    let (mut reader, mut entries) = (BinaryReader::new(list, 0), Vec::new());
     for _ in 0..reader.read_var_u32()? {
-        let (prefix, name) = (reader.read_u8()?, reader.read_string()?);
-        if name != feature {
-            count += 1;
-            kept.push(prefix);
-            name.encode(&mut kept);
-        }
+        entries.push((reader.read_u8()?, reader.read_string()?));
     }
-    Ok([encoded(count), kept].concat())
+    entries.retain(|&(_, name)| name != feature);
+    entries.extend(is_used.then_some((b'+', feature)));
+    let mut new = encoded(entries.len());
+    for (prefix, name) in entries {
+        new.push(prefix);
+        name.encode(&mut new);
+    }
+    Ok(new)
 }

@@ -40,6 +40,7 @@ pub struct Module<'a> {
     pub(crate) memories: Vec<MemoryType>,
     pub(crate) tables: Vec<TableType>,
     pub(crate) imported_tables: u32,
+    pub(crate) tables_with_initializers: Vec<u32>,
     /// The type of each.
     pub(crate) tags: Vec<u32>,
     /// The imports of all kinds, by their indices.
@@ -289,6 +290,11 @@ impl<'a> Module<'a> {
         let exported = self.exports.iter().filter(|export| export.kind == ExportKind::Table);
         let shared = (0..self.imported_tables).chain(exported.map(|export| export.index));
         shared.chain(self.tables_used_by_code()).collect()
+    }
+
+    /// The tables whose slots begin with a value of their own.
+    pub fn tables_with_initializers(&self) -> impl Iterator<Item = u32> {
+        self.tables_with_initializers.iter().copied()
     }
 
     /// The tables that the module's own code reads or writes, other than by a call.

@@ -59,6 +59,7 @@ impl<'a> Module<'a> {
                     let table = table?;
                     self.tables.push(table.ty.try_into()?);
                     if let TableInit::Expr(value) = table.init {
+                        self.tables_with_initializers.push(self.tables.len() as u32 - 1);
                         self.read_initializer(&value)?;
                     }
                 }

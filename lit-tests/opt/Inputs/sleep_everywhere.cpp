@@ -5,20 +5,25 @@
 enum { MOST_SLEEPS = 400 };
 
 // clang-format off
-EM_JS(int, is_in_main, (), {
-  return Asyncify.exportCallStack.length == 1 && Module.calledRun &&
-         !Module.hasExited;
-});
-EM_JS(void, report_first_sleep, (), {
-  err("slept 1");
+EM_JS(int, has_exited, (), { return Module.hasExited ?? 0; });
+EM_JS(void, watch_for_exit, (), {
   const exit = exitRuntime;
-  exitRuntime = () => (Module.hasExited = true, exit());
+  exitRuntime = () => (Module.hasExited = 1, exit());
 });
+EM_JS(void, report_first_sleep, (), { err("slept 1"); });
 // clang-format on
 
-__attribute__((no_instrument_function)) static void sleep_once(void) {
+static bool has_started;
+
+// This file comes last, and so does its constructor.
+__attribute__((constructor, no_instrument_function)) static void start() {
+  watch_for_exit();
+  has_started = true;
+}
+
+__attribute__((no_instrument_function)) static void sleep_once() {
   static int sleeps;
-  if (sleeps < MOST_SLEEPS && is_in_main()) {
+  if (sleeps < MOST_SLEEPS && has_started && !has_exited()) {
     emscripten_sleep(0);
     if (sleeps++ == 0)
       report_first_sleep();
@@ -33,4 +38,10 @@ __cyg_profile_func_enter(void *function, void *caller) {
 extern "C" __attribute__((no_instrument_function)) void
 __cyg_profile_func_exit(void *function, void *caller) {
   sleep_once();
+}
+
+// For the hooks' second argument. Emscripten's own needs a further setting.
+extern "C" __attribute__((no_instrument_function)) void *
+emscripten_return_address(int level) {
+  return nullptr;
 }

@@ -59,7 +59,7 @@ impl Binaryen {
         let directory = tempfile::tempdir_in(scratch)
             .with_context(|| format!("cannot make a directory in {}", scratch.display()))?;
         let [module, map] = ["module", "map"].map(|name| directory.path().join(name));
-        fs::write(&module, input.module)
+        fs::write(&module, &input.module)
             .with_context(|| format!("cannot write {}", module.display()))?;
         let mut words: Vec<OsString> =
             vec![module.clone().into(), "-o".into(), module.clone().into()];
@@ -78,6 +78,7 @@ impl Binaryen {
         ];
         words.extend(flags.into_iter().filter(|flag| flag.1).map(|flag| flag.0.into()));
         words.extend(levels(job).into_iter().chain(job.settings.iter().chain(passes).cloned()));
+        words.extend(input.needs_multivalue.then(|| "--enable-multivalue".into()));
 
         let status = self.forward(&words)?;
         ensure!(
@@ -86,8 +87,8 @@ impl Binaryen {
             self.program.display(),
             passes.join(" ".as_ref()).display()
         );
-        let source_map = input.source_map.map(|_| fs::read_to_string(&map)).transpose()?;
-        Ok(Artifact { module: fs::read(&module)?, source_map })
+        let source_map = input.source_map.as_ref().map(|_| fs::read_to_string(&map)).transpose()?;
+        Ok(Artifact { module: fs::read(&module)?, source_map, wrappers: Vec::new(), ..input })
     }
 }
 

@@ -17,6 +17,11 @@ const SETTINGS_WITH_VALUES: &str = "--optimize-level -ol --shrink-level -s --ski
     --always-inline-max-function-size -aimfs --flexible-inline-max-function-size -fimfs \
     --one-caller-inline-max-function-size -ocimfs --inline-max-combined-binary-size -imcbs \
     --partial-inlining-ifs -pii";
+const FEATURES: &str = "bulk-memory bulk-memory-opt call-indirect-overlong compact-imports custom-descriptors \
+    custom-page-sizes exception-handling extended-const fp16 gc memory64 multibyte multimemory multi-memory \
+    multivalue mutable-globals nontrapping-float-to-int reference-types relaxed-atomics relaxed-simd \
+    shared-everything sign-ext simd stack-switching strings tail-call threads typed-function-references \
+    wide-arithmetic";
 /// These act on the result of all passes.
 const FINISHERS: &str = "--emit-text -S --emit-exnref --experimental-new-eh --print-stack-ir";
 
@@ -126,12 +131,11 @@ impl Parser {
             "--strip-target-features" => job.strips_features = true,
             "--pass-arg" | "-pa" => self.read_pass_argument(&text(value()?)?),
             _ if is_in(SETTINGS_WITH_VALUES, option) => {
-                job.settings.extend([option.into(), value()?])
+                job.settings.extend([option.into(), value()?]);
             }
-            _ if is_in(SETTINGS, option)
-                || option.starts_with("--enable-")
-                || option.starts_with("--disable-") =>
-            {
+            _ if is_in(SETTINGS, option) => job.settings.push(word.into()),
+            _ if option.starts_with("--enable-") || option.starts_with("--disable-") => {
+                check_feature(option)?;
                 job.settings.push(word.into());
             }
             _ if is_in(FINISHERS, option) => self.finishers.push(word.into()),
@@ -168,7 +172,7 @@ impl Parser {
             (None, None) => return Ok(Command::Forward),
             // An exception is simpler to save once it is lowered.
             (Some(earlier), Some(later)) if earlier < later => {
-                job.stages[earlier..=later].rotate_right(1)
+                job.stages[earlier..=later].rotate_right(1);
             }
             _ => {}
         }
@@ -178,25 +182,28 @@ impl Parser {
                 bail!("it takes one input, and the command has {}: {inputs:?}", inputs.len())
             }
         };
-        ensure!(
-            job.output.is_some()
-                || explains
-                || !finishers.is_empty()
-                || job.stages.len() > 1
-                || asyncify_arguments.iter().any(|a| a == "verbose"),
-            "the command has no output; give -o FILE"
-        );
-        if job.input.extension().is_some_and(|extension| extension == "wat" || extension == "wast")
-        {
-            job.stages.insert(0, Stage::Theirs(vec!["--roundtrip".into()]));
-        }
         finishers.into_iter().for_each(|word| add_foreign(&mut job.stages, word));
         for argument in asyncify_arguments {
             let (name, value) = argument.split_once('@').unwrap_or((&argument, "1"));
             set_asyncify_option(&mut job.asyncify, name, value)
                 .with_context(|| format!("in --pass-arg={}{name}", Options::PREFIX))?;
         }
+        let prints = explains
+            || job.asyncify.is_verbose
+            || matches!(job.stages.last(), Some(Stage::Theirs(_)));
+        ensure!(job.output.is_some() || prints, "the command has no output; give -o FILE");
         Ok(Command::Run(job.into()))
+    }
+}
+
+/// A later Binaryen will have more, so only a name that is near to a known one is an error.
+fn check_feature(option: &str) -> Result<()> {
+    let feature = option.trim_start_matches('-').split_once('-').map_or("", |(_, feature)| feature);
+    match nearest(feature, &Vec::from_iter(FEATURES.split_whitespace())) {
+        Some(meant) if meant != feature => {
+            bail!("there is no option {option}; did you mean the feature {meant}?")
+        }
+        _ => Ok(()),
     }
 }
 

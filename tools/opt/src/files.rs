@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
+use wasmlower_rewrite::exceptions::Wrapper;
 
 use crate::command_line::Job;
 
@@ -13,6 +14,9 @@ use crate::command_line::Job;
 pub(crate) struct Artifact {
     pub(crate) module: Vec<u8>,
     pub(crate) source_map: Option<String>,
+    /// What the last pass has added, if that has lowered exceptions.
+    pub(crate) wrappers: Vec<Wrapper>,
+    pub(crate) needs_multivalue: bool,
 }
 
 impl Artifact {
@@ -26,7 +30,13 @@ impl Artifact {
         let read = |map: &PathBuf| {
             fs::read_to_string(map).with_context(|| format!("cannot read {}", map.display()))
         };
-        Ok(Self { module, source_map: job.input_map.as_ref().map(read).transpose()? })
+        let source_map = job.input_map.as_ref().map(read).transpose()?;
+        Ok(Self { module, source_map, wrappers: Vec::new(), needs_multivalue: false })
+    }
+
+    /// Whether it is in the text format, which only wasm-opt reads.
+    pub(crate) fn is_text(&self) -> bool {
+        matches!(self.module.trim_ascii_start(), [b'(' | b';', ..])
     }
 }
 

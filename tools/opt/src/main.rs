@@ -68,13 +68,16 @@ fn run() -> Result<ExitCode> {
             let binaryen = Binaryen::find(program).context("the command has none of our passes")?;
             return binaryen.forward(&arguments).map(ExitCode::from);
         }
-        Command::Run(job) => {
+        Command::Run(mut job) => {
             let input = Artifact::read(&job)?;
             if binaryen::needs_its_asyncify(&job, &input.module) {
                 eprintln!(
                     "wasmlower-opt: note: a module that loads code lazily needs Binaryen's own Asyncify"
                 );
                 return Binaryen::find(program)?.forward(&arguments).map(ExitCode::from);
+            }
+            if input.is_text() {
+                job.stages.insert(0, Stage::Theirs(vec!["--roundtrip".into()]));
             }
             run_job(program, &job, input)?;
         }

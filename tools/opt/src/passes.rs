@@ -39,10 +39,15 @@ pub(crate) fn run(
     }
 
     let mut show = |done: usize, all: usize| progress.show(pass, done, all);
+    let (mut wrappers, mut needs_multivalue) = (Vec::new(), input.needs_multivalue);
     let (mut warnings, report) = match pass {
-        Pass::LowerExceptions => (exceptions::lower(&mut module, &mut show)?, None),
+        Pass::LowerExceptions => {
+            let lowered = exceptions::lower(&mut module, &mut show)?;
+            (wrappers, needs_multivalue) = (lowered.wrappers, lowered.needs_multivalue);
+            (lowered.warnings, None)
+        }
         Pass::Asyncify => {
-            let report = asyncify::run(&mut module, &job.asyncify, &mut show)?;
+            let report = asyncify::run(&mut module, &job.asyncify, &input.wrappers, &mut show)?;
             (report.warnings.clone(), Some(report))
         }
     };
@@ -52,7 +57,7 @@ pub(crate) fn run(
     warnings.extend(output.warnings);
     warnings.iter().for_each(|warning| eprintln!("wasmlower-opt: warning: {warning}"));
     report.map(|report| explain(job, &report)).transpose()?;
-    Ok(Artifact { module: output.bytes, source_map: output.source_map })
+    Ok(Artifact { module: output.bytes, source_map: output.source_map, wrappers, needs_multivalue })
 }
 
 fn explain(job: &Job, report: &Report) -> Result<()> {

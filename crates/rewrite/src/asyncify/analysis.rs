@@ -7,8 +7,9 @@ use wasmlower_wasm::{CallGraph, Callee, Module, Reach, Root};
 
 use super::interface::{self, Step};
 use super::lists::List;
+use super::names::Names;
 use super::options::Options;
-use super::report::Report;
+use crate::exceptions::Wrapper;
 
 /// Why a call of a function may unwind.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,6 +41,9 @@ struct Facts {
     is_foreign: bool,
     /// It stops an unwind or starts a rewind. Such a function neither unwinds nor is instrumented.
     is_scheduler: bool,
+    calls_scheduler: bool,
+    /// It is instrumented if its callee is, whatever the lists say.
+    is_forwarder: bool,
     is_added: bool,
     is_excluded: bool,
     is_called_from_outside: bool,
@@ -57,10 +61,28 @@ pub(super) struct Analysis {
 }
 
 impl Analysis {
-    pub(super) fn of(module: &Module, options: &Options, report: &mut Report) -> Result<Self> {
+    pub(super) fn of(
+        module: &Module,
+        options: &Options,
+        names: &Names,
+        forwarders: &[Wrapper],
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
         let graph = CallGraph::of(module);
         let mut functions = find_runtime(module, &graph, options)?;
-        apply_lists(module, options, report, &mut functions)?;
+        apply_lists(module, options, names, warnings, &mut functions)?;
+        forwarders
+            .iter()
+            .for_each(|wrapper| functions[wrapper.function as usize].is_forwarder = true);
+        for scheduler in module
+            .defined_functions()
+            .filter(|&f| functions[f as usize].is_scheduler)
+            .collect::<Vec<u32>>()
+        {
+            graph
+                .callers_of(scheduler)
+                .for_each(|caller| functions[caller as usize].calls_scheduler = true);
+        }
 
         let all = || (0..).zip(&functions);
         let is_opaque = |facts: &Facts| {
@@ -89,8 +111,8 @@ impl Analysis {
             !matches!(callee, Callee::Direct(_)) && self.may_unwind.has_callee(callee)
         };
         // The callers of the first kind are instrumented in their turn, and those of the second get guards.
-        let (mut spreading, mut contained): (VecDeque<(u32, Cause)>, Vec<(u32, Cause)>) =
-            Default::default();
+        let mut spreading: VecDeque<(u32, Cause)> = VecDeque::new();
+        let mut contained: Vec<(u32, Cause)> = Vec::new();
         for (function, facts) in (0..).zip(&self.functions) {
             spreading.extend(facts.cause.map(|cause| (function, cause)));
             if module.defined_functions().contains(&function) {
@@ -110,21 +132,51 @@ impl Analysis {
 
         let mut is_done: Vec<bool> =
             self.functions.iter().map(|facts| facts.is_scheduler).collect();
-        while let (spreads, Some((function, cause))) =
-            (!spreading.is_empty(), spreading.pop_front().or_else(|| contained.pop()))
-        {
-            if std::mem::replace(&mut is_done[function as usize], true) {
-                continue;
-            }
-            self.functions[function as usize].cause.get_or_insert(cause);
-            for caller in graph.callers_of(function) {
-                if spreads && !self.functions[caller as usize].is_excluded {
+        while let Some((function, cause)) = spreading.pop_front() {
+            for caller in self.mark(function, cause, &mut is_done, graph) {
+                if !self.functions[caller as usize].is_excluded {
                     spreading.push_back((caller, Cause::Calls(function)));
-                } else if module.uses(caller).tail_calls.contains(&Callee::Direct(function)) {
-                    contained.push((caller, Cause::TailCall));
+                } else {
+                    contained.extend(self.cause_despite_lists(module, caller, function));
                 }
             }
         }
+        while let Some((function, cause)) = contained.pop() {
+            for caller in self.mark(function, cause, &mut is_done, graph) {
+                contained.extend(self.cause_despite_lists(module, caller, function));
+            }
+        }
+    }
+
+    /// Returns the function's callers, unless it has been marked before.
+    fn mark(
+        &mut self,
+        function: u32,
+        cause: Cause,
+        is_done: &mut [bool],
+        graph: &CallGraph,
+    ) -> Vec<u32> {
+        if std::mem::replace(&mut is_done[function as usize], true) {
+            return Vec::new();
+        }
+        self.functions[function as usize].cause.get_or_insert(cause);
+        graph.callers_of(function).collect()
+    }
+
+    fn cause_despite_lists(
+        &self,
+        module: &Module,
+        caller: u32,
+        callee: u32,
+    ) -> Option<(u32, Cause)> {
+        if self.functions[caller as usize].is_forwarder {
+            return Some((caller, Cause::Calls(callee)));
+        }
+        module
+            .uses(caller)
+            .tail_calls
+            .contains(&Callee::Direct(callee))
+            .then_some((caller, Cause::TailCall))
     }
 
     fn find_entries(&mut self, module: &Module, graph: &CallGraph) {
@@ -156,33 +208,34 @@ impl Analysis {
 
     pub(super) fn treatment(&self, caller: u32, callee: Callee, is_tail: bool) -> Treatment {
         let own = &self.functions[caller as usize];
-        let (may_unwind, is_expected, needs_replay) = match callee {
-            Callee::Direct(function) => {
-                let Some(facts) = self.functions.get(function as usize) else {
-                    return Treatment::Keep;
-                };
-                let unwinds = facts.cause.is_some();
-                let is_removed_start = facts.is_excluded && facts.cause == Some(Cause::Starts);
-                (
-                    unwinds || facts.is_foreign,
-                    unwinds && !is_removed_start,
-                    !self.is_instrumented(function),
-                )
-            }
-            _ => (
-                self.may_unwind.has_callee(callee),
-                !self.ignores_indirect || own.is_added || is_tail,
-                self.needs_replay.has_callee(callee),
-            ),
+        if own.is_scheduler || own.cause == Some(Cause::Starts) {
+            return Treatment::Keep;
+        }
+        let wanted = match callee {
+            Callee::Direct(function) => self.treatment_of_function(function),
+            _ if !self.may_unwind.has_callee(callee) => Treatment::Keep,
+            _ if self.ignores_indirect && !own.is_added && !is_tail => Treatment::Guard,
+            _ if self.needs_replay.has_callee(callee) => Treatment::Replay,
+            _ => Treatment::Site,
         };
-        if !may_unwind || own.is_scheduler || own.cause == Some(Cause::Starts) {
-            Treatment::Keep
-        } else if !(is_expected && self.is_instrumented(caller)) {
-            if self.has_guards { Treatment::Guard } else { Treatment::Keep }
-        } else if needs_replay {
-            Treatment::Replay
-        } else {
-            Treatment::Site
+        // A function that is left out, and calls a scheduler, is a part of the runtime.
+        let has_guards = self.has_guards && !(own.is_excluded && own.calls_scheduler);
+        match wanted {
+            Treatment::Keep => Treatment::Keep,
+            Treatment::Site | Treatment::Replay if self.is_instrumented(caller) => wanted,
+            _ if has_guards => Treatment::Guard,
+            _ => Treatment::Keep,
+        }
+    }
+
+    /// For a direct call from an instrumented function.
+    fn treatment_of_function(&self, callee: u32) -> Treatment {
+        match self.functions.get(callee as usize) {
+            Some(Facts { cause: None, is_foreign: true, .. }) => Treatment::Guard,
+            None | Some(Facts { cause: None, .. }) => Treatment::Keep,
+            Some(Facts { cause: Some(Cause::Starts), is_excluded: true, .. }) => Treatment::Guard,
+            Some(Facts { cause: Some(Cause::Import | Cause::Starts), .. }) => Treatment::Replay,
+            Some(_) => Treatment::Site,
         }
     }
 
@@ -204,10 +257,10 @@ fn find_runtime(module: &Module, graph: &CallGraph, options: &Options) -> Result
         for caller in graph.callers_of(function) {
             match step {
                 Step::StartUnwind | Step::StopRewind => {
-                    functions[caller as usize].cause = Some(Cause::Starts)
+                    functions[caller as usize].cause = Some(Cause::Starts);
                 }
                 Step::StopUnwind | Step::StartRewind => {
-                    functions[caller as usize].is_scheduler = true
+                    functions[caller as usize].is_scheduler = true;
                 }
                 Step::GetState => {}
             }
@@ -220,14 +273,15 @@ fn find_runtime(module: &Module, graph: &CallGraph, options: &Options) -> Result
 fn apply_lists(
     module: &Module,
     options: &Options,
-    report: &mut Report,
+    names: &Names,
+    warnings: &mut Vec<String>,
     functions: &mut [Facts],
 ) -> Result<()> {
-    let removed = members(module, &options.remove, "remove", report)?;
-    let added = members(module, &options.add, "add", report)?;
-    let only = members(module, &options.only, "only", report)?;
+    let removed = members(module, &options.remove, "remove", names, warnings)?;
+    let added = members(module, &options.add, "add", names, warnings)?;
+    let only = members(module, &options.only, "only", names, warnings)?;
     if let Some(&both) = removed.intersection(&added).next() {
-        bail!("{} is found in the add-list and in the remove-list", report.name(both));
+        bail!("{} is found in the add-list and in the remove-list", names.get(both));
     }
     for function in module.defined_functions() {
         let facts = &mut functions[function as usize];
@@ -239,10 +293,16 @@ fn apply_lists(
 }
 
 /// Builds check for these messages, so they begin as Binaryen's do.
-fn members(module: &Module, list: &List, kind: &str, report: &mut Report) -> Result<BTreeSet<u32>> {
+fn members(
+    module: &Module,
+    list: &List,
+    kind: &str,
+    names: &Names,
+    warnings: &mut Vec<String>,
+) -> Result<BTreeSet<u32>> {
     let (mut members, mut is_used) = (BTreeSet::new(), vec![false; list.entries.len()]);
     for function in (0..module.defined_functions().end).filter(|_| !list.is_empty()) {
-        for place in list.matches(report.name(function)) {
+        for place in list.matches(names.get(function)) {
             let (entry, is_defined) =
                 (&list.entries[place], module.defined_functions().contains(&function));
             ensure!(
@@ -256,7 +316,7 @@ fn members(module: &Module, list: &List, kind: &str, report: &mut Report) -> Res
     for (entry, _) in list.entries.iter().zip(is_used).filter(|(_, is_used)| !is_used) {
         let fault =
             if entry.contains('*') { "non-matching pattern" } else { "non-existing function name" };
-        report.warnings.push(format!("Asyncify {kind}list contained a {fault}: {entry}"));
+        warnings.push(format!("Asyncify {kind}list contained a {fault}: {entry}"));
     }
     Ok(members)
 }

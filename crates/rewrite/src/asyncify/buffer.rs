@@ -19,6 +19,7 @@ use wasmlower_wasm::types::has_zero;
 use wasmlower_wasm::{Body, Label, Module, Op, Plain, Signature};
 
 use super::interface::{Interface, REWINDING, UNWINDING};
+use super::resume::Resumer;
 use crate::suspend::references::References;
 use crate::suspend::results::Results;
 use crate::suspend::stored::Stored;
@@ -36,7 +37,7 @@ pub(super) mod stops {
     pub(crate) const STATE: &str = "asyncify: an instrumented function runs in the wrong state";
     pub(crate) const FRAME: &str =
         "asyncify: the rewind has called another function than the one that unwound";
-    pub(crate) const LIST: &str = "asyncify: a call has unwound that the lists rule out";
+    pub(crate) const LIST: &str = "asyncify: a call has unwound that the lists rule out; mend them, or give asyncify-trust-lists";
     pub(crate) const FOREIGN: &str =
         "asyncify: a legacy handler cannot keep an exception of the host's";
 }
@@ -143,14 +144,14 @@ impl Buffer {
         Frame { save, restore: restores.into_iter().rev().flatten().collect(), is_not_next }
     }
 
-    /// Plans a frame for the parameters of a wrapper. A rewind will push them again and run `then`, whose
-    /// results these are. Returns the code that saves it.
+    /// Adds a function that a rewind calls for a frame of `signature`'s parameters. It pushes them, and
+    /// runs what `then` adds. Returns the code that saves them from the first locals, which `then` gets too.
     pub(super) fn record(
         &mut self,
         module: &mut Module,
         name: &str,
         Signature { parameters, results }: Signature,
-        then: Op,
+        then: impl FnOnce(&mut Body, &[Op]),
     ) -> Result<Vec<Op>, Obstacle> {
         if !parameters.iter().copied().all(has_zero) {
             return Err(Obstacle::TypedReference);
@@ -161,10 +162,11 @@ impl Buffer {
         let locals: Vec<(u32, ValType)> =
             parameters.iter().map(|&ty| (body.add_local(ty), ty)).collect();
         let frame = self.frame(module, entry, 1, &locals);
+        let save: Vec<Op> = [Plain::I32Const(0).into()].into_iter().chain(frame.save).collect();
         body.extend(frame.restore).push(Plain::Drop);
-        body.extend(locals.iter().map(|&(local, _)| Plain::LocalGet(local))).push(then).end();
-        module.replace_body(entry, &body);
-        Ok([Plain::I32Const(0).into()].into_iter().chain(frame.save).collect())
+        then(body.extend(locals.iter().map(|&(local, _)| Plain::LocalGet(local))), &save);
+        module.replace_body(entry, body.end());
+        Ok(save)
     }
 
     pub(super) fn exception_savers(
@@ -179,12 +181,8 @@ impl Buffer {
             let signature =
                 Signature { parameters: module.payload_of(tag).into(), results: Vec::new() };
             let mut body = Body::new(&signature.parameters);
-            body.extend(self.record(
-                module,
-                "asyncify.throw_again",
-                signature,
-                Plain::Throw(tag).into(),
-            )?);
+            let throw = |body: &mut Body, _: &[Op]| _ = body.push(Plain::Throw(tag));
+            body.extend(self.record(module, "asyncify.throw_again", signature, throw)?);
             by_tag.push(module.add_body("asyncify.save_exception", &[], body.end()));
         }
         let savers = ExceptionSavers {
@@ -236,8 +234,8 @@ impl Buffer {
     /// With the word, it takes the function's number, and returns the site's.
     fn add_pop(&mut self, module: &mut Module, group: Group, stored: Stored) -> u32 {
         use Plain::*;
-        let (count, words) =
-            (group.count as u32, &[ValType::I32][..usize::from(group.numbers.is_some())]);
+        let count = group.count as u32;
+        let words: &[ValType] = if group.numbers.is_some() { &[ValType::I32] } else { &[] };
         let (mut body, word) = (Body::new(words), Stored::word(self.interface.memory));
         let address = body.add_local(self.interface.address);
         body.push(self.interface.size((count + words.len() as u32) * stored.size()));
@@ -296,22 +294,15 @@ impl Buffer {
         body.extend([I32Const(SALT), I32Sub, I32Const(SITE_BITS), I32ShrU]);
         module.replace_body(self.next_number, body.end());
 
-        let signature = Signature { parameters: vec![ValType::I32], results: Vec::new() };
-        let resume = module.add_function("asyncify.resume", signature, trap());
-        self.results.write_resume_function(module, resume, &self.entries);
-        let (mut body, result) =
-            (Body::new(&[ValType::I32]), self.results.global(module, (ValType::I32, 0)));
-        let number = body.add_local(ValType::I32);
-        body.push(Op::call(self.next_number)).extend([
-            LocalTee(number),
-            I32Const(self.entries.len() as i32),
-            I32GeU,
-        ]);
-        body.push_if([Op::call(self.stop(module, stops::FRAME))])
-            .push(LocalGet(number))
-            .push(Op::call(resume));
-        body.extend([LocalGet(0), GlobalGet(result), GlobalGet(state), Select]);
-        module.replace_body(self.resume_callee, body.end());
+        let wrong_frame = self.stop(module, stops::FRAME);
+        let resumer = Resumer {
+            results: &mut self.results,
+            state,
+            next_number: self.next_number,
+            wrong_frame,
+        };
+        let body = resumer.write(module, &self.entries);
+        module.replace_body(self.resume_callee, &body);
         Ok(())
     }
 

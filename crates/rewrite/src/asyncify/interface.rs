@@ -101,8 +101,8 @@ impl Interface {
                 body
             }
         };
-        let (results, name) =
-            (&[ValType::I32][..usize::from(step == Step::GetState)], format!("{MODULE}_{name}"));
+        let results: &[ValType] = if step == Step::GetState { &[ValType::I32] } else { &[] };
+        let name = format!("{MODULE}_{name}");
         let index = module.add_body(&name, results, &body);
         module.exports_mut().push(Export { name, kind: ExportKind::Func, index });
         for (function, import) in (0..).zip(module.imports().to_vec()) {
@@ -119,7 +119,7 @@ impl Interface {
     }
 
     fn setter(self, state: i32, full: u32) -> Body {
-        let mut body = Body::new(&[self.address][..usize::from(state != NORMAL)]);
+        let mut body = Body::new((state != NORMAL).then_some(self.address).as_slice());
         body.push(Plain::I32Const(state)).push(Plain::GlobalSet(self.state));
         if state != NORMAL {
             body.push_parameters().push(Plain::GlobalSet(self.data));

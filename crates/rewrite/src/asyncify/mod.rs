@@ -7,7 +7,8 @@
 //!
 //! 1. `options` reads the pass's arguments, and `lists` the names in them.
 //! 2. `analysis` decides which functions to instrument, and how to treat each call.
-//! 3. `interface` adds the state and the five exports, and `buffer` the code that pushes and pops.
+//! 3. `interface` adds the state and the five exports, `buffer` the code that pushes and pops, and
+//!    `resume` that which goes on to the next frame.
 //! 4. `wrappers` adds the functions that stand between a caller and a callee that is not instrumented.
 //!
 //! The `report` says why.
@@ -16,8 +17,10 @@ mod analysis;
 mod buffer;
 mod interface;
 mod lists;
+mod names;
 mod options;
 mod report;
+mod resume;
 mod wrappers;
 
 use anyhow::{Result, anyhow};
@@ -26,22 +29,31 @@ use wasmlower_wasm::{Body, Callee, Construct, Module, Op, Plain, Typing};
 use self::analysis::{Analysis, Treatment};
 use self::buffer::Buffer;
 use self::interface::Interface;
+use self::names::Names;
 pub use self::options::Options;
 pub use self::report::Report;
 use self::wrappers::Wrappers;
 use crate::Progress;
+use crate::exceptions::Wrapper;
 use crate::suspend::{self, Entry, Exits, Obstacle, Rules, Steps};
 
-pub fn run(module: &mut Module, options: &Options, progress: Progress) -> Result<Report> {
+/// `forwarders` are the wrappers that [`crate::exceptions`] has added, of which the user's lists know nothing.
+pub fn run(
+    module: &mut Module,
+    options: &Options,
+    forwarders: &[Wrapper],
+    progress: Progress,
+) -> Result<Report> {
     let (functions, typing) = (module.defined_functions(), Typing::of(module));
-    let mut report = Report::new(module);
-    let analysis = Analysis::of(module, options, &mut report)?;
+    let (names, mut warnings) = (Names::of(module, forwarders), Vec::new());
+    let analysis = Analysis::of(module, options, &names, forwarders, &mut warnings)?;
     let interface = Interface::add(module, options)?;
     let (buffer, wrappers) = (Buffer::new(module, interface), Wrappers::default());
-    let mut pass = Pass { analysis: &analysis, typing, buffer, wrappers, report };
+    let added_bytes = options.measures.then(Vec::new);
+    let mut pass = Pass { analysis, names, typing, buffer, wrappers, added_bytes };
     for (done, function) in functions.clone().enumerate() {
         progress(done, functions.len());
-        pass.rewrite(module, function, options.measures).map_err(|obstacle| {
+        pass.rewrite(module, function).map_err(|obstacle| {
             anyhow!(
                 "an unwind cannot pass through {}, {obstacle}; if none does, put it in asyncify-removelist",
                 module.describe(function)
@@ -49,34 +61,31 @@ pub fn run(module: &mut Module, options: &Options, progress: Progress) -> Result
         })?;
     }
     pass.buffer.finish(module)?;
-    pass.report.warnings.extend(pass.wrappers.warning());
-    pass.report.causes = analysis.causes();
-    Ok(pass.report)
+    warnings.extend(pass.wrappers.warning());
+    let (causes, added_bytes) = (pass.analysis.causes(), pass.added_bytes.unwrap_or_default());
+    Ok(Report { warnings, names: pass.names, causes, added_bytes })
 }
 
-struct Pass<'a> {
-    analysis: &'a Analysis,
+struct Pass {
+    analysis: Analysis,
+    names: Names,
     typing: Typing,
     buffer: Buffer,
     wrappers: Wrappers,
-    report: Report,
+    /// For each instrumented function, if they are wanted.
+    added_bytes: Option<Vec<(u32, usize)>>,
 }
 
-impl Pass<'_> {
-    fn rewrite(
-        &mut self,
-        module: &mut Module,
-        function: u32,
-        measures: bool,
-    ) -> Result<(), Obstacle> {
+impl Pass {
+    fn rewrite(&mut self, module: &mut Module, function: u32) -> Result<(), Obstacle> {
         let mut body = module.body(function);
         let has_tail_calls = self.wrap_calls(module, function, &mut body)?;
         if self.analysis.is_instrumented(function) {
-            let before = measures.then(|| body.size());
+            let before = self.added_bytes.is_some().then(|| body.size());
             body = self.instrument(module, function, body, has_tail_calls)?;
-            self.report
-                .added_bytes
-                .extend(before.map(|size| (function, body.size().saturating_sub(size))));
+            if let Some((added, before)) = self.added_bytes.as_mut().zip(before) {
+                added.push((function, body.size().saturating_sub(before)));
+            }
         }
         module.replace_body(function, &body);
         Ok(())
@@ -95,14 +104,14 @@ impl Pass<'_> {
             let (Op::Call(callee) | Op::TailCall(callee)) = &mut instruction.op else { continue };
             let treatment = self.analysis.treatment(function, *callee, is_tail);
             has_tail_calls |= is_tail && matches!(treatment, Treatment::Site | Treatment::Replay);
-            let (wrappers, buffer, report) = (&mut self.wrappers, &mut self.buffer, &self.report);
+            let (wrappers, buffer, names) = (&mut self.wrappers, &mut self.buffer, &self.names);
             *callee = Callee::Direct(match treatment {
                 Treatment::Keep | Treatment::Site => continue,
-                Treatment::Guard => wrappers.guard(module, buffer, report, *callee),
+                Treatment::Guard => wrappers.guard(module, buffer, names, *callee),
                 Treatment::Replay if is_tail => {
-                    wrappers.replay_tail(module, buffer, report, self.analysis, *callee)?
+                    wrappers.replay_tail(module, buffer, names, &self.analysis, *callee)?
                 }
-                Treatment::Replay => wrappers.replay(module, buffer, report, *callee)?,
+                Treatment::Replay => wrappers.replay(module, buffer, names, *callee)?,
             });
         }
         Ok(has_tail_calls)

@@ -2,49 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use wasm_encoder::ExportKind;
-use wasmlower_wasm::Module;
-
 use super::analysis::Cause;
+use super::names::Names;
 
 pub struct Report {
     pub warnings: Vec<String>,
+    pub(super) names: Names,
     /// For each function of the input.
-    names: Vec<String>,
     pub(super) causes: Vec<Option<Cause>>,
     pub(super) added_bytes: Vec<(u32, usize)>,
 }
 
 impl Report {
-    /// A function without a name is known by its export or its import, or else by its place among the bodies.
-    pub(super) fn new(module: &Module) -> Self {
-        let mut names: Vec<String> =
-            module.imports().iter().map(|import| import.full_name()).collect();
-        names.extend((0..module.defined_functions().len()).map(|place| place.to_string()));
-        let exports =
-            module.exports().iter().rev().filter(|export| export.kind == ExportKind::Func);
-        let exported = exports.map(|export| (export.index, export.name.as_str().into()));
-        for (function, name) in exported.chain(module.function_names()) {
-            names
-                .get_mut(function as usize)
-                .into_iter()
-                .for_each(|known| *known = name.to_string());
-        }
-        Self { warnings: Vec::new(), names, causes: Vec::new(), added_bytes: Vec::new() }
-    }
-
-    pub(super) fn name(&self, function: u32) -> &str {
-        &self.names[function as usize]
-    }
-
     /// A line for each function that may unwind. Scripts read Binaryen's, so these have the same form.
     pub fn decisions(&self) -> impl Iterator<Item = String> {
-        self.names.iter().zip(&self.causes).filter_map(|(name, &cause)| {
+        self.names.iter().zip(&self.causes).filter_map(|((_, name), &cause)| {
             let decision = match cause? {
                 Cause::Import => "is an import that can change the state".into(),
                 Cause::Listed => "is in the add-list, add".into(),
                 Cause::Calls(callee) => {
-                    format!("can change the state due to {}", self.name(callee))
+                    format!("can change the state due to {}", self.names.get(callee))
                 }
                 _ => "can change the state due to initial scan".into(),
             };
@@ -55,7 +32,7 @@ impl Report {
     /// A shortest way from each function of that name to an unwind. Empty if there is no such function.
     pub fn why(&self, name: &str) -> Vec<String> {
         let explain = |function: u32| {
-            let steps = self.chain(function).map(|step| format!("`{}`", self.name(step)));
+            let steps = self.chain(function).map(|step| format!("`{}`", self.names.get(step)));
             let last = self.chain(function).last().unwrap_or(function);
             match self.causes[last as usize] {
                 None => format!(
@@ -66,11 +43,7 @@ impl Report {
                 }
             }
         };
-        (0..)
-            .zip(&self.names)
-            .filter(|(_, known)| *known == name)
-            .map(|(f, _)| explain(f))
-            .collect()
+        self.names.iter().filter(|(_, known)| *known == name).map(|(f, _)| explain(f)).collect()
     }
 
     /// The bytes added to functions and the number of those, by the source of unwinds that is nearest to
@@ -91,7 +64,7 @@ impl Report {
         }
         let row = |(source, (bytes, count)): (u32, (usize, usize))| {
             let cause = self.causes[source as usize].map_or("", describe);
-            (bytes, count, format!("`{}`, which {cause}", self.name(source)))
+            (bytes, count, format!("`{}`, which {cause}", self.names.get(source)))
         };
         let mut rows: Vec<(usize, usize, String)> = totals.into_iter().map(row).collect();
         rows.sort_by_key(|row| std::cmp::Reverse(row.0));

@@ -3,12 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use wasm_encoder::ValType;
-use wasmlower_wasm::snippets::trap;
 use wasmlower_wasm::{Body, Callee, Construct, Element, Module, Op, Plain, Signature};
 
 use super::analysis::Analysis;
 use super::buffer::{Buffer, stops};
-use super::report::Report;
+use super::names::Names;
 use crate::suspend::{Obstacle, check_results};
 
 #[derive(Default)]
@@ -30,7 +29,7 @@ impl Wrappers {
         &mut self,
         module: &mut Module,
         buffer: &mut Buffer,
-        report: &Report,
+        names: &Names,
         callee: Callee,
     ) -> u32 {
         *self.guards.entry(callee).or_insert_with(|| {
@@ -43,7 +42,7 @@ impl Wrappers {
             body.extend([state, Plain::LocalGet(before), Plain::I32Ne]);
             body.push_if([Op::call(buffer.stop(module, stops::LIST))]).end();
             let results = module.signature_of_callee(callee).results.clone();
-            module.add_body(&name("guard", report, callee), &results, &body)
+            module.add_body(&name("guard", names, callee), &results, &body)
         })
     }
 
@@ -52,7 +51,7 @@ impl Wrappers {
         &mut self,
         module: &mut Module,
         buffer: &mut Buffer,
-        report: &Report,
+        names: &Names,
         callee: Callee,
     ) -> Result<u32, Obstacle> {
         if let Some(&known) = self.replays.get(&callee) {
@@ -61,14 +60,15 @@ impl Wrappers {
         let results = module.signature_of_callee(callee).results.clone();
         check_results(&results)?;
         let signature = Signature { parameters: module.operands_of(callee), results };
-        let mut body = Body::new(&signature.parameters);
-        let wrapper = module.add_function(&name("call", report, callee), signature.clone(), trap());
+        let state = Plain::GlobalGet(buffer.interface.state);
+        let call = |body: &mut Body, save: &[Op]| {
+            body.push(Op::Call(callee)).push(state.clone()).push_if(save.iter().cloned());
+        };
         let save =
-            buffer.record(module, &name("replay", report, callee), signature, Op::call(wrapper))?;
-        body.push_parameters()
-            .push(Op::Call(callee))
-            .push(Plain::GlobalGet(buffer.interface.state));
-        module.replace_body(wrapper, body.push_if(save).end());
+            buffer.record(module, &name("replay", names, callee), signature.clone(), call)?;
+        let mut body = Body::new(&signature.parameters);
+        call(body.push_parameters(), &save);
+        let wrapper = module.add_body(&name("call", names, callee), &signature.results, body.end());
         self.replays.insert(callee, wrapper);
         self.is_replay.insert(wrapper);
         Ok(wrapper)
@@ -80,11 +80,11 @@ impl Wrappers {
         &mut self,
         module: &mut Module,
         buffer: &mut Buffer,
-        report: &Report,
+        names: &Names,
         analysis: &Analysis,
         callee: Callee,
     ) -> Result<u32, Obstacle> {
-        let replay = self.replay(module, buffer, report, callee)?;
+        let replay = self.replay(module, buffer, names, callee)?;
         let test = match callee {
             Callee::Direct(_) => return Ok(replay),
             Callee::Indirect { table, .. } => *self
@@ -102,7 +102,7 @@ impl Wrappers {
             body.push_parameters().push(Op::TailCall(callee)).push(Op::End(is_own));
             body.push_parameters().push(Op::TailCall(Callee::Direct(replay))).end();
             module.add_body_of_type(
-                &name("tail_call", report, callee),
+                &name("tail_call", names, callee),
                 module.type_of(replay),
                 &body,
             )
@@ -145,9 +145,9 @@ fn add_slot_test(module: &mut Module, analysis: &Analysis, table: u32) -> Option
     Some(module.add_body("asyncify.is_own_slot", &[ValType::I32], body.push(I32Const(0)).end()))
 }
 
-fn name(kind: &str, report: &Report, callee: Callee) -> String {
+fn name(kind: &str, names: &Names, callee: Callee) -> String {
     match callee {
-        Callee::Direct(function) => format!("asyncify.{kind} {}", report.name(function)),
+        Callee::Direct(function) => format!("asyncify.{kind} {}", names.get(function)),
         _ => format!("asyncify.{kind} indirectly"),
     }
 }

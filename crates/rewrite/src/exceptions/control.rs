@@ -130,10 +130,12 @@ impl Lowering<'_, '_> {
             }
             Op::Call(callee) | Op::TailCall(callee) => {
                 let may_throw = self.context.throws.has_callee(callee);
-                if may_throw {
-                    self.output.extend(self.context.edge.announce(self.module, callee));
-                }
-                self.output.push(op.clone());
+                let [before, after] = match may_throw {
+                    true => self.context.edge.around(self.module, callee),
+                    false => [Vec::new(), Vec::new()],
+                };
+                self.output.extend(before).push(op.clone());
+                self.output.extend(after.into_iter().filter(|_| !op.is_terminator()));
                 if may_throw && !op.is_terminator() && !self.only_returns(at + 1, catcher) {
                     let target = self.target(catcher);
                     self.output
@@ -204,7 +206,7 @@ impl Lowering<'_, '_> {
     fn end_arm(&mut self, label: Label) {
         match self.arms.remove(&label).flatten() {
             Some(test) => {
-                _ = self.output.extend(self.unless_dead(Op::Br(label))).push(Op::End(test))
+                _ = self.output.extend(self.unless_dead(Op::Br(label))).push(Op::End(test));
             }
             None => _ = self.close_dispatch(label, Op::Br(label)),
         }

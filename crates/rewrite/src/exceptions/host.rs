@@ -1,21 +1,27 @@
 //! Turns an exception that reaches the host into a trap, as the host would take its zeros for a result.
 //!
-//! Each function that the host can call gets a wrapper. If the host can also get at the functions in a
-//! table, the wrappers go there too. The module's own indirect calls then *announce* themselves in a global,
-//! so that a wrapper knows to let an exception pass.
+//! Each export that may throw gets a wrapper. If the host can get at the functions in a table, wrappers go
+//! there too. The module's own indirect calls then *announce* their slots in a global, by which such a wrapper
+//! knows to let an exception pass. A slot, unlike a flag, does no harm if the callee is the host's, which leaves
+//! the announcement standing.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use wasm_encoder::{ExportKind, ValType};
 use wasmlower_wasm::{Body, Callee, Construct, Module, Op, Plain, Reach};
 
+use super::Wrapper;
 use super::state::State;
 
+/// An announcement is 0 for none, or the slot plus one, or this where the callee has no known slot.
+const ANY_CALLEE: i32 = -1;
+
 pub(super) struct Edge {
+    pub(super) wrappers: Vec<Wrapper>,
     /// The global, if there is need of one.
     announced: Option<u32>,
-    /// The tables whose first slots the module has filled, and in which any later ones are the host's.
-    fixed_tables: BTreeSet<u32>,
+    /// The tables in which a function may have other slots than its segments give it.
+    changing_tables: BTreeSet<u32>,
     announcers: HashMap<u32, u32>,
 }
 
@@ -23,34 +29,24 @@ impl Edge {
     pub(super) fn wrap(module: &mut Module, state: &State, throws: &Reach) -> Self {
         let announced =
             module.shares_function_references().then(|| module.add_global(ValType::I32));
-        let mut fixed_tables: BTreeSet<u32> = (0..module.tables().len() as u32).collect();
-        let imported = module.imported().iter().filter(|(kind, _)| *kind == ExportKind::Table);
-        for table in imported.map(|&(_, table)| table).chain(module.tables_used_by_code()) {
-            fixed_tables.remove(&table);
+        let changing_tables =
+            module.tables_used_by_code().chain(module.tables_with_initializers()).collect();
+        let mut edge =
+            Self { wrappers: Vec::new(), announced, changing_tables, announcers: HashMap::new() };
+        edge.wrap_exports(module, state, throws);
+        if let Some(announced) = announced {
+            edge.wrap_references(module, state, throws, announced);
         }
-        let edge = Self { announced, fixed_tables, announcers: HashMap::new() };
+        edge
+    }
 
-        let mut entries: BTreeSet<u32> =
-            module.exported_functions().chain(module.start()).collect();
-        entries.retain(|&function| throws.has(function));
-        if announced.is_some() {
-            // One that cannot throw must still take the announcement, or the host's next call would.
-            let is_announced =
-                |&f: &u32| throws.has_callee(Callee::Reference { ty: module.type_of(f) });
-            entries.extend(module.functions_with_addresses().into_iter().filter(is_announced));
+    fn wrap_exports(&mut self, module: &mut Module, state: &State, throws: &Reach) {
+        let entries: BTreeSet<u32> = module.exported_functions().chain(module.start()).collect();
+        let mut wrappers: HashMap<u32, u32> = HashMap::new();
+        for function in entries.into_iter().filter(|&function| throws.has(function)) {
+            let body = Body::new(&state.expanded(&module.signature_of(function).parameters));
+            wrappers.insert(function, self.add_wrapper(module, state, function, body));
         }
-        let has_tail_calls =
-            module.defined_functions().any(|f| !module.uses(f).tail_calls.is_empty());
-        let add =
-            |function: u32| (function, edge.add_wrapper(module, state, function, has_tail_calls));
-        let wrappers: Vec<(u32, u32)> = entries.into_iter().map(add).collect();
-        if announced.is_some() {
-            wrappers
-                .into_iter()
-                .for_each(|(function, wrapper)| module.redirect_references(function, wrapper));
-            return edge;
-        }
-        let wrappers: HashMap<u32, u32> = wrappers.into_iter().collect();
         for export in
             module.exports_mut().iter_mut().filter(|export| export.kind == ExportKind::Func)
         {
@@ -59,57 +55,108 @@ impl Edge {
         if let Some(&wrapper) = module.start().and_then(|start| wrappers.get(&start)) {
             module.replace_start(wrapper);
         }
-        edge
     }
 
-    fn add_wrapper(
-        &self,
+    fn wrap_references(
+        &mut self,
         module: &mut Module,
         state: &State,
-        function: u32,
-        has_tail_calls: bool,
-    ) -> u32 {
+        throws: &Reach,
+        announced: u32,
+    ) {
         use Plain::*;
-        let mut body = Body::new(&state.expanded(&module.signature_of(function).parameters));
-        if let Some(announced) = self.announced {
-            let (own, callee) =
-                (body.push(GlobalGet(announced)).open(Construct::If), Callee::Direct(function));
+        let has_tail_calls =
+            module.defined_functions().any(|f| !module.uses(f).tail_calls.is_empty());
+        let mut slots = slots_by_function(module);
+        for function in module.functions_with_addresses() {
+            // One that cannot throw must still take an announcement of any callee.
+            if !throws.has_callee(Callee::Reference { ty: module.type_of(function) }) {
+                continue;
+            }
+            let mut body = Body::new(&state.expanded(&module.signature_of(function).parameters));
+            body.extend([GlobalGet(announced), I32Const(ANY_CALLEE), I32Eq]);
+            for announcement in slots.remove(&function).unwrap_or_default() {
+                body.extend(announcement).extend([GlobalGet(announced), I32Eq, I32Or]);
+            }
+            let is_own = body.open(Construct::If);
             body.extend([I32Const(0), GlobalSet(announced)]).push_parameters();
             if has_tail_calls {
-                body.push(Op::TailCall(callee))
+                body.push(Op::TailCall(Callee::Direct(function)));
             } else {
-                body.push(Op::Call(callee)).push(Return)
-            };
-            body.push(Op::End(own));
+                body.push(Op::call(function)).push(Return);
+            }
+            body.push(Op::End(is_own));
+            let wrapper = self.add_wrapper(module, state, function, body);
+            module.redirect_references(function, wrapper);
         }
-        body.push_parameters().push(Op::call(function)).push(GlobalGet(state.thrown));
-        body.push_if(state.clear().into_iter().chain([Unreachable])).end();
-        module.add_body_of_type("exceptions.trap_if_uncaught", module.type_of(function), &body)
     }
 
-    /// The code to put just before a call that may throw.
-    pub(super) fn announce(&mut self, module: &mut Module, callee: Callee) -> Vec<Op> {
-        use Plain::*;
+    /// Ends `body` with a call for the host. A trap may have left the globals set.
+    fn add_wrapper(
+        &mut self,
+        module: &mut Module,
+        state: &State,
+        callee: u32,
+        mut body: Body,
+    ) -> u32 {
+        body.extend(state.clear());
+        if let Some(announced) = self.announced {
+            body.extend([Plain::I32Const(0), Plain::GlobalSet(announced)]);
+        }
+        body.push_parameters().push(Op::call(callee)).push(Plain::GlobalGet(state.thrown));
+        body.push_if(state.clear().into_iter().chain([Plain::Unreachable])).end();
+        let function =
+            module.add_body_of_type("exceptions.trap_if_uncaught", module.type_of(callee), &body);
+        self.wrappers.push(Wrapper { function, callee });
+        function
+    }
+
+    /// The code to put before a call that may throw, and after it.
+    pub(super) fn around(&mut self, module: &mut Module, callee: Callee) -> [Vec<Op>; 2] {
         match (self.announced, callee) {
-            (None, _) | (_, Callee::Direct(_)) => Vec::new(),
+            (None, _) | (_, Callee::Direct(_)) => [Vec::new(), Vec::new()],
             (Some(announced), Callee::Indirect { table, .. })
-                if self.fixed_tables.contains(&table) =>
+                if !self.changing_tables.contains(&table) =>
             {
-                vec![Op::call(*self.announcers.entry(table).or_insert_with(|| {
-                    let ty = module.tables()[table as usize];
-                    let mut body = Body::new(&[ty.index_type()]);
-                    body.push_parameters().push_parameters().extend(match ty.table64 {
-                        true => [I64Const(ty.minimum as i64), I64LtU],
-                        false => [I32Const(ty.minimum as i32), I32LtU],
-                    });
-                    module.add_body(
-                        "exceptions.announce",
-                        &[ty.index_type()],
-                        body.push(GlobalSet(announced)).end(),
-                    )
-                }))]
+                let add = || add_announcer(module, table, announced);
+                [vec![Op::call(*self.announcers.entry(table).or_insert_with(add))], Vec::new()]
             }
-            (Some(announced), _) => vec![I32Const(1).into(), GlobalSet(announced).into()],
+            (Some(announced), _) => [ANY_CALLEE, 0].map(|value| {
+                vec![Plain::I32Const(value).into(), Plain::GlobalSet(announced).into()]
+            }),
         }
     }
+}
+
+/// For each function, code that pushes the announcement of each of its slots.
+fn slots_by_function(module: &Module) -> BTreeMap<u32, Vec<Vec<Plain<'static>>>> {
+    let mut slots: BTreeMap<u32, Vec<Vec<Plain>>> = BTreeMap::new();
+    for segment in module.segments() {
+        let Some(table) = segment.table else { continue };
+        for (element, place) in segment.elements.iter().zip(0..) {
+            let code = segment.offset.iter().cloned().chain(announcement(module, table, place));
+            if let Some(function) = element.function() {
+                slots.entry(function).or_default().push(code.collect());
+            }
+        }
+    }
+    slots
+}
+
+/// It takes a slot, and returns it.
+fn add_announcer(module: &mut Module, table: u32, announced: u32) -> u32 {
+    let slot = [module.tables()[table as usize].index_type()];
+    let mut body = Body::new(&slot);
+    body.push_parameters().extend(announcement(module, table, 0)).push(Plain::GlobalSet(announced));
+    module.add_body("exceptions.announce", &slot, body.push_parameters().end())
+}
+
+/// Takes a slot, and leaves the announcement of the one that is `distance` after it.
+fn announcement(
+    module: &Module,
+    table: u32,
+    distance: i32,
+) -> impl Iterator<Item = Plain<'static>> + use<> {
+    let narrow = module.tables()[table as usize].table64.then_some(Plain::I32WrapI64);
+    narrow.into_iter().chain([Plain::I32Const(distance + 1), Plain::I32Add])
 }

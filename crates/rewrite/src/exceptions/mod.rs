@@ -29,8 +29,21 @@ use self::host::Edge;
 use self::state::State;
 use crate::Progress;
 
-/// Returns its warnings.
-pub fn lower(module: &mut Module, progress: Progress) -> Result<Vec<String>> {
+pub struct Lowered {
+    pub warnings: Vec<String>,
+    pub wrappers: Vec<Wrapper>,
+    /// Whether the result uses that feature, which every engine with `exnref` has.
+    pub needs_multivalue: bool,
+}
+
+/// An added function that only calls another for the host.
+#[derive(Clone, Copy)]
+pub struct Wrapper {
+    pub function: u32,
+    pub callee: u32,
+}
+
+pub fn lower(module: &mut Module, progress: Progress) -> Result<Lowered> {
     ensure!(
         module.imported().iter().all(|(kind, _)| *kind != ExportKind::Tag),
         "it imports a tag, and a lowered exception cannot pass between modules; link them into one"
@@ -62,6 +75,9 @@ pub fn lower(module: &mut Module, progress: Progress) -> Result<Vec<String>> {
         warnings.extend(warning.map(|text| format!("{} {text}", module.describe(function))));
     }
     module.remove_exceptions(state.types().to_vec());
-    module.forget_feature("exception-handling");
-    Ok(warnings)
+    module.declare_feature("exception-handling", false);
+    if state.needs_multivalue() {
+        module.declare_feature("multivalue", true);
+    }
+    Ok(Lowered { warnings, wrappers: edge.wrappers, needs_multivalue: state.needs_multivalue() })
 }

@@ -16,8 +16,21 @@ use crate::suspend::results::{Slot, slots};
 /// Exceptions nest as deep as fits in this many parts, and at least once.
 const MOST_PARTS: usize = 64;
 
-/// The places in the payloads that lead to a nested exception, and one of its values. `None` is its tag.
-type Part = (Vec<usize>, Option<Slot>);
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Part {
+    /// The places in payloads that lead to a nested exception. Empty for the outermost.
+    path: Vec<usize>,
+    /// One of its plain values, or `None` for its tag.
+    field: Option<Slot>,
+}
+
+/// Where a value of a payload goes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Plain(Slot),
+    /// It is an exception, and so many come before it.
+    Nested(usize),
+}
 
 pub(super) struct State {
     parts: Vec<Part>,
@@ -32,37 +45,40 @@ pub(super) struct State {
     pub(super) split_globals: HashMap<u32, Vec<u32>>,
 }
 
-/// Where each value of a tag's payload goes. A nested exception has the number of its place.
-fn places(module: &Module, tag: u32) -> Vec<Result<Slot, usize>> {
+fn places(module: &Module, tag: u32) -> Vec<Place> {
     let plain = |ty: &ValType| if is_exception(*ty) { ValType::EXNREF } else { nullable(*ty) };
     let types: Vec<ValType> = module.payload_of(tag).iter().map(plain).collect();
-    slots(&types)
-        .into_iter()
-        .map(|slot| if is_exception(slot.0) { Err(slot.1) } else { Ok(slot) })
-        .collect()
+    let place =
+        |slot: Slot| if is_exception(slot.0) { Place::Nested(slot.1) } else { Place::Plain(slot) };
+    slots(&types).into_iter().map(place).collect()
+}
+
+/// The first is the outermost tag.
+fn parts(module: &Module) -> Vec<Part> {
+    let (mut fields, mut nested): (Vec<Option<Slot>>, Vec<usize>) = (vec![None], Vec::new());
+    for place in BTreeSet::from_iter(module.tags().flat_map(|tag| places(module, tag))) {
+        match place {
+            Place::Plain(slot) => fields.push(Some(slot)),
+            Place::Nested(place) => nested.push(place),
+        }
+    }
+    let (mut parts, mut paths): (Vec<Part>, Vec<Vec<usize>>) = (Vec::new(), vec![Vec::new()]);
+    while let Some(first) = paths.first()
+        && (first.len() <= 1 || parts.len() + paths.len() * fields.len() <= MOST_PARTS)
+    {
+        for path in std::mem::take(&mut paths) {
+            parts.extend(fields.iter().map(|&field| Part { path: path.clone(), field }));
+            paths.extend(nested.iter().map(|&place| [&path[..], &[place]].concat()));
+        }
+    }
+    parts
 }
 
 impl State {
     pub(super) fn new(module: &mut Module) -> Self {
-        let places: BTreeSet<_> = module.tags().flat_map(|tag| places(module, tag)).collect();
-        let fields: Vec<Option<Slot>> =
-            [None].into_iter().chain(places.iter().filter_map(|p| p.ok()).map(Some)).collect();
-        let nested: Vec<usize> = places.iter().filter_map(|place| place.err()).collect();
-        let (mut parts, mut paths): (Vec<Part>, Vec<Vec<usize>>) = (Vec::new(), vec![Vec::new()]);
-        while let Some(first) = paths.first()
-            && (first.len() <= 1 || parts.len() + paths.len() * fields.len() <= MOST_PARTS)
-        {
-            parts.extend(
-                paths.iter().flat_map(|path| fields.iter().map(|&field| (path.clone(), field))),
-            );
-            paths = paths
-                .iter()
-                .flat_map(|path| nested.iter().map(|&at| [&path[..], &[at]].concat()))
-                .collect();
-        }
-
+        let parts = parts(module);
         let types: Vec<ValType> =
-            parts.iter().map(|part| part.1.map_or(ValType::I32, |slot| slot.0)).collect();
+            parts.iter().map(|part| part.field.map_or(ValType::I32, |slot| slot.0)).collect();
         let mut split_globals: HashMap<u32, Vec<u32>> = HashMap::new();
         for global in 0..module.global_count() {
             if is_exception(module.type_of_global(global)) {
@@ -79,6 +95,11 @@ impl State {
     /// Of the parts.
     pub(super) fn types(&self) -> &[ValType] {
         &self.types
+    }
+
+    /// Whether a function or a block now has several results where it had one.
+    pub(super) fn needs_multivalue(&self) -> bool {
+        self.taker.is_some() && self.types.len() > 1
     }
 
     /// Has parts in place of each exception.
@@ -104,21 +125,29 @@ impl State {
         let mut code: Vec<Plain> = Vec::new();
         for (place, &ty) in places(module, tag).into_iter().zip(module.payload_of(tag)) {
             match place {
-                Ok(slot) => {
-                    code.push(Plain::GlobalGet(self.globals[&(Vec::new(), Some(slot))]));
+                Place::Plain(slot) => {
+                    code.push(Plain::GlobalGet(self.plain_global(slot)));
                     code.extend((!has_zero(ty)).then_some(Plain::RefAsNonNull));
                 }
-                Err(place) => code.extend(self.parts.iter().zip(&self.types).map(|(part, &ty)| {
-                    self.nested_global(place, part).map_or(zero(ty), Plain::GlobalGet)
-                })),
+                Place::Nested(place) => {
+                    code.extend(self.parts.iter().zip(&self.types).map(|(part, &ty)| {
+                        self.nested_global(place, part).map_or(zero(ty), Plain::GlobalGet)
+                    }));
+                }
             }
         }
         code
     }
 
     /// For a part of the exception at this place of the payload. `None` if that lies too deep.
-    fn nested_global(&self, place: usize, (path, field): &Part) -> Option<u32> {
-        self.globals.get(&([&[place], &path[..]].concat(), *field)).copied()
+    fn nested_global(&self, place: usize, part: &Part) -> Option<u32> {
+        self.globals
+            .get(&Part { path: [&[place], &part.path[..]].concat(), field: part.field })
+            .copied()
+    }
+
+    fn plain_global(&self, slot: Slot) -> u32 {
+        self.globals[&Part { path: Vec::new(), field: Some(slot) }]
     }
 
     /// A call that takes the payload, and puts a new exception in flight.
@@ -129,35 +158,33 @@ impl State {
         }
         let (mut body, mut parameters) =
             (Body::new(&self.expanded(module.payload_of(tag))), (0..).map(LocalGet));
-        for part in self.parts.iter().filter(|(_, field)| field.is_none()) {
+        for part in self.parts.iter().filter(|part| part.field.is_none()) {
             body.extend([
-                I32Const(if part.0.is_empty() { tag as i32 + 1 } else { 0 }),
+                I32Const(if part.path.is_empty() { tag as i32 + 1 } else { 0 }),
                 GlobalSet(self.globals[part]),
             ]);
         }
         for place in places(module, tag) {
             match place {
-                Ok(slot) => {
-                    _ = body
-                        .extend(parameters.next())
-                        .push(GlobalSet(self.globals[&(Vec::new(), Some(slot))]))
+                Place::Plain(slot) => {
+                    _ = body.extend(parameters.next()).push(GlobalSet(self.plain_global(slot)));
                 }
-                Err(place) => {
+                Place::Nested(place) => {
                     for (part, value) in self.parts.iter().zip(&mut parameters) {
                         match self.nested_global(place, part) {
                             Some(global) => _ = body.extend([value, GlobalSet(global)]),
-                            None if part.1.is_none() => _ = body.push(value).push_if([Unreachable]),
+                            None if part.field.is_none() => {
+                                _ = body.push(value).push_if([Unreachable]);
+                            }
                             None => {}
                         }
                     }
                 }
             }
         }
-        Op::call(*self.throwers.entry(tag).or_insert(module.add_body(
-            "exceptions.throw",
-            &[],
-            body.end(),
-        )))
+        let thrower = module.add_body("exceptions.throw", &[], body.end());
+        self.throwers.insert(tag, thrower);
+        Op::call(thrower)
     }
 
     /// A call that takes an exception, and puts it in flight again.

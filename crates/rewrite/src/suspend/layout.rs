@@ -61,7 +61,7 @@ impl Layout {
         for Instruction { op, .. } in &normal.body.instructions {
             match *op {
                 Op::Open(label, _, ty) if normal.is_movable[label.index()] => {
-                    types[label.index()] = ty
+                    types[label.index()] = ty;
                 }
                 Op::Open(label, ..) => {
                     if let Some(handler) = normal.handlers.get(&label) {

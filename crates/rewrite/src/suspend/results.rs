@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use wasm_encoder::{Function, InstructionSink, ValType};
-use wasmlower_wasm::Module;
 use wasmlower_wasm::snippets::{switch, zero};
+use wasmlower_wasm::{Module, Signature};
 
 /// An engine is slow to compile a function with many more cases than these bits count.
-const GROUP_BITS: u32 = 10;
+pub(crate) const GROUP_BITS: u32 = 10;
 
 /// A value's type, and how many of the values before it have the same.
 pub(crate) type Slot = (ValType, usize);
@@ -44,24 +44,29 @@ impl Results {
         placeholder: u32,
         functions: &[u32],
     ) {
-        let mut groups: Vec<Function> = functions
-            .chunks(1 << GROUP_BITS)
-            .map(|group| self.resume_one_of(module, group))
-            .collect();
-        if let [_] = groups[..] {
-            return module.define(placeholder, groups.remove(0));
+        if functions.len() <= 1 << GROUP_BITS {
+            let body = self.resume_one_of(module, functions);
+            return module.define(placeholder, body);
         }
-        let (signature, mut body) = (module.signature_of(placeholder).clone(), Function::new([]));
+        let groups = functions.chunks(1 << GROUP_BITS);
+        let mut body = Function::new([]);
         let code = &mut body.instructions();
         switch(code, groups.len(), |code| {
             _ = code.local_get(0).i32_const(GROUP_BITS as i32).i32_shr_u();
         });
         for group in groups {
-            let group = module.add_function("wasmlower.resume", signature.clone(), group);
+            let group = self.add_group(module, group);
             code.end().local_get(0).call(group).return_();
         }
         code.end();
         module.define(placeholder, body);
+    }
+
+    /// Adds a function that calls one of these by the low bits of its number.
+    pub(crate) fn add_group(&mut self, module: &mut Module, group: &[u32]) -> u32 {
+        let signature = Signature { parameters: vec![ValType::I32], results: Vec::new() };
+        let body = self.resume_one_of(module, group);
+        module.add_function("wasmlower.resume", signature, body)
     }
 
     fn resume_one_of(&mut self, module: &mut Module, group: &[u32]) -> Function {

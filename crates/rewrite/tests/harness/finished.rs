@@ -62,7 +62,7 @@ pub(crate) fn asyncify(
         .chain(arguments)
         .try_for_each(|(name, value)| options.set(name, value))?;
     let mut module = Module::parse(&input)?;
-    asyncify::run(&mut module, &options, &mut |_, _| {})?;
+    asyncify::run(&mut module, &options, &[], &mut |_, _| {})?;
     Ok(module.finish()?.bytes)
 }
 

@@ -24,7 +24,9 @@ pub(crate) fn ask(program: &Path, question: &str) -> Option<String> {
 }
 
 #[cfg(unix)]
-pub(crate) use std::os::unix::fs::symlink as link;
+pub(crate) fn link(target: &Path, link: &Path) -> std::io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
 
 /// A symbolic link would need privileges.
 #[cfg(not(unix))]
