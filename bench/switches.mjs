@@ -33,8 +33,8 @@ async function load(path) {
 }
 
 const builds = await Promise.all(process.argv.slice(2).map(load));
-const rounds = Array.from(
-    {length : ROUNDS}, () => builds.map(run => [run(false), run(true)]));
+const rounds = Array.from({length : ROUNDS},
+                          () => builds.map(run => [run(false), run(true)]));
 if (new Set(rounds.flat(2).map(run => run.checksum)).size > 1)
   throw new Error("the builds disagree");
 console.log(JSON.stringify(builds.map((_, build) => {

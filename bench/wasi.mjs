@@ -3,7 +3,10 @@ import {readFileSync} from "node:fs";
 import {WASI} from "node:wasi";
 
 const args = process.argv.slice(2);
-const preopens = {"/" : "/", "." : "."};
+const preopens = {
+  "/" : "/",
+  "." : "."
+};
 const wasi = new WASI({version : "preview1", args, preopens});
 // A module that has not been through Asyncify still imports its interface.
 const asyncify = new Proxy({}, {get : () => () => {}});

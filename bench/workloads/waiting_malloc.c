@@ -2,7 +2,9 @@
 #include <emscripten.h>
 #include <stddef.h>
 
+// clang-format off
 EM_JS(void, may_wait, (), { Module.mayWait?.(); });
+// clang-format on
 
 void *__real_malloc(size_t size);
 void *__real_realloc(void *old, size_t size);

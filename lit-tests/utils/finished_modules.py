@@ -18,13 +18,15 @@ ROOT, INPUTS = HERE.parents[1], HERE.parent / "opt/Inputs"
 WORKLOADS, PACKAGES = ROOT / "bench/workloads", ROOT / "target/packages"
 NODE, OPT, BINARYEN = (os.environ[name] for name in ("NODE", "OPT", "WASM_OPT_6"))
 WITH_BINARYEN = os.environ | {"WASMLOWER_WASM_OPT": BINARYEN}
-ON_NODE = [NODE, "--no-warnings", ROOT / "bench/wasi.mjs"]
+# Most of these runs are so short that optimising their code would take longer.
+ON_NODE = [NODE, "--no-warnings", "--liftoff-only", ROOT / "bench/wasi.mjs"]
 # WASI has no threads, so these wait until the runner gives up on each.
 NEEDS_THREADS = {"test_ractor", "test_thread"}
 STRESS = """GC.stress = true
 fiber = Fiber.new { 3.times { |n| Fiber.yield "#{n}" * 3 } }
 words = Array.new(3) { begin raise fiber.resume; rescue => error; error.message.reverse end }
-puts catch(:done) { words.each_with_object({}) { |w, h| h[w] = w.size; throw :done, h if h.size == 3 } }"""
+sizes = {}
+puts catch(:done) { words.each { |w| sizes[w] = w.size; throw :done, sizes if sizes.size == 3 } }"""
 linking = Lock()
 
 
@@ -90,7 +92,6 @@ def yosys(directory):
     shutil.copytree(package / "share", directory / "share", dirs_exist_ok=True)
     shutil.copy(WORKLOADS / "design.v", directory)
     (directory / "tmp").mkdir(exist_ok=True)
-    # Yosys catches an exception for the command that it does not know.
     script = "read_verilog design.v; synth -top top; write_json {}.json"
     engine = [sys.executable, HERE / "engine.py", "--exceptions", "--dir=.", package / "yosys.wasm"]
     call([*engine, "-q", "-p", script.format("original")], cwd=directory)
@@ -104,7 +105,7 @@ def yosys(directory):
 
 
 def drive(program, directory):
-    """Has npm's asyncify-wasm run what `program` has rewritten, alone and with a pass of Binaryen's."""
+    """Has npm's asyncify-wasm run what `program` has rewritten, alone and with Binaryen."""
     flags = ["--target=wasm32", "-nostdlib", "-Wl,--no-entry", "-O0"]
     call(
         [os.environ["NATIVE_CLANG"], *flags, INPUTS / "fetches.c", "-o", directory / "in put.wasm"]

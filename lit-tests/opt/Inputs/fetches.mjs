@@ -1,6 +1,7 @@
 // Has npm's asyncify-wasm drive fetches.c.
-import {instantiate} from "./node_modules/asyncify-wasm/dist/asyncify.mjs";
 import {readFileSync} from "node:fs";
+
+import {instantiate} from "./node_modules/asyncify-wasm/dist/asyncify.mjs";
 
 const fetch = key => new Promise(resolve => setTimeout(resolve, 1, key + 1));
 const {instance} =

@@ -1,11 +1,14 @@
 // With -finstrument-functions, sleeps on entry to each function and on its
-// return. Emscripten allows that only while `main` runs.
+// return. Emscripten allows that only while `main` runs, and not in a call from
+// JavaScript, such as the one that gets an exception's message.
 #include <emscripten.h>
 
 enum { MOST_SLEEPS = 400 };
 
 // clang-format off
-EM_JS(int, has_exited, (), { return Module.hasExited ?? 0; });
+EM_JS(int, may_sleep, (), {
+  return !Module.hasExited && Asyncify.exportCallStack.length == 1;
+});
 EM_JS(void, watch_for_exit, (), {
   const exit = exitRuntime;
   exitRuntime = () => (Module.hasExited = 1, exit());
@@ -23,7 +26,7 @@ __attribute__((constructor, no_instrument_function)) static void start() {
 
 __attribute__((no_instrument_function)) static void sleep_once() {
   static int sleeps;
-  if (sleeps < MOST_SLEEPS && has_started && !has_exited()) {
+  if (sleeps < MOST_SLEEPS && has_started && may_sleep()) {
     emscripten_sleep(0);
     if (sleeps++ == 0)
       report_first_sleep();

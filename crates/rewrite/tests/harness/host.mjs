@@ -14,10 +14,13 @@ function traps(action, reason) {
                           error.stack.includes(reason));
 }
 
-/** A host whose import `wait` unwinds, and then returns ten times its argument. */
+/**
+ * A host whose import `wait` unwinds, and then returns ten times its argument.
+ */
 function start(at, {size = 1000, ...imports} = {}) {
-  const header = bytes => new Int32Array(host.wasm.memory.buffer, BUFFER)
-                              .set([ FIRST + bytes, FIRST + size ]);
+  const header = bytes => new Int32Array(host.wasm.memory.buffer, BUFFER).set([
+    FIRST + bytes, FIRST + size
+  ]);
   const host = {
     bytes : () => new Uint8Array(host.wasm.memory.buffer),
     frames : length => host.bytes().slice(FIRST, FIRST + length),

@@ -6,9 +6,9 @@ function begin(wasm, step, buffer, bytes) {
   const view = new DataView(wasm.$frames.buffer);
   const is64 = wasm.address === BigInt;
   [buffer + HEADER + bytes, buffer + REWOUND - HEADER].forEach(
-      (value, at) => is64
-                         ? view.setBigUint64(buffer + 8 * at, BigInt(value), true)
-                         : view.setUint32(buffer + 4 * at, value, true));
+      (value, at) =>
+          is64 ? view.setBigUint64(buffer + 8 * at, BigInt(value), true)
+               : view.setUint32(buffer + 4 * at, value, true));
   step?.(wasm.address(buffer));
 }
 

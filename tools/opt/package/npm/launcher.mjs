@@ -6,9 +6,9 @@ import {existsSync} from "node:fs";
 import {fileURLToPath} from "node:url";
 
 const suffix = process.platform === "win32" ? ".exe" : "";
-const native = fileURLToPath(new URL(
-    `${process.platform}-${process.arch}/wasmlower-opt${suffix}`,
-    import.meta.url));
+const native = fileURLToPath(
+    new URL(`${process.platform}-${process.arch}/wasmlower-opt${suffix}`,
+            import.meta.url));
 
 if (existsSync(native)) {
   const {status, signal, error} =
