@@ -42,6 +42,14 @@ impl Binaryen {
         env::var_os(VARIABLE).filter(|name| !name.is_empty())
     }
 
+    /// Builds look for the text of its warnings about lists, which has quotes in later versions.
+    pub(crate) fn quotes_entries(&self) -> bool {
+        const QUOTING_VERSION: u32 = 131;
+        let answer = system::ask(&self.program, "--version").unwrap_or_default();
+        answer.split_whitespace().nth(2).and_then(|version| version.parse().ok())
+            >= Some(QUOTING_VERSION)
+    }
+
     /// Returns its exit status.
     pub(crate) fn forward(&self, arguments: &[OsString]) -> Result<u8> {
         system::run(&self.program, arguments)

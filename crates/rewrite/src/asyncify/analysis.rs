@@ -277,9 +277,12 @@ fn apply_lists(
     warnings: &mut Vec<String>,
     functions: &mut [Facts],
 ) -> Result<()> {
-    let removed = members(module, &options.remove, "remove", names, warnings)?;
-    let added = members(module, &options.add, "add", names, warnings)?;
-    let only = members(module, &options.only, "only", names, warnings)?;
+    let quote = if options.quotes_entries { "'" } else { "" };
+    let mut warn =
+        |fault: String, entry: &str| warnings.push(format!("{fault}: {quote}{entry}{quote}"));
+    let removed = members(module, &options.remove, "remove", names, &mut warn)?;
+    let added = members(module, &options.add, "add", names, &mut warn)?;
+    let only = members(module, &options.only, "only", names, &mut warn)?;
     if let Some(&both) = removed.intersection(&added).next() {
         bail!("{} is found in the add-list and in the remove-list", names.get(both));
     }
@@ -298,7 +301,7 @@ fn members(
     list: &List,
     kind: &str,
     names: &Names,
-    warnings: &mut Vec<String>,
+    warn: &mut impl FnMut(String, &str),
 ) -> Result<BTreeSet<u32>> {
     let (mut members, mut is_used) = (BTreeSet::new(), vec![false; list.entries.len()]);
     for function in (0..module.defined_functions().end).filter(|_| !list.is_empty()) {
@@ -316,7 +319,7 @@ fn members(
     for (entry, _) in list.entries.iter().zip(is_used).filter(|(_, is_used)| !is_used) {
         let fault =
             if entry.contains('*') { "non-matching pattern" } else { "non-existing function name" };
-        warnings.push(format!("Asyncify {kind}list contained a {fault}: {entry}"));
+        warn(format!("Asyncify {kind}list contained a {fault}"), entry);
     }
     Ok(members)
 }

@@ -23,6 +23,8 @@ pub struct Options {
     pub(super) adds_memory: bool,
     pub(super) added_pages: Option<u64>,
     pub is_verbose: bool,
+    /// Whether a warning has a list's entry in quotes.
+    pub quotes_entries: bool,
     /// Whether the report is to have the bytes that each function gains.
     pub measures: bool,
 }

@@ -4,6 +4,7 @@
 use fastrand::Rng;
 
 const FUNCTIONS: usize = 5;
+const PARTS: usize = 4;
 const DEEPEST: usize = 5;
 
 /// Each tag's payload, code that makes one from an `i32`, and code that makes an `i32` of one.
@@ -54,10 +55,14 @@ pub(crate) fn module(random: &mut Rng) -> String {
     let local = if is_legacy { "" } else { "(local $exception exnref)" };
     for function in 0..FUNCTIONS {
         generator.function = function;
-        let rounds = "i32 ".repeat(DEEPEST + 1);
+        // One throw must not end it all, and each local must show in the result.
+        let parts: String =
+            (0..PARTS).map(|_| generator.guarded() + " i32.add i32.const 7 i32.mul\n").collect();
         text += &format!(
-            "(func $f{function} (export \"f{function}\") (type $type) (local i32 i32 {rounds}) {local}\n{})\n",
-            generator.within(&[Scope::Block], 0)
+            "(func $f{function} (export \"f{function}\") (type $type) (local i32 i32 {}) {local}\n\
+             i32.const 1 {parts} {} i32.add local.get 1 i32.xor local.get 2 i32.sub)\n",
+            "i32 ".repeat(DEEPEST + 1),
+            generator.within(&[Scope::Block], DEEPEST - 2)
         );
     }
     text + ")"
@@ -73,6 +78,18 @@ impl Generator<'_> {
         let code = self.value(depth + 1);
         self.scopes.truncate(self.scopes.len() - scopes.len());
         code
+    }
+
+    /// As `value`, in a `try` that catches all.
+    fn guarded(&mut self) -> String {
+        let (seen, is_legacy) = (self.random.u8(..3), self.is_legacy);
+        let code = self.within(&[Scope::Block], 0);
+        match is_legacy {
+            true => format!("try (result i32) {code} catch_all local.get {seen} end"),
+            false => format!(
+                "block (result i32) block try_table (result i32) (catch_all 0) {code} end br 1 end local.get {seen} end"
+            ),
+        }
     }
 
     /// The depth of a random scope of that kind.
@@ -95,12 +112,10 @@ impl Generator<'_> {
         );
         let callee = if callee > self.function { callee } else { 0 };
         let seldom = |code: String| {
-            format!(
-                "{first} local.tee {local} i32.const 3 i32.and i32.eqz if {code} end local.get {local}"
-            )
+            format!("{first} local.tee {local} i32.const 1 i32.and if {code} end local.get {local}")
         };
         match self.random.u8(..16) {
-            0 => format!("{first} local.tee {local}"),
+            0 => format!("local.get {local} {first} local.tee {local} call $wait i32.sub"),
             1 | 2 => format!("{first} i32.const 5 i32.mul {} i32.add", self.value(depth + 1)),
             3 => format!(
                 "{first} call {}",
@@ -135,7 +150,7 @@ impl Generator<'_> {
 
     fn legacy_try(&mut self, depth: usize) -> String {
         let mut code = format!("try (result i32) {}\n", self.within(&[Scope::Block], depth));
-        if self.random.u8(..5) == 0 {
+        if self.random.u8(..3) == 0 {
             return code + &format!("delegate {}", self.random.usize(..self.scopes.len()));
         }
         for _ in 0..self.random.u8(..3) {
