@@ -355,3 +355,12 @@ fn a_removed_function_may_drive_the_scheduler() -> Result<()> {
       (func $main (export "main") (result i32) (drop (call $work (i32.const 8))) call $turn (call $work (i32.const 0))))"#;
     run(&[asyncified(text, "removelist@main")?], "equal(instantiate(0, {}).main(), 8);")
 }
+
+#[test]
+fn a_local_that_only_a_handler_reads_is_saved() -> Result<()> {
+    let text = r#"(module (import "env" "wait" (func $wait (param i32) (result i32))) (memory (export "memory") 1) (tag $tag)
+      (func $fail (drop (call $wait (i32.const 0))) throw $tag)
+      (func (export "recover") (param i32) (result i32)
+        block try_table (catch_all 0) call $fail end (return (i32.const -1)) end local.get 0))"#;
+    run(&[asyncified(text, "")?], "equal(start(0).finish('recover', 7), 7);")
+}
