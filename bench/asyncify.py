@@ -21,7 +21,6 @@ RUBY_PROCESSES = 5
 RUBY_SWITCHES = 20_000
 WAITING: list[Word] = [
     DRIVERS / "waiting_malloc.c",
-    "-Wl,--wrap=malloc,--wrap=realloc",
     "-sASYNCIFY_IMPORTS=may_wait",
     "-sEXPORTED_RUNTIME_METHODS=HEAP32,wasmExports",
 ]
@@ -133,7 +132,9 @@ def add_ruby(tables: Tables) -> None:
 
     def run(module: Path, case: str) -> float:
         node: list[Word] = [os.environ["NODE"], "--no-warnings", HERE / "wasi.mjs"]
-        return float(call([*node, module, DRIVERS / "script.rb", case]).split()[-1])
+        return float(
+            call([*node, module, "-e", (DRIVERS / "script.rb").read_text(), case]).split()[-1]
+        )
 
     def best(modules: list[Path], case: str) -> list[float]:
         print(f"Timing ruby: {case}", file=sys.stderr)
