@@ -93,7 +93,7 @@ use_ruby() {
   say "Building Ruby"
   rm -rf "$RUBY_BUILD" && mkdir -p "$RUBY_BUILD"
   (
-    cd "$RUBY_BUILD"
+    cd "$RUBY_BUILD" || exit
     "$RUBY_SOURCE/configure" --host=wasm32-unknown-wasi CC="$clang" LD="$clang" AR="$bin/llvm-ar" NM="$bin/llvm-nm" \
       RANLIB="$bin/llvm-ranlib" LDFLAGS='-Xlinker -zstack-size=16777216' WASMOPT=true optflags=-O2 debugflags= \
       warnflags=-w --with-static-linked-ext --with-ext= --disable-install-doc

@@ -103,7 +103,7 @@ fn a_full_buffer_stops_the_unwind_and_is_not_overrun() -> Result<()> {
     run(
         &[asyncified(CHAIN, "")?],
         "const needed = start(0).unwind('main', 4).length;
-         equal(needed, 4 * 8);
+         equal(needed, 4 * 6);
          for (let size = 0; size < needed; size += 4) {
            const host = start(0, {size});
            traps(() => host.unwind('main', 4), 'too small');
@@ -363,4 +363,20 @@ fn a_local_that_only_a_handler_reads_is_saved() -> Result<()> {
       (func (export "recover") (param i32) (result i32)
         block try_table (catch_all 0) call $fail end (return (i32.const -1)) end local.get 0))"#;
     run(&[asyncified(text, "")?], "equal(start(0).finish('recover', 7), 7);")
+}
+
+#[test]
+fn a_virtual_call_saves_its_arguments_once() -> Result<()> {
+    let text = r#"(module (import "env" "wait" (func $wait (param i32) (result i32))) (memory (export "memory") 1)
+      (table (export "table") funcref (elem $method))
+      (func $method (export "method") (param $this i32) (param $left i32) (result i32)
+        (if (i32.eqz (local.get $left)) (then (return (call $wait (i32.const 1)))))
+        (local.set $left (i32.sub (local.get $left) (i32.const 1)))
+        (call_indirect (param i32 i32) (result i32) (local.get $this) (local.get $left) (i32.load (local.get $this)))
+        (i32.add (i32.add (local.get $this) (local.get $left)))))"#;
+    run(
+        &[asyncified(text, "")?],
+        "ok(start(0).unwind('method', 2000, 50).length <= 51 * 4 * 4 + 8);
+         equal(start(0).finish('method', 2000, 50), 10 + 50 * 2000 + 49 * 25);",
+    )
 }

@@ -29,7 +29,7 @@ pub(super) enum Treatment {
     Keep,
     /// Each callee that can unwind is instrumented.
     Site,
-    /// The callee may not be, so a rewind must call it again with the same arguments.
+    /// The callee may not be, so a rewind must call it again with the same arguments, in the caller or in a wrapper.
     Replay,
     /// The lists say that it does not unwind. If it does, the program stops.
     Guard,

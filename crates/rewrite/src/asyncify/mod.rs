@@ -32,7 +32,7 @@ use self::interface::Interface;
 use self::names::Names;
 pub use self::options::Options;
 pub use self::report::Report;
-use self::wrappers::Wrappers;
+use self::wrappers::{Wrappers, is_better_repeated};
 use crate::Progress;
 use crate::exceptions::Wrapper;
 use crate::suspend::{self, Entry, Exits, Obstacle, Rules, Steps};
@@ -99,7 +99,10 @@ impl Pass {
         body: &mut Body,
     ) -> Result<bool, Obstacle> {
         let mut has_tail_calls = false;
-        for instruction in &mut body.instructions {
+        for at in 0..body.instructions.len() {
+            let (before, [instruction, after @ ..]) = body.instructions.split_at_mut(at) else {
+                break;
+            };
             let is_tail = matches!(instruction.op, Op::TailCall(_));
             let (Op::Call(callee) | Op::TailCall(callee)) = &mut instruction.op else { continue };
             let treatment = self.analysis.treatment(function, *callee, is_tail);
@@ -110,6 +113,11 @@ impl Pass {
                 Treatment::Guard => wrappers.guard(module, buffer, names, *callee),
                 Treatment::Replay if is_tail => {
                     wrappers.replay_tail(module, buffer, names, &self.analysis, *callee)?
+                }
+                Treatment::Replay
+                    if is_better_repeated(module.operands_of(*callee).len(), before, after) =>
+                {
+                    continue;
                 }
                 Treatment::Replay => wrappers.replay(module, buffer, names, *callee)?,
             });
@@ -126,11 +134,13 @@ impl Pass {
     ) -> Result<Body, Obstacle> {
         // If a function has left no frame, a rewind that begins with it must go on to the next one.
         let begins_rewinds = self.analysis.is_called_from_outside(function);
+        let treatment = |callee: Callee| self.analysis.treatment(function, callee, false);
         let rules = Rules {
             suspends: &|callee| {
                 self.wrappers.is_replay(callee)
-                    || self.analysis.treatment(function, callee, false) == Treatment::Site
+                    || matches!(treatment(callee), Treatment::Site | Treatment::Replay)
             },
+            repeats: &|callee| treatment(callee) == Treatment::Replay,
             nests_callees: true,
             skips_last_calls: !begins_rewinds || has_tail_calls,
             flag: None,

@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use wasm_encoder::ValType;
-use wasmlower_wasm::{Body, Callee, Construct, Element, Module, Op, Plain, Signature};
+use wasmlower_wasm::{
+    Body, Callee, Construct, Element, Instruction, Label, Module, Op, Plain, Signature,
+};
 
 use super::analysis::Analysis;
 use super::buffer::{Buffer, stops};
@@ -118,6 +120,37 @@ impl Wrappers {
             "some indirect tail calls now use stack, as their callees are not known to be the module's own".into()
         })
     }
+}
+
+/// Whether a caller should make its call again itself, with no replay. It must then spill each operand that it has
+/// computed, where a replay would save a second copy of each local. A last call would cost it a frame.
+pub(super) fn is_better_repeated(
+    operands: usize,
+    before: &[Instruction],
+    after: &[Instruction],
+) -> bool {
+    use Plain::*;
+    let (mut locals, mut constants, mut seen) = (0, 0, 0);
+    // How many values the operand that is being passed over still takes.
+    let mut inputs: usize = 0;
+    for instruction in before.iter().rev() {
+        let Op::Plain(plain) = &instruction.op else { break };
+        let taken = match plain {
+            _ if seen == operands && inputs == 0 => break,
+            LocalGet(_) | GlobalGet(_) | I32Const(_) | I64Const(_) => 0,
+            I32Load(_) | I64Load(_) | I32WrapI64 => 1,
+            I32Add | I32Sub | I32Shl | I64Add | I64Sub | I64Shl => 2,
+            _ => break,
+        };
+        if inputs == 0 {
+            seen += 1;
+            locals += usize::from(matches!(plain, LocalGet(_)));
+            constants += usize::from(matches!(plain, I32Const(_) | I64Const(_)));
+        }
+        inputs = inputs.saturating_sub(1) + taken;
+    }
+    let computed = operands - locals - constants;
+    computed < locals.max(1) && !matches!(after[0].op, Op::End(Label::FUNCTION) | Op::Plain(Return))
 }
 
 /// `None` if the module's code changes the table.

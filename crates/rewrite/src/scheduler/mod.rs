@@ -51,6 +51,7 @@ impl<'a> Suspender<'a> {
     pub fn instrument(&mut self, module: &mut Module, function: u32, name: &str) -> Result<bool> {
         let rules = Rules {
             suspends: &|callee| self.suspends.has_callee(callee),
+            repeats: &|_| false,
             nests_callees: false,
             skips_last_calls: true,
             flag: self.protocol.flag,

@@ -27,7 +27,7 @@ use std::collections::HashMap;
 use wasm_encoder::BlockType;
 use wasmlower_wasm::{Instruction, Label, Op, Origin};
 
-use super::normalize::Normal;
+use super::normalize::{Landing, Normal};
 
 #[derive(Default)]
 pub(super) struct Region {
@@ -36,6 +36,8 @@ pub(super) struct Region {
     /// The landings of its own sites, whose numbers count up from `first_number`.
     pub(super) sites: Vec<Label>,
     pub(super) first_number: u32,
+    /// Those of the sites that are repeated, whose numbers come next.
+    pub(super) repeats: Vec<Label>,
     /// The loops and `try`s in it that hold sites. The numbers in each are above those of all before it.
     pub(super) inner: Vec<Label>,
     /// For a legacy `try`, the first of its handlers that holds a site. Those have its highest numbers.
@@ -86,7 +88,11 @@ impl Layout {
                 Op::End(label) if normal.is_movable[label.index()] => {
                     let region = regions.entry(current).or_default();
                     region.blocks.push((label, types[label.index()]));
-                    region.sites.extend(normal.sites.contains_key(&label).then_some(label));
+                    match normal.sites.get(&label).map(|site| &site.landing) {
+                        Some(Landing::BeforeCall(_)) => region.repeats.push(label),
+                        Some(_) => region.sites.push(label),
+                        None => {}
+                    }
                 }
                 _ if op.continues() == Some(current) => {
                     current = regions[&current].outer.unwrap_or(current);
@@ -99,9 +105,9 @@ impl Layout {
         for label in order {
             let region = regions.entry(label).or_default();
             region.first_number = next;
-            numbers.extend(region.sites.iter().copied().zip(next..));
+            numbers.extend(region.sites.iter().chain(&region.repeats).copied().zip(next..));
             // In an inner region, 0 means that the function is not being resumed.
-            next = (next + region.sites.len() as u32).max(1);
+            next = (next + (region.sites.len() + region.repeats.len()) as u32).max(1);
         }
         Self { regions, numbers }
     }

@@ -49,6 +49,8 @@ pub(crate) use self::sites::{Obstacle, check_results};
 /// What a protocol asks of one function.
 pub(crate) struct Rules<'a> {
     pub(crate) suspends: &'a dyn Fn(Callee) -> bool,
+    /// The sites whose callees cannot be resumed. A resume lands before such a call, and *repeats* it.
+    pub(crate) repeats: &'a dyn Fn(Callee) -> bool,
     /// Whether a resumed callee runs inside its caller, whose handlers then see its exceptions.
     pub(crate) nests_callees: bool,
     /// A *last call* is one whose results the function only returns. It needs no frame, if a resume can go

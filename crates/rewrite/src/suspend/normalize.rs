@@ -54,11 +54,19 @@ pub(super) struct Normal {
 
 pub(super) struct Site {
     pub(super) call: Option<Origin>,
-    /// The temporaries that hold its results across the landing. `None` if the landing has the result.
-    pub(super) results: Option<Vec<u32>>,
+    pub(super) landing: Landing,
     /// The index of the `br_if` of a check of the protocol's flag, if one follows with nothing of note
     /// between, and whether that check is inverted.
     pub(super) check: Option<(usize, bool)>,
+}
+
+pub(super) enum Landing {
+    /// It follows the call, and has the result.
+    WithResult,
+    /// It follows the call, and these temporaries hold the results across it.
+    WithTemporaries(Vec<u32>),
+    /// It comes before the operands of the call that has this index, and carries nothing.
+    BeforeCall(usize),
 }
 
 pub(super) struct Handler {
@@ -109,6 +117,8 @@ pub(super) fn run<'a>(
     for (at, instruction) in body.instructions.iter().enumerate() {
         if plan.outline.is_dead(at) {
             normalizer.operands.stack.step();
+        } else if plan.repeated.contains(&at) {
+            normalizer.land_before(instruction)?;
         } else if let Some(results) = plan.calls.get(&at) {
             normalizer.operands.copy(instruction)?;
             let check = flag.and_then(|flag| check_in(&body.instructions[at + 1..], flag));
@@ -192,7 +202,20 @@ impl Normalizer<'_> {
             below == 0 && (check.is_inverted || self.plan.is_bare[check.target.index()])
         });
         let check = check.map(|(distance, check)| (next + distance, check.is_inverted));
-        self.sites.insert(landing, Site { call, results: (!is_word).then_some(locals), check });
+        let kind = if is_word { Landing::WithResult } else { Landing::WithTemporaries(locals) };
+        self.sites.insert(landing, Site { call, landing: kind, check });
+        Ok(())
+    }
+
+    /// Adds a landing, and copies the call.
+    fn land_before(&mut self, call: &Instruction) -> Result<(), Obstacle> {
+        let spills = self.operands.set_aside(self.operands.stack.height(), true)?;
+        self.operands.set(spills);
+        let landing = self.add_landing(BlockType::Empty);
+        self.operands.reload()?;
+        self.operands.copy(call)?;
+        let kind = Landing::BeforeCall(self.output().instructions.len() - 1);
+        self.sites.insert(landing, Site { call: call.origin, landing: kind, check: None });
         Ok(())
     }
 

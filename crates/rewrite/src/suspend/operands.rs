@@ -89,32 +89,60 @@ impl<'a> Operands<'a> {
         Ok(())
     }
 
-    /// Plans a spill of the operands below `top`. Returns the locals that the caller must then `set`.
+    /// Plans a spill of the operands below `top`. Returns the locals that the caller must then `set`. It is
+    /// *brief* if a `reload` follows at once.
     pub(super) fn set_aside(&mut self, top: usize, is_brief: bool) -> Result<Vec<u32>, Obstacle> {
-        let (mut locals, is_brief) = (Vec::new(), is_brief && top - self.spilled <= MOST_RELOADED);
+        let is_brief = is_brief && top - self.spilled <= MOST_RELOADED;
+        let mut computed: Vec<usize> = Vec::new();
         for position in self.spilled..top {
-            let own =
-                self.stack.local_type(position).and_then(|ty| self.spills.get(&(position, ty)));
-            let source = self.sources.get(position).copied().flatten().filter(|&at| {
-                match self.output.instructions[at].op {
-                    Op::Plain(Plain::LocalGet(local)) => {
-                        self.writes.get(&local) < Some(&at) && (is_brief || own == Some(&local))
-                    }
-                    _ => is_brief,
-                }
-            });
-            match source {
+            match self.movable_source(position, is_brief) {
                 Some(at) => {
                     let source =
                         std::mem::replace(&mut self.output.instructions[at], Plain::Nop.into());
                     self.moved.extend(is_brief.then_some((position, source.op)));
                 }
-                None => locals.push(self.spill_local(position)?),
+                None => computed.push(position),
             }
         }
+        let spill = |position| {
+            if is_brief { self.lowest_free_local(position) } else { self.spill_local(position) }
+        };
+        let locals = computed.into_iter().map(spill).collect::<Result<Vec<u32>, Obstacle>>()?;
         self.sources.truncate(self.spilled);
         self.spilled = top;
         Ok(locals)
+    }
+
+    /// For a long spill, only a reload from the operand's own local can go.
+    fn movable_source(&self, position: usize, is_brief: bool) -> Option<usize> {
+        let own = self.stack.local_type(position).and_then(|ty| self.spills.get(&(position, ty)));
+        self.sources.get(position).copied().flatten().filter(|&at| {
+            match self.output.instructions[at].op {
+                Op::Plain(Plain::LocalGet(local)) => {
+                    self.writes.get(&local) < Some(&at) && (is_brief || own == Some(&local))
+                }
+                _ => is_brief,
+            }
+        })
+    }
+
+    /// For a brief spill, which may borrow the local of a lower position. A frame has room for each local
+    /// that any site uses, so the fewer the better.
+    fn lowest_free_local(&mut self, position: usize) -> Result<u32, Obstacle> {
+        let ty = self.stack.local_type(position).ok_or(Obstacle::TypedReference)?;
+        let mut lender = self.spilled;
+        loop {
+            let local = self.local_for(lender, ty);
+            if !self
+                .moved
+                .values()
+                .any(|op| matches!(*op, Op::Plain(Plain::LocalGet(read)) if read == local))
+            {
+                self.moved.insert(position, Plain::LocalGet(local).into());
+                return Ok(local);
+            }
+            lender += 1;
+        }
     }
 
     /// Takes values off the output's stack. The last local gets the top one.

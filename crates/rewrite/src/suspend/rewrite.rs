@@ -19,7 +19,7 @@ use wasmlower_wasm::{Body, Construct, Instruction, Label, Op, Plain};
 
 use super::Steps;
 use super::layout::{Layout, Region};
-use super::normalize::{Handler, Normal, Site, WORD};
+use super::normalize::{Handler, Landing, Normal, Site, WORD};
 
 /// How a version of a function is entered.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,12 +86,21 @@ impl<'a> Rewriter<'a> {
                 site.check.map(|(at, is_inverted)| (at, (landing, is_inverted)))
             })
             .collect();
+        let repeated: HashMap<usize, Label> = (self.normal.sites.iter())
+            .filter_map(|(&label, site)| match site.landing {
+                Landing::BeforeCall(at) => Some((at, label)),
+                _ => None,
+            })
+            .collect();
         for (at, instruction) in code.iter().enumerate() {
             match checks.get(&at) {
                 Some(&(landing, is_inverted)) => {
                     self.extend_check(instruction, landing, is_inverted);
                 }
                 None => self.copy(instruction),
+            }
+            if let Some(&landing) = repeated.get(&at) {
+                self.test_for_suspend(landing);
             }
         }
         let returns = !self.output.instructions.last().is_some_and(|last| last.op.is_terminator());
@@ -130,11 +139,16 @@ impl<'a> Rewriter<'a> {
         let (end, was_dead) =
             ((self.entry != Entry::Call).then_some(Op::End(landing)), self.is_dead);
         self.is_dead = false;
-        let Some(Site { results, check, .. }) = self.normal.sites.get(&landing) else {
-            self.output.extend(end);
-            return;
+        let (has_number, check) = match self.normal.sites.get(&landing) {
+            Some(Site { landing: Landing::WithResult, check, .. }) => (false, check),
+            Some(Site { landing: Landing::WithTemporaries(_), check, .. }) => {
+                (end.is_some(), check)
+            }
+            _ => {
+                self.output.extend(end);
+                return;
+            }
         };
-        let has_number = results.is_some() && end.is_some();
         let number = Plain::I32Const(self.layout.numbers[&landing] as i32);
         self.output.extend((has_number && !was_dead).then_some(number)).extend(end);
         match (check, has_number) {
@@ -218,23 +232,26 @@ impl<'a> Rewriter<'a> {
     /// Sends a resume on from the top of `region`.
     fn dispatch(&mut self, region: &Region) {
         let first_of = |label: Label| self.layout.regions[&label].first_number;
+        let has_own = !region.sites.is_empty() || !region.repeats.is_empty();
         if let Some(handler) = region.first_handler {
-            let has_others = !region.inner.is_empty() || !region.sites.is_empty();
+            let has_others = has_own || !region.inner.is_empty();
             let test = has_others.then(|| self.is_at_least(first_of(handler)).open(Construct::If));
             self.output.push(Plain::I32Const(0)).extend(self.steps.resume_callee.map(Op::call));
             self.output.push(Plain::Unreachable).extend(test.map(Op::End));
         }
         for (index, &inner) in region.inner.iter().enumerate().rev() {
             let landing = self.normal.entrances[&inner];
-            if index == 0 && region.sites.is_empty() {
+            if index == 0 && !has_own {
                 self.output.push(Op::Br(landing));
             } else {
                 self.is_at_least(first_of(inner)).push(Op::BrIf(landing));
             }
         }
-        for (index, landings) in region.sites.chunks(MOST_CASES).enumerate().rev() {
-            let first = region.first_number + (index * MOST_CASES) as u32;
-            let test = (index > 0).then(|| self.is_at_least(first).open(Construct::If));
+        let groups = region.sites.chunks(MOST_CASES).chain(region.repeats.chunks(MOST_CASES));
+        for landings in groups.rev() {
+            let first = self.layout.numbers[&landings[0]];
+            let is_lowest = first == region.first_number;
+            let test = (!is_lowest).then(|| self.is_at_least(first).open(Construct::If));
             self.branch_to_one_of(landings, first, region.is_in_try);
             self.output.extend(test.map(Op::End));
         }
@@ -243,10 +260,12 @@ impl<'a> Rewriter<'a> {
     /// `first` is the number of the first of these sites.
     fn branch_to_one_of(&mut self, landings: &[Label], first: u32, is_in_try: bool) {
         let (mut number, clear) = (self.site, [Plain::I32Const(0), Plain::LocalSet(self.site)]);
-        if let Some(resume_callee) = self.steps.resume_callee {
+        let is_repeated = matches!(self.normal.sites[&landings[0]].landing, Landing::BeforeCall(_));
+        // If the callee throws, the function goes on from a handler.
+        let clears_first = is_in_try && !is_repeated;
+        if let Some(resume_callee) = self.steps.resume_callee.filter(|_| !is_repeated) {
             self.push_site();
-            // If the callee throws, the function goes on from a handler.
-            if is_in_try {
+            if clears_first {
                 if landings.len() > 1 {
                     number = *self.spare.get_or_insert_with(|| self.output.add_local(ValType::I32));
                     self.output.push(Plain::LocalTee(number));
@@ -254,10 +273,14 @@ impl<'a> Rewriter<'a> {
                 self.output.extend(clear.clone());
             }
             self.output.push(Op::call(resume_callee));
-        } else {
+        } else if !is_repeated {
             self.output.push(Plain::GlobalGet(self.normal.word_global));
         }
-        let results = landings.iter().flat_map(|landing| &self.normal.sites[landing].results);
+        let results =
+            landings.iter().filter_map(|landing| match &self.normal.sites[landing].landing {
+                Landing::WithTemporaries(locals) => Some(locals),
+                _ => None,
+            });
         for local in BTreeSet::from_iter(results.flatten()) {
             let global = self.normal.result_globals[local];
             self.output.push(Plain::GlobalGet(global)).push(Plain::LocalSet(*local));
@@ -269,7 +292,7 @@ impl<'a> Rewriter<'a> {
                 code.push(Plain::I32Const(first as i32)).push(Plain::I32Sub);
             }
         }
-        if !is_in_try && !self.normal.entrances.is_empty() {
+        if !clears_first && !self.normal.entrances.is_empty() {
             code.extend(clear);
         }
         code.push(if let [only] = *landings { Op::Br(only) } else { Op::BrTable(landings.into()) });

@@ -21,6 +21,8 @@ pub(super) struct Plan {
     pub(super) outline: Outline,
     /// The results of each site, by the index of its call.
     pub(super) calls: HashMap<usize, Vec<ValType>>,
+    /// Those of them that a resume repeats.
+    pub(super) repeated: HashSet<usize>,
     /// Whether any last call may suspend.
     pub(super) has_last_calls: bool,
     /// The constructs that hold a site, except the function.
@@ -55,11 +57,19 @@ pub(super) fn plan(
     signature: &Signature,
     rules: &Rules,
 ) -> Result<Plan, Obstacle> {
-    let (calls, holders, handlers, rethrown) = Default::default();
+    let (calls, repeated, holders, handlers, rethrown) = Default::default();
     let (outline, is_bare) =
         (Outline::of(body), vec![signature.results.is_empty(); body.label_count()]);
-    let mut plan =
-        Plan { outline, calls, has_last_calls: false, holders, handlers, rethrown, is_bare };
+    let mut plan = Plan {
+        outline,
+        calls,
+        repeated,
+        has_last_calls: false,
+        holders,
+        handlers,
+        rethrown,
+        is_bare,
+    };
     check_results(&signature.results)?;
     let mut is_in_try: Vec<bool> = vec![false; body.label_count()];
     let (mut sites, mut last_calls): (BTreeMap<usize, Vec<ValType>>, Vec<_>) = Default::default();
@@ -76,6 +86,9 @@ pub(super) fn plan(
                 check_results(&results)?;
                 if has_try && !rules.nests_callees {
                     return Err(Obstacle::Try);
+                } else if (rules.repeats)(callee) {
+                    plan.repeated.insert(at);
+                    sites.insert(at, results);
                 } else if !has_try && is_last(&body.instructions[at + 1..], &results, signature) {
                     last_calls.push((at, results));
                 } else {
