@@ -39,6 +39,7 @@ mod moves;
 mod outline;
 mod parse;
 mod renumber;
+mod renumbering;
 pub mod snippets;
 mod stack;
 pub mod types;

@@ -15,7 +15,7 @@ use crate::code::{Code, IS_VALID, Uses};
 use crate::decode::decode;
 use crate::describe::{describe, function_names};
 use crate::emit::emit;
-use crate::renumber::Renumbering;
+use crate::renumbering::Renumbering;
 use crate::snippets::zero;
 use crate::types::{is_exception, may_be_function};
 use crate::validate::TYPED_REFERENCES;

@@ -1,7 +1,6 @@
 //! The edits that reach into every section. They take effect when the module is written, so until then each
 //! index and type means what it did.
 
-use std::collections::BTreeMap;
 use std::convert::Infallible;
 
 use anyhow::Result;
@@ -13,24 +12,12 @@ use wasm_encoder::{
 };
 use wasmparser::{Parser, Payload, TypeRef, WasmFeatures};
 
-use crate::body::{Callee, Op, Plain};
+use crate::body::Callee;
 use crate::module::Module;
+use crate::renumbering::Renumbering;
 use crate::types::is_exception;
 
 type Reencoded<T> = Result<T, reencode::Error<Infallible>>;
-
-#[derive(Default, PartialEq)]
-pub(crate) struct Renumbering {
-    /// The imports that go, and the function that takes the place of each.
-    replaced_imports: BTreeMap<u32, u32>,
-    redirected_references: BTreeMap<u32, u32>,
-    /// The globals that become imports, with their modules, names and types.
-    imported_globals: BTreeMap<u32, (String, String, ValType)>,
-    /// How many the input has.
-    old_imported_globals: u32,
-    /// What takes the place of a reference to an exception.
-    exception: Option<Vec<ValType>>,
-}
 
 impl Module<'_> {
     /// Removes an import. All that refers to it then refers to `function`, which has the same type.
@@ -96,43 +83,6 @@ impl Module<'_> {
             }
         }
         Ok(writer.output.finish())
-    }
-}
-
-impl Renumbering {
-    pub(crate) fn function(&self, old: u32) -> u32 {
-        let old = *self.replaced_imports.get(&old).unwrap_or(&old);
-        old - self.replaced_imports.range(..old).count() as u32
-    }
-
-    /// `None` for an import that goes.
-    pub(crate) fn kept_function(&self, old: u32) -> Option<u32> {
-        (!self.replaced_imports.contains_key(&old)).then(|| self.function(old))
-    }
-
-    fn reference(&self, old: u32) -> u32 {
-        self.function(*self.redirected_references.get(&old).unwrap_or(&old))
-    }
-
-    pub(crate) fn global(&self, old: u32) -> u32 {
-        match self.imported_globals.keys().position(|&global| global == old) {
-            Some(place) => self.old_imported_globals + place as u32,
-            None if old < self.old_imported_globals => old,
-            None => old + self.imported_globals.range(old..).count() as u32,
-        }
-    }
-
-    pub(crate) fn removes_exceptions(&self) -> bool {
-        self.exception.is_some()
-    }
-
-    fn apply(&self, op: &mut Op) {
-        match op {
-            Op::Call(Callee::Direct(f)) | Op::TailCall(Callee::Direct(f)) => *f = self.function(*f),
-            Op::Plain(Plain::RefFunc(function)) => *function = self.reference(*function),
-            Op::Plain(Plain::GlobalGet(g) | Plain::GlobalSet(g)) => *g = self.global(*g),
-            _ => {}
-        }
     }
 }
 

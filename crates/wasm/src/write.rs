@@ -10,7 +10,7 @@ use wasmparser::{BinaryReader, Parser};
 use crate::code::IS_VALID;
 use crate::debug::{build_id, dwarf, metadata, names};
 use crate::module::{Element, Export, Module, Segment, encoded};
-use crate::validate;
+use crate::{describe, validate};
 
 /// As a module must have them.
 const ORDER: [SectionId; 13] = {
@@ -119,7 +119,7 @@ impl<'a> Module<'a> {
                 (None, _) => Vec::new(),
                 (Some(name), Some(new)) if name.starts_with(dwarf::PREFIX) => std::mem::take(new),
                 // Engines ignore these if they are malformed.
-                (Some(name @ names::SECTION), _) => {
+                (Some(name @ describe::SECTION), _) => {
                     with(name, names::rewrite(self, old).map_or(old.into(), Cow::from))
                 }
                 (Some(name), _) if name.starts_with(metadata::PREFIX) => {

@@ -9,9 +9,17 @@ use wasmparser::{Parser, Payload};
 
 use crate::command_line::{Job, Pass, Stage};
 use crate::files::Artifact;
-use crate::{root, system};
+use crate::system;
 
 pub(crate) const VARIABLE: &str = "WASMLOWER_WASM_OPT";
+
+/// A file that names the real wasm-opt. It stands beside this program in a directory of `--binaryen-root`.
+pub(crate) const REAL: &str = "real-wasm-opt.txt";
+
+/// The real wasm-opt, if `program` is in such a directory.
+pub(crate) fn behind(program: &Path) -> Option<PathBuf> {
+    fs::read_to_string(program.with_file_name(REAL)).ok().map(PathBuf::from)
+}
 
 pub(crate) struct Binaryen {
     pub(crate) program: PathBuf,
@@ -23,7 +31,7 @@ impl Binaryen {
         let itself = system::own_program().and_then(fs::canonicalize).ok();
         let is_other =
             |program: &PathBuf| itself.is_none() || fs::canonicalize(program).ok() != itself;
-        let program = match root::behind(own).or_else(|| Self::named().map(PathBuf::from)) {
+        let program = match behind(own).or_else(|| Self::named().map(PathBuf::from)) {
             Some(named) => which::which(&named).ok().filter(is_other).with_context(|| {
                 format!("{} is not Binaryen's wasm-opt; set {VARIABLE} to that", named.display())
             })?,

@@ -9,15 +9,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-use crate::binaryen::Binaryen;
+use crate::binaryen::{Binaryen, REAL, behind};
 use crate::system;
-
-const REAL: &str = "real-wasm-opt.txt";
-
-/// The real wasm-opt, if `program` is in such a directory.
-pub(crate) fn behind(program: &Path) -> Option<PathBuf> {
-    fs::read_to_string(program.with_file_name(REAL)).ok().map(PathBuf::from)
-}
 
 /// Makes it unless it exists.
 pub(crate) fn make(own: &Path) -> Result<PathBuf> {

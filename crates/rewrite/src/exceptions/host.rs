@@ -10,11 +10,17 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use wasm_encoder::{ExportKind, ValType};
 use wasmlower_wasm::{Body, Callee, Construct, Module, Op, Plain, Reach};
 
-use super::Wrapper;
 use super::state::State;
 
 /// An announcement is 0 for none, or the slot plus one, or this where the callee has no known slot.
 const ANY_CALLEE: i32 = -1;
+
+/// An added function that only calls another for the host.
+#[derive(Clone, Copy)]
+pub struct Wrapper {
+    pub function: u32,
+    pub callee: u32,
+}
 
 pub(super) struct Edge {
     pub(super) wrappers: Vec<Wrapper>,

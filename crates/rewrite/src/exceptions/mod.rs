@@ -26,6 +26,7 @@ use wasm_encoder::ExportKind;
 use wasmlower_wasm::{CallGraph, Module, Typing};
 
 use self::host::Edge;
+pub use self::host::Wrapper;
 use self::state::State;
 use crate::Progress;
 
@@ -34,13 +35,6 @@ pub struct Lowered {
     pub wrappers: Vec<Wrapper>,
     /// Whether the result uses that feature, which every engine with `exnref` has.
     pub needs_multivalue: bool,
-}
-
-/// An added function that only calls another for the host.
-#[derive(Clone, Copy)]
-pub struct Wrapper {
-    pub function: u32,
-    pub callee: u32,
 }
 
 pub fn lower(module: &mut Module, progress: Progress) -> Result<Lowered> {

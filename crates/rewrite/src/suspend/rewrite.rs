@@ -17,9 +17,9 @@ use wasm_encoder::ValType;
 use wasmlower_wasm::snippets::{Join, MOST_CASES, zero};
 use wasmlower_wasm::{Body, Construct, Instruction, Label, Op, Plain};
 
-use super::Steps;
 use super::layout::{Layout, Region};
 use super::normalize::{Handler, Landing, Normal, Site, WORD};
+use super::protocol::Steps;
 
 /// How a version of a function is entered.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use wasm_encoder::{BlockType, RefType, ValType};
 use wasmlower_wasm::types::has_zero;
 use wasmlower_wasm::{Body, Instruction, Label, Module, Op, Outline, Plain, Signature};
 
-use super::Rules;
+use super::protocol::Rules;
 
 /// Why a function cannot be resumed.
 pub(crate) enum Obstacle {

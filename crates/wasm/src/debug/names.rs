@@ -5,26 +5,14 @@ use std::borrow::Cow;
 use wasm_encoder::Encode;
 use wasmparser::{BinaryReader, Result};
 
+use crate::describe::{FUNCTIONS, read};
 use crate::module::{Module, encoded};
 
-pub(crate) const SECTION: &str = "name";
-
-/// Its subsections.
-const FUNCTIONS: u8 = 1;
+/// Its other subsections.
 const LOCALS: u8 = 2;
 const LABELS: u8 = 3;
 const GLOBALS: u8 = 7;
 const TAGS: u8 = 11;
-
-type Names<'a> = Vec<(u32, &'a [u8])>;
-
-pub(crate) fn of_functions(mut section: BinaryReader) -> Result<Names> {
-    loop {
-        if let (FUNCTIONS, mut contents) = (section.read_u8()?, section.read_reader()?) {
-            return read(&mut contents);
-        }
-    }
-}
 
 /// Names the added functions. Labels are numbered by their order, so an edited function loses their names.
 pub(crate) fn rewrite(module: &Module, old: &[u8]) -> Result<Vec<u8>> {
@@ -66,14 +54,6 @@ pub(crate) fn rewrite(module: &Module, old: &[u8]) -> Result<Vec<u8>> {
         contents.encode(&mut new);
     }
     Ok(new)
-}
-
-fn read<'a>(reader: &mut BinaryReader<'a>) -> Result<Names<'a>> {
-    let naming = |reader: &mut BinaryReader<'a>| {
-        let (index, length) = (reader.read_var_u32()?, reader.read_var_u32()?);
-        Ok((index, reader.read_bytes(length as usize)?))
-    };
-    (0..reader.read_var_u32()?).map(|_| naming(reader)).collect()
 }
 
 fn write(entries: impl IntoIterator<Item = (u32, Vec<u8>)>) -> Vec<u8> {

@@ -11,7 +11,7 @@ use gimli::{Attribute, DwAt, Expression, Operation, UnitOffset, constants as dw}
 
 use super::input::{Reader, live};
 use crate::moves::{Moves, Placement};
-use crate::renumber::Renumbering;
+use crate::renumbering::Renumbering;
 
 type Entry<'a, 'b> = ConvertUnitEntry<'a, Reader<'b>>;
 
