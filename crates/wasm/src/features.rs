@@ -1,13 +1,21 @@
-//! The `target_features` section, in which a compiler lists the features that a module may use.
+//! The features that a module uses, and the `target_features` section, in which a compiler lists those it may.
 
 use wasm_encoder::Encode;
-use wasmparser::{BinaryReader, Result};
+use wasmparser::{BinaryReader, Result, WasmFeatures};
 
 use crate::module::{Module, encoded};
+use crate::validate;
 
 const SECTION: &str = "target_features";
 
 impl Module<'_> {
+    /// Whether the input needs either form of exception handling.
+    pub fn uses_exceptions(&self) -> bool {
+        let without =
+            self.features.difference(WasmFeatures::EXCEPTIONS | WasmFeatures::LEGACY_EXCEPTIONS);
+        !self.tags.is_empty() || validate::module(self.input, without).is_err()
+    }
+
     /// Puts a feature on that list, or takes it off. Tools ignore a list that is malformed, and so does this.
     pub fn declare_feature(&mut self, feature: &str, is_used: bool) {
         for section in self.sections.iter_mut().filter(|section| section.name == Some(SECTION)) {

@@ -67,6 +67,7 @@ fn cache() -> Result<PathBuf> {
     let cache = places
         .into_iter()
         .find_map(place)
+        .or_else(|| Some(env::home_dir()?.join(".cache/wasmlower")))
         .context("set WASMLOWER_CACHE to a directory that may be written")?;
     Ok(std::path::absolute(cache)?)
 }

@@ -30,6 +30,7 @@ pub use self::host::Wrapper;
 use self::state::State;
 use crate::Progress;
 
+#[derive(Default)]
 pub struct Lowered {
     pub warnings: Vec<String>,
     pub wrappers: Vec<Wrapper>,
@@ -38,6 +39,9 @@ pub struct Lowered {
 }
 
 pub fn lower(module: &mut Module, progress: Progress) -> Result<Lowered> {
+    if !module.uses_exceptions() {
+        return Ok(Lowered::default());
+    }
     ensure!(
         module.imported().iter().all(|(kind, _)| *kind != ExportKind::Tag),
         "it imports a tag, and a lowered exception cannot pass between modules; link them into one"
