@@ -2,16 +2,21 @@
 // Prints, as JSON, each one's mean bytes of frames and nanoseconds for both.
 import {pathToFileURL} from "node:url";
 
-const BUFFER_BYTES = 1 << 16, ROUNDS = 40;
+const BUFFER_BYTES = 1 << 16, ROUNDS = 9;
+// Some programs allocate so seldom that their own time would drown the
+// switches.
+const REPEATS = 40;
 
 async function load(path) {
   const host = await (await import(pathToFileURL(path))).default();
   const buffer = host._malloc(8 + BUFFER_BYTES), first = buffer + 8;
-  let isRewinding = false, isUnwinding = false;
+  let isRewinding = false, isUnwinding = false, count = 0;
   function wait() {
     if (isRewinding) {
       isRewinding = false;
-      return host.wasmExports.asyncify_stop_rewind();
+      host.wasmExports.asyncify_stop_rewind();
+      if (++count % REPEATS === 0)
+        return;
     }
     host.HEAP32.set([ first, first + BUFFER_BYTES ], buffer / 4);
     isUnwinding = true;
