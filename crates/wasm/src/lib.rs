@@ -30,6 +30,7 @@ mod code;
 mod debug;
 mod decode;
 mod describe;
+mod edit;
 mod emit;
 mod features;
 mod flow;
