@@ -51,7 +51,9 @@ def ruby(wasm_opt):
 def ruby_failures(wasm_opt, path, directory):
     """The numbers of the tests in that file which fail."""
     command = ["ruby", path.with_name("runner.rb"), f"--ruby={' '.join(map(str, ruby(wasm_opt)))}"]
-    command += [f"--dir={directory / Path(wasm_opt).name}", "--quiet", path]
+    # The runner makes this itself.
+    shutil.rmtree(own := directory / Path(wasm_opt).name, ignore_errors=True)
+    command += [f"--dir={own}", "--quiet", path]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     verdict = re.search(r"(PASS all|FAIL) \d+.*|No tests, no problem", done.stdout + done.stderr)
     if not verdict:
