@@ -16,7 +16,7 @@ from turns import take_turns
 from usage import usage_of
 
 DIRECTORY = OUTPUT / "yosys"
-SCRIPT = "read_verilog /work/design.v; synth -top top; write_json /out/netlist.json"
+SCRIPT = "read_verilog /in/design.v; synth -top top; write_json /out/netlist.json"
 ROUNDS = 9
 
 
@@ -34,7 +34,7 @@ def synthesize(engine: wasmtime.Engine, module: wasmtime.Module) -> tuple[object
     share = Path(os.environ["YOSYS_DIR"]) / "share"
     for own, guest in [
         (share, "/share"),
-        (DRIVERS, "/work"),
+        (DRIVERS, "/in"),
         (DIRECTORY, "/out"),
         (DIRECTORY, "/tmp"),
     ]:

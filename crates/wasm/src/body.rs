@@ -132,6 +132,11 @@ impl Body {
         self
     }
 
+    /// Whether control can go on past the last instruction so far.
+    pub fn falls_through(&self) -> bool {
+        !self.instructions.last().is_some_and(|last| last.op.is_terminator())
+    }
+
     pub fn push_parameters(&mut self) -> &mut Self {
         self.extend((0..self.parameters as u32).map(Plain::LocalGet))
     }

@@ -76,8 +76,9 @@ fn run() -> Result<ExitCode> {
                 );
                 return Binaryen::find(program)?.forward(&arguments).map(ExitCode::from);
             }
-            job.asyncify.quotes_entries = binaryen::behind(program)
-                .is_some_and(|program| Binaryen { program }.quotes_entries());
+            job.asyncify.quotes_entries = job.asyncify.has_lists()
+                && binaryen::behind(program)
+                    .is_some_and(|program| Binaryen { program }.quotes_entries());
             if input.is_text() {
                 job.stages.insert(0, Stage::Theirs(vec!["--roundtrip".into()]));
             }

@@ -55,6 +55,11 @@ impl Options {
         "ignore-unwind-from-catch",
     ];
 
+    /// Whether any list names functions.
+    pub fn has_lists(&self) -> bool {
+        [&self.remove, &self.add, &self.only].iter().any(|list| !list.is_empty())
+    }
+
     /// Takes `--pass-arg=asyncify-NAME@VALUE`. The text of a file has replaced a value of the form `@FILE`.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         match name {

@@ -268,7 +268,7 @@ impl Lowering<'_, '_> {
     }
 
     fn unless_dead(&self, op: Op) -> Option<Op> {
-        (!self.output.instructions.last().is_some_and(|last| last.op.is_terminator())).then_some(op)
+        self.output.falls_through().then_some(op)
     }
 
     fn leave_to(&mut self, catcher: Label) {

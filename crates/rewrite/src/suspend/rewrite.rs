@@ -103,7 +103,7 @@ impl<'a> Rewriter<'a> {
                 self.test_for_suspend(landing);
             }
         }
-        let returns = !self.output.instructions.last().is_some_and(|last| last.op.is_terminator());
+        let returns = self.output.falls_through();
         self.save.close(self.output.extend(returns.then_some(Plain::Return)));
         self.output.extend(self.steps.save.clone());
         self.output.extend(results.iter().copied().map(zero)).push(end.clone());

@@ -15,7 +15,7 @@ use anyhow::Result;
 use wasm_encoder::{BlockType, ExportKind, Function, MemoryType, ValType};
 use wasmlower_rewrite::checks::{self, Exit};
 use wasmlower_rewrite::scheduler::{Protocol, Suspender};
-use wasmlower_wasm::snippets::{place, push_parameters};
+use wasmlower_wasm::snippets::{place, push_parameters, trap};
 use wasmlower_wasm::{CallGraph, Callee, Element, Export, Module, Op, Plain, Signature};
 
 pub(crate) fn export(module: &mut Module, name: &str, kind: ExportKind, index: u32) {
@@ -44,11 +44,8 @@ fn events(module: &Module, probes: &[&str]) -> Vec<u32> {
 /// Has the module call a wrapper in place of each event. Returns those, which have no bodies yet.
 fn wrap(module: &mut Module, events: &[u32]) -> Vec<u32> {
     let own = module.defined_functions();
-    let mut add = |&event: &u32| {
-        let mut body = Function::new([]);
-        body.instructions().unreachable().end();
-        module.add_function("event", module.signature_of(event).clone(), body)
-    };
+    let mut add =
+        |&event: &u32| module.add_function("event", module.signature_of(event).clone(), trap());
     let wrappers: Vec<u32> = events.iter().map(&mut add).collect();
     // A wrapper may have another type of the same signature, which only a direct call cannot tell.
     let pairs = events.iter().copied().zip(wrappers.iter().copied());
