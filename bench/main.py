@@ -15,6 +15,7 @@ import launcher
 import portable
 import stack_switching
 import table
+import threads
 import yosys
 from builds import Workload
 from programs import WASM_SETJMP, all_workloads
@@ -30,8 +31,8 @@ WITHOUT_WORKLOADS: dict[str, Callable[[], None]] = {
     "asyncify": asyncify.show,
     "yosys": yosys.show,
 }
-PARTS = ["emcc", "emcc-lto", "port", "portable", "table", "switching", "compile", "launcher"]
-PARTS += WITHOUT_WORKLOADS
+PARTS = ["emcc", "emcc-lto", "port", "portable", "table", "switching", "threads"]
+PARTS += ["compile", "launcher", *WITHOUT_WORKLOADS]
 
 
 def parse_arguments(workloads: list[str]) -> tuple[list[str], list[str]]:
@@ -86,6 +87,8 @@ def main() -> None:
         portable.show(programs)
     if "switching" in parts:
         stack_switching.show(programs)
+    if "threads" in parts:
+        threads.show(programs)
     if "compile" in parts:
         compile_time.compare_workloads(programs)
     if "launcher" in parts:

@@ -74,7 +74,7 @@ list(SORT targets)
 list(GET targets 0 first)
 add_libraries(${first} lib/wasmlower ${directories} emscripten fibers)
 if(wasm32-wasip1-threads IN_LIST targets AND NOT first MATCHES "-threads$")
-  add_libraries(wasm32-wasip1-threads lib/wasmlower/threads ${directories})
+  add_libraries(wasm32-wasip1-threads lib/wasmlower/threads ${directories} fibers)
 endif()
 
 include(configs/install.cmake)

@@ -29,12 +29,18 @@
 
 #ifndef __WASMLOWER_FIBERS__
 #define WASMLOWER_NEVER_SUSPENDS
+#define WASMLOWER_LONGJMPS_STAY_IN_FIBER
 #else /* portable-fibers.cfg */
 
 /* Marks a function during which no switch happens, so that its callers need
  * not be able to save their frames. The program stops if that is wrong. */
 #define WASMLOWER_NEVER_SUSPENDS                                               \
   __attribute__((noinline, annotate("wasmlower_never_suspends")))
+
+/* Write this once, outside any function, if no longjmp goes to another fiber.
+ * A longjmp then does not count as a switch. The program stops if it is one. */
+#define WASMLOWER_LONGJMPS_STAY_IN_FIBER                                       \
+  __attribute__((used, weak)) void wasmlower_longjmps_stay_in_fiber(void) {}
 
 #include <stddef.h>
 
@@ -71,6 +77,27 @@ wasmlower_fiber *wasmlower_context_fiber(const struct ucontext_t *context);
  * is 0. Null stands for the running fiber, whose saved functions are the
  * callers of those in the engine's own backtrace. */
 size_t wasmlower_fiber_caller(const wasmlower_fiber *fiber, size_t depth);
+
+/* Calls `visit` for each range of memory that holds a value of the fiber, also
+ * one that is in a Wasm local. The ranges are aligned for pointers. Null stands
+ * for the running fiber, and to scan that counts as a switch. */
+void wasmlower_fiber_scan(const wasmlower_fiber *fiber,
+                          void (*visit)(void *begin, void *end, void *data),
+                          void *data);
+
+/* 0 if the scan would stop the program, because the fiber has values in a call
+ * of the host that has called back, or on another thread. */
+int wasmlower_fiber_can_scan(const wasmlower_fiber *fiber);
+
+/* The whole of the stack that the caller is on. It grows down from `high`. */
+void wasmlower_stack_bounds(void **low, void **high);
+
+/* A size of stack that would have been enough for the fiber so far. Null stands
+ * for the running fiber. */
+size_t wasmlower_fiber_stack_used(const wasmlower_fiber *fiber);
+
+/* The linker looks for this. WASMLOWER_LONGJMPS_STAY_IN_FIBER defines it. */
+void wasmlower_longjmps_stay_in_fiber(void);
 
 #ifdef __cplusplus
 }

@@ -39,6 +39,8 @@ KINDS = [
     "switch in a handler",
     "switch during an unwind",
     "longjmp to another fiber",
+    "wait for a thread",
+    "wait for a thread during an unwind",
 ]
 
 
@@ -57,14 +59,15 @@ def builds_for(seed):
     yield PortableBuild("portable-eh", "2", plain=rng.random() < 0.5, our_flags=("-flto",))
 
 
-def builds_with_fibers():
+def builds_with_fibers(has_threads):
+    flags = ("--target=wasm32-wasip1-threads", "-pthread") * has_threads
     for level in "02z":
-        yield PortableBuild("portable-fibers", level)
-        yield PortableBuild("portable-fibers", level, at_link=True)
+        yield PortableBuild("portable-fibers", level, flags=flags)
+        yield PortableBuild("portable-fibers", level, flags=flags, at_link=True)
 
 
 def chosen_builds(seed, options):
-    offered = builds_with_fibers() if options.switches else builds_for(seed)
+    offered = builds_with_fibers(options.threads) if options.switches else builds_for(seed)
     builds = [b for b in offered if re.search(options.only, str(b))]
     if options.shared_table:
         exports = ("-Wl,--export-table,--export=__stack_pointer",)
@@ -91,6 +94,7 @@ def check_batch(seeds, options):
     directory = options.directory / str(seeds[0])
     write_programs(seeds, directory, options.switches)
     flags = (f"-I{RUNTIME}", *["-DWITH_FIBERS"] * options.switches)
+    flags += ("-DWITH_THREADS",) * options.threads
     sources = [Source(RUNTIME / "runtime.cpp", flags, stock=options.stock)]
     stock_flags = () if options.stock or MISCOMPILED_BY_LLVM.isdisjoint(seeds) else ("-O0",)
     for file in FILES:
@@ -134,9 +138,11 @@ def main():
     parser.add_argument("--thorough", type=int, default=500, help="how many to build in every way")
     parser.add_argument("--stock", action="store_true", help="test LLVM's pass, not ours")
     parser.add_argument("--switches", action="store_true", help="switch fibers too")
+    parser.add_argument("--threads", action="store_true", help="do that in several threads")
     parser.add_argument("--shared-table", action="store_true", help="link for a host that uses it")
     parser.add_argument("--only", default="", help="run the builds whose names match this pattern")
     options = parser.parse_args()
+    options.switches |= options.threads
 
     seeds = range(options.first, options.first + options.count)
     if not any(chosen_builds(seed, options) for seed in seeds):
@@ -148,7 +154,9 @@ def main():
 
     runs = [counts for _, batch in results for counts in batch]
     for kind, counts in zip(KINDS, zip(*runs, strict=True), strict=True):
-        if options.switches or not re.search("switch|fiber", kind):
+        if (options.threads or "thread" not in kind) and (
+            options.switches or not re.search("switch|fiber", kind)
+        ):
             print(f"{kind}: {sum(counts)}")
     if failed := sum(len(failures) for failures, _ in results):
         sys.exit(f"{failed} builds disagree with native")

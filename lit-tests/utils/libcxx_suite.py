@@ -16,6 +16,7 @@ from toolchain import call
 HERE = Path(__file__).parent
 SUBJECTS = ["language.support/support.exception", "diagnostics", "strings", "containers", "re"]
 SUBJECTS += ["input.output", "thread/futures"]
+WITH_LOWERED_THREADS = ["thread", "atomics"]
 # Each test is compiled for the first of these that it supports, which is the quickest.
 STANDARDS = ["17", "20", "23", "26", "14", "11"]
 FEATURES = {"stdlib=libc++", "clang", "clang-22", "target=wasm32-unknown-wasip1", "no-tzdb"}
@@ -48,10 +49,12 @@ def is_supported(text, features):
     return all(values("REQUIRES")) and not any(values("UNSUPPORTED", "XFAIL"))
 
 
-def clang(has_threads):
+def clang(has_threads, lowers_threads):
+    config = Path(os.environ["PORTABLE_CONFIG"])
+    config = config.with_stem("portable-fibers") if lowers_threads else config
     target = "wasm32-wasip1-threads" if has_threads else "wasm32-wasip1"
     command = [Path(os.environ["LLVM_BIN"]) / "clang++", f"--target={target}", "-w"]
-    return [*command, f"--config={os.environ['PORTABLE_CONFIG']}", *["-pthread"] * has_threads]
+    return [*command, f"--config={config}", *["-pthread"] * has_threads]
 
 
 @cache
@@ -63,9 +66,9 @@ def precompiled(command, directory):
     return ["-include-pch", header.with_suffix(".pch")]
 
 
-def run(path, text, standard, support, posix, directory):
-    has_threads = "no-threads" in text
-    command = [*clang(has_threads), f"-std=c++{standard}", f"-I{support}"]
+def run(path, text, standard, support, posix, lowers_threads, directory):
+    has_threads = lowers_threads or "no-threads" in text
+    command = [*clang(has_threads, lowers_threads), f"-std=c++{standard}", f"-I{support}"]
     command += ["-O2" if re.search(r"\btry\b|TEST_THROW", text) else "-O0"]
     additional = [
         flag
@@ -78,6 +81,8 @@ def run(path, text, standard, support, posix, directory):
         with PRECOMPILING:
             additional = precompiled(tuple(command), posix[0].parent)
     command += [*additional, "-include", HERE / "libcxx/posix.h", *LINKING]
+    # Each thread has as much stack as the main one.
+    command += ["-Wl,-z,stack-size=262144"] * lowers_threads
     program = directory / "program.wasm"
     call([*command, path, posix[has_threads], "-o", program], timeout=600)
 
@@ -87,31 +92,42 @@ def run(path, text, standard, support, posix, directory):
     for _, names in directives("FILE_DEPENDENCIES", text):
         for name in names.split(","):
             shutil.copy(path.parent / name.strip(), work)
-    engine = [sys.executable, HERE / "engine.py"] if has_threads else [os.environ["WASMI"], "run"]
+    engine = [os.environ["WASMI"], "run"]
+    if has_threads and not lowers_threads:
+        engine = [sys.executable, HERE / "engine.py"]
     call([*engine, "--dir", ".", program], cwd=work, timeout=600, input="")
     # They would fill gigabytes.
     shutil.rmtree(directory)
 
 
 def main():
-    options = suite.parse_arguments(__doc__)
+    options = suite.parse_arguments(__doc__, threads="run those of threads, which are lowered")
     root = Path(os.environ["LLVM_SOURCE"]) / "libcxx/test"
     options.directory.mkdir(parents=True, exist_ok=True)
     posix = [options.directory / name for name in ("posix.a", "posix-threads.a")]
     for has_threads, archive in enumerate(posix):
         member = archive.with_suffix(".o")
-        call([*clang(has_threads), "-std=c++20", "-c", HERE / "libcxx/posix.cpp", "-o", member])
+        call(
+            [
+                *clang(has_threads, False),
+                "-std=c++20",
+                "-c",
+                HERE / "libcxx/posix.cpp",
+                "-o",
+                member,
+            ]
+        )
         call(["llvm-ar", "rc", archive, member])
 
     tests = []
-    for subject in SUBJECTS:
+    for subject in WITH_LOWERED_THREADS if options.threads else SUBJECTS:
         for path in sorted((root / "std" / subject).rglob("*.pass.cpp")):
             text = path.read_text(errors="replace")
             standard = next((s for s in STANDARDS if is_supported(text, features_of(s))), None)
             if standard and not path.name.endswith((".compile.pass.cpp", ".link.pass.cpp")):
-                step = partial(run, path, text, standard, root / "support", posix)
+                step = partial(run, path, text, standard, root / "support", posix, options.threads)
                 tests.append(suite.Test(str(path.relative_to(root / "std")), step))
-    suite.run("libcxx", tests, options)
+    suite.run("libcxx_threads" if options.threads else "libcxx", tests, options)
 
 
 if __name__ == "__main__":

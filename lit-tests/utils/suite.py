@@ -32,8 +32,10 @@ class Test:
     peer: Callable | None = None
 
 
-def parse_arguments(description):
+def parse_arguments(description, **switches):
     parser = argparse.ArgumentParser(description=description)
+    for name, meaning in switches.items():
+        parser.add_argument(f"--{name}", action="store_true", help=meaning)
     parser.add_argument("--directory", type=Path, required=True, help="where to build")
     parser.add_argument("--only", default="", help="run the tests whose names match this pattern")
     return parser.parse_args()

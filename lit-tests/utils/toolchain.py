@@ -37,6 +37,11 @@ def call(command, **options):
     return done
 
 
+def expect(done, text):
+    if text not in done.stdout + done.stderr:
+        raise Failure(f"it has not printed {text}, but:\n{done.stdout}{done.stderr}")
+
+
 def with_llvm_under_test():
     return os.environ | {"EM_LLVM_ROOT": os.environ["LLVM_BIN"], "EMCC_SKIP_SANITY_CHECK": "1"}
 

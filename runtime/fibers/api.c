@@ -1,4 +1,4 @@
-// The functions of <wasmlower/fiber.h>.
+// The functions of <wasmlower/fiber.h> that make fibers and switch.
 #include "switch.h"
 
 #include <wasmlower/fiber.h>
@@ -35,8 +35,6 @@ Fiber *wasmlower_fiber_create(void *stack, size_t size,
   own->function = function;
   return &own->fiber;
 }
-
-Fiber *wasmlower_fiber_current(void) { return FIBERS(current); }
 
 int wasmlower_fiber_is_finished(const Fiber *fiber) {
   return fiber->state == FINISHED;

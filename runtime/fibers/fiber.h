@@ -16,6 +16,20 @@
 // For what only the linker's code refers to.
 #define FOR_LINKER __attribute__((used))
 
+#ifdef _REENTRANT
+#define THREAD_LOCAL _Thread_local
+#else
+#define THREAD_LOCAL
+#endif
+
+// A function that calls no other may use 128 bytes below the stack pointer.
+enum { RED_ZONE = 128, STACK_ALIGNMENT = 16 };
+
+// The addresses from `low` up to `high`.
+struct Bounds {
+  char *low, *high;
+};
+
 enum State { RUNNING, SUSPENDED, WAITS_FOR_HOST, FINISHED };
 
 // A fiber's stack has this at its top. The saved frames grow up from the
@@ -25,6 +39,11 @@ typedef struct __attribute__((aligned(16))) wasmlower_fiber {
   uintptr_t seal;
   enum State state;
   char *bottom, *frames_end;
+  // The whole stack. A call from the host may run on only a part of it.
+  struct Bounds stack;
+  // The lowest that the stack pointer has been, and the highest that the saved
+  // frames have reached.
+  char *deepest, *frames_peak;
   // A copy of the word below `bottom`, which changes with each suspend. The two
   // differ if the stack has overflowed, or was copied only in part, or freed.
   uint32_t guard;
@@ -71,7 +90,7 @@ typedef struct Call {
   // What to restore on the way back to the host.
   struct Call *outer_call;
   Fiber *outer;
-  uintptr_t outer_stack_pointer;
+  uintptr_t outer_stack_pointer, outer_limit;
   enum Import outer_import;
   // Its stack, if that came from `malloc`.
   void *own_stack;
@@ -89,7 +108,7 @@ extern volatile PER_THREAD uintptr_t FIBERS(frame);
 // `unwinding` has this value during a suspend, so that one test finds both.
 enum { SUSPENDING = 2 };
 
-// The stack pointer must stay above this.
+// When the stack pointer goes below this, the added code calls `go_deeper`.
 extern volatile PER_THREAD uintptr_t FIBERS(limit);
 
 // What the last call returned, for the frame that is resumed next.
@@ -98,13 +117,14 @@ extern volatile PER_THREAD int64_t FIBERS(result_i64);
 extern volatile PER_THREAD float FIBERS(result_f32);
 extern volatile PER_THREAD double FIBERS(result_f64);
 
-// The rest is in memory, which engines reach faster than a global. A program
-// with fibers has only one thread.
+// The rest is in memory, which engines reach faster than a global. The linker
+// lowers the threads of a program with fibers, and none is preempted in here.
+// So what they share needs no lock.
 
 // Null outside any export that may switch.
-extern Fiber *FIBERS(current);
-extern Call *FIBERS(call);
-extern enum Import FIBERS(import);
+extern THREAD_LOCAL Fiber *FIBERS(current);
+extern THREAD_LOCAL Call *FIBERS(call);
+extern THREAD_LOCAL enum Import FIBERS(import);
 // How many fibers the program has made.
 extern unsigned FIBERS(made);
 // What runs after the suspend that is in progress. Null stands for the host.
@@ -122,6 +142,15 @@ Fiber *FIBERS(create)(char *bottom, char *top, size_t size);
 // Runs fibers until `call` has finished or waits for the host.
 void FIBERS(schedule)(Call *call);
 
+// Begins a call on the rest of the stack that the host has called on.
+Call *FIBERS(begin_call_here)(size_t size);
+// One end of the stack that the host calls on, outside any fiber. To return
+// both would take stack.
+char *FIBERS(outer_stack)(bool is_high);
+// The host calls on this one while a call that waits has the main stack. It is
+// null until a call may do so.
+extern struct Bounds FIBERS(spare_stack);
+
 void FIBERS(enter_call)(Call *call, Fiber *first);
 // Goes back to what ran before the innermost call. That has returned, or waits,
 // or else a trap has ended it. The caller restores the stack pointer.
@@ -131,6 +160,14 @@ __attribute__((noreturn)) void FIBERS(refuse_host)(void);
 
 static inline uintptr_t seal_of(const Fiber *fiber) {
   return (uintptr_t)fiber ^ 0xf1be55edu;
+}
+
+static inline bool is_within(struct Bounds stack, uintptr_t pointer) {
+  return (uintptr_t)stack.low < pointer && pointer <= (uintptr_t)stack.high;
+}
+
+static inline struct Bounds main_stack(void) {
+  return (struct Bounds){__stack_low, __stack_high};
 }
 
 static inline Fiber *current_fiber(void) {

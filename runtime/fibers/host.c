@@ -9,8 +9,9 @@ __attribute__((weak)) void *malloc(size_t), free(void *);
 // As the linker numbers the results of imports.
 enum Type { NOTHING, I32, I64, F32, F64 };
 
-// A call may wait while later ones come and go, so each has a stack of its own,
-// as large as the main one.
+// A call may wait while later ones come and go, so each has a stack of its own.
+// One of them, the *tenant*, has the main stack, and the rest have blocks of
+// the heap that are as large.
 typedef struct OwnCall {
   Call call;
   // The host's name for it. Unlike an address, this is not used again soon.
@@ -20,23 +21,69 @@ typedef struct OwnCall {
 } OwnCall;
 
 static OwnCall *waiting;
+static const Call *tenant;
 static unsigned last_number;
 static bool has_suspended;
 
-FOR_LINKER OwnCall *FIBERS(begin_own_call)(void) {
-  const size_t size = __stack_high - __stack_low;
-  char *const stack = malloc(size);
+static char *FIBERS(allocate_stack)(void) {
+  char *const stack = malloc(__stack_high - __stack_low);
   if (!stack)
     FIBERS(fail)("no memory for the stack of a call that may suspend");
-  OwnCall *const own =
-      (OwnCall *)FIBERS(create)(stack, stack + size, sizeof(OwnCall));
+  return stack;
+}
+
+// While the tenant waits, all else that the host calls runs on the spare stack.
+// This moves there or back, unless a call is running.
+// It is not inlined, as the linker would then test its moves for an overflow.
+__attribute__((noinline)) static void FIBERS(choose_stack)(void) {
+  static uintptr_t on_main;
+  const struct Bounds spare = FIBERS(spare_stack);
+  if (!spare.low || FIBERS(import))
+    return;
+  if (tenant && is_within(main_stack(), __stack_pointer))
+    on_main = __stack_pointer, __stack_pointer = (uintptr_t)spare.high;
+  else if (!tenant && __stack_pointer == (uintptr_t)spare.high)
+    __stack_pointer = on_main;
+  FIBERS(limit) =
+      is_within(spare, __stack_pointer) ? (uintptr_t)spare.low + RED_ZONE : 0;
+}
+
+// The call's stack is not in use.
+static void FIBERS(free_stack)(const Call *call) {
+  if (call == tenant)
+    tenant = NULL;
+  else if (call->own_stack)
+    free(call->own_stack);
+}
+
+FOR_LINKER OwnCall *FIBERS(begin_call_on_heap)(void) {
+  char *const stack = FIBERS(allocate_stack)();
+  OwnCall *const own = (OwnCall *)FIBERS(create)(
+      stack, stack + (__stack_high - __stack_low), sizeof(OwnCall));
   own->call.own_stack = stack;
   own->number = ++last_number;
   FIBERS(enter_call)(&own->call, &own->call.fiber);
   return own;
 }
 
-FOR_LINKER void FIBERS(end_own_call)(OwnCall *own) {
+FOR_LINKER OwnCall *FIBERS(begin_waiting_call)(void) {
+  FIBERS(choose_stack)();
+  if (tenant || FIBERS(import) || !is_within(main_stack(), __stack_pointer))
+    return FIBERS(begin_call_on_heap)();
+  // Once the call waits, there is no stack on which to allocate one.
+  if (!FIBERS(spare_stack).low) {
+    char *const low = FIBERS(allocate_stack)();
+    FIBERS(spare_stack) = (struct Bounds){
+        low, __builtin_align_down(low + (__stack_high - __stack_low),
+                                  STACK_ALIGNMENT)};
+  }
+  OwnCall *const own = (OwnCall *)FIBERS(begin_call_here)(sizeof(OwnCall));
+  own->number = ++last_number;
+  tenant = &own->call;
+  return own;
+}
+
+FOR_LINKER void FIBERS(end_waiting_call)(OwnCall *own) {
   FIBERS(schedule)(&own->call);
   __stack_pointer = own->call.outer_stack_pointer;
   FIBERS(leave_call)();
@@ -44,21 +91,24 @@ FOR_LINKER void FIBERS(end_own_call)(OwnCall *own) {
   if (has_suspended)
     own->next = waiting, waiting = own;
   else
-    free(own->call.own_stack);
+    FIBERS(free_stack)(&own->call);
+  FIBERS(choose_stack)();
 }
 
 // Each export that cannot suspend ends with this.
-FOR_LINKER void FIBERS(end_plain_call)(void) { has_suspended = false; }
+FOR_LINKER void FIBERS(end_plain_call)(void) {
+  has_suspended = false;
+  FIBERS(choose_stack)();
+}
 
 // The stack pointer must have left the innermost call's stack.
 static void FIBERS(abandon_innermost)(void) {
-  void *const stack = FIBERS(call)->own_stack;
+  const Call *const call = FIBERS(call);
   FIBERS(leave_call)();
   // The next call may have ended too, and then the limit is of another stack.
   const uintptr_t limit = FIBERS(limit);
   FIBERS(limit) = 0;
-  if (stack)
-    free(stack);
+  FIBERS(free_stack)(call);
   FIBERS(limit) = limit;
 }
 
@@ -67,13 +117,17 @@ static void FIBERS(abandon_innermost)(void) {
 FOR_LINKER void FIBERS(abandon_call)(void) {
   if (FIBERS(call) && !FIBERS(import))
     FIBERS(abandon_innermost)();
+  FIBERS(choose_stack)();
 }
 
-// wasmlower_recover calls this.
+// wasmlower_recover calls this, from the top of the main stack.
 FOR_LINKER void ABI(abandon_fibers)(void) {
-  while (FIBERS(call))
-    FIBERS(abandon_innermost)();
-  FIBERS(import) = NO_IMPORT;
+  for (;; FIBERS(abandon_innermost)()) {
+    FIBERS(import) = NO_IMPORT;
+    FIBERS(choose_stack)();
+    if (!FIBERS(call))
+      return;
+  }
 }
 
 // Each function of the host's runs between the first of these and the other
@@ -156,7 +210,8 @@ static OwnCall *take_waiting(unsigned number) {
 FOR_LINKER void FIBERS(host_cancel)(unsigned call) {
   OwnCall *const own = take_waiting(call);
   own->call.fiber.seal = 0;
-  free(own->call.own_stack);
+  FIBERS(free_stack)(&own->call);
+  FIBERS(choose_stack)();
 }
 
 static void FIBERS(resume)(unsigned call, enum Type type) {
@@ -165,7 +220,7 @@ static void FIBERS(resume)(unsigned call, enum Type type) {
     FIBERS(fail)("the host resumed a call with a value of another type than "
                  "its import returns");
   FIBERS(enter_call)(&own->call, own->call.waiting);
-  FIBERS(end_own_call)(own);
+  FIBERS(end_waiting_call)(own);
 }
 
 FOR_LINKER void FIBERS(host_resume)(unsigned call) {

@@ -28,7 +28,8 @@ void FIBERS(refuse)(const Fiber *target) {
   FIBERS(fail)(target->state == WAITS_FOR_HOST
                    ? "cannot switch to a fiber that waits for the host"
                    : "a switch cannot pass through the host, which the other "
-                     "fiber is calling");
+                     "fiber is calling, nor go to a fiber that another thread "
+                     "is running");
 }
 
 // An abandoned fiber leaves its record in memory that may now be another's
@@ -68,19 +69,37 @@ static bool holds_stacks(Fiber *here) {
   return here->holds_stacks;
 }
 
-// The linker has the portable runtime's longjmp call this.
-FOR_LINKER void wasmlower_longjmp_to_any_fiber(jmp_buf target, int value) {
+// Returns the value for `unwinding`.
+static uintptr_t begin_jump(const jmp_buf target, int value) {
   ABI(jump_serial) = target->__serial;
   ABI(jump_label) = target->__label;
   ABI(jump_value) = value ? value : 1;
-  const uintptr_t unwinding = (uintptr_t)target->__frame | LONGJMP_TAG;
+  return (uintptr_t)target->__frame | LONGJMP_TAG;
+}
 
+// Null if the jump is for the running fiber. So is one that has no owner, which
+// stops the program once it has found no setjmp.
+static Fiber *other_owner_of(const jmp_buf target) {
   Fiber *const here = FIBERS(current);
-  const bool is_near =
-      !here || (contains(here, target->__frame) && !holds_stacks(here));
-  Fiber *const owner = is_near ? here : owner_of(target);
-  // With no owner, this stops the program once it has found no setjmp.
-  if (owner == here || !owner)
+  if (!here || (contains(here, target->__frame) && !holds_stacks(here)))
+    return NULL;
+  Fiber *const owner = owner_of(target);
+  return owner == here ? NULL : owner;
+}
+
+// The linker has the portable runtime's longjmp call one of these two.
+
+FOR_LINKER void FIBERS(longjmp_within_fiber)(jmp_buf target, int value) {
+  if (other_owner_of(target))
+    FIBERS(fail)("a longjmp goes to another fiber, which "
+                 "WASMLOWER_LONGJMPS_STAY_IN_FIBER rules out; remove that");
+  ABI(unwind)(begin_jump(target, value));
+}
+
+FOR_LINKER void wasmlower_longjmp_to_any_fiber(jmp_buf target, int value) {
+  const uintptr_t unwinding = begin_jump(target, value);
+  Fiber *const owner = other_owner_of(target);
+  if (!owner)
     return ABI(unwind)(unwinding);
 
   current_fiber();

@@ -7,14 +7,12 @@ volatile PER_THREAD int32_t FIBERS(result_i32);
 volatile PER_THREAD int64_t FIBERS(result_i64);
 volatile PER_THREAD float FIBERS(result_f32);
 volatile PER_THREAD double FIBERS(result_f64);
-Fiber *FIBERS(current), *FIBERS(next);
-Call *FIBERS(call);
-enum Import FIBERS(import);
+THREAD_LOCAL Fiber *FIBERS(current);
+THREAD_LOCAL Call *FIBERS(call);
+THREAD_LOCAL enum Import FIBERS(import);
+Fiber *FIBERS(next);
 unsigned FIBERS(made);
 uintptr_t FIBERS(next_unwinding), FIBERS(next_result);
-
-// A function that calls no other may use 128 bytes below the stack pointer.
-enum { RED_ZONE = 128, STACK_ALIGNMENT = 16 };
 
 // Programs keep canaries of their own in the lowest bytes of a stack.
 enum { LEFT_TO_USER = 16 };
@@ -24,7 +22,7 @@ void FIBERS(resume_function)(uint32_t function);
 
 // Weak, as a C program has none.
 __attribute__((weak)) struct ExceptionGlobals *__cxa_get_globals(void);
-static struct ExceptionGlobals *exceptions;
+static THREAD_LOCAL struct ExceptionGlobals *exceptions;
 
 // The fiber's stack may be full, or freed.
 static _Alignas(STACK_ALIGNMENT) char stack_for_errors[512];
@@ -47,9 +45,19 @@ void FIBERS(refuse_host)(void) {
                "function that is not an export");
 }
 
-FOR_LINKER void FIBERS(overflow)(void) {
-  FIBERS(fail)("a fiber has overflowed its stack; give it a larger one, or for "
-               "the main stack link with -z stack-size");
+FOR_LINKER void FIBERS(go_deeper)(void) {
+  Fiber *const fiber = FIBERS(current);
+  // By the sign, because the pointer may have passed address 0.
+  if (!fiber ||
+      (intptr_t)(__stack_pointer - (uintptr_t)fiber->frames_end) < RED_ZONE)
+    FIBERS(fail)("a fiber has overflowed its stack; give it a larger one, or "
+                 "for the main stack link with -z stack-size");
+  fiber->deepest = (char *)(FIBERS(limit) = __stack_pointer);
+}
+
+static inline void set_limit(const Fiber *fiber) {
+  const char *const least = fiber->frames_end + RED_ZONE;
+  FIBERS(limit) = (uintptr_t)(fiber->deepest > least ? fiber->deepest : least);
 }
 
 FOR_LINKER uint32_t *FIBERS(save_frame)(uint32_t site, uint32_t size,
@@ -81,12 +89,16 @@ Fiber *FIBERS(create)(char *bottom, char *top, size_t size) {
     FIBERS(fail)("a fiber has no stack, or one that is too small to start on");
   Fiber *const fiber =
       (Fiber *)__builtin_align_down(top - size, STACK_ALIGNMENT);
+  const struct Bounds stack = {bottom, top};
   bottom = __builtin_align_up(bottom, sizeof(uint32_t)) + LEFT_TO_USER +
            sizeof(uint32_t);
   *fiber = (Fiber){.seal = seal_of(fiber),
                    .state = SUSPENDED,
                    .bottom = bottom,
                    .frames_end = bottom,
+                   .stack = stack,
+                   .deepest = (char *)fiber,
+                   .frames_peak = bottom,
                    .fibers_seen = FIBERS(made),
                    .stack_pointer = (uintptr_t)fiber};
   renew_guard(fiber);
@@ -96,7 +108,7 @@ Fiber *FIBERS(create)(char *bottom, char *top, size_t size) {
 __attribute__((always_inline)) static void activate(Fiber *fiber) {
   check_guard(fiber);
   FIBERS(current) = fiber;
-  FIBERS(limit) = (uintptr_t)fiber->frames_end + RED_ZONE;
+  set_limit(fiber);
   fiber->state = RUNNING;
   fiber->ticket = 0;
   __stack_pointer = fiber->stack_pointer;
@@ -118,6 +130,9 @@ __attribute__((always_inline)) static void put_away(Fiber *fiber) {
   const char *const top =
       (const char *)(fiber->stack_pointer = __stack_pointer);
   fiber->has_newest_frame = (const char *)from != top;
+  char *const peak = fiber->frames_end + (top - (const char *)from);
+  if (peak > fiber->frames_peak)
+    fiber->frames_peak = peak;
   const uint32_t *const end =
       fiber->has_newest_frame ? (const uint32_t *)(top - frame_before(top).size)
                               : from;
@@ -161,7 +176,7 @@ void FIBERS(schedule)(Call *call) {
     } else if (fiber->frames_end != fiber->bottom) {
       const struct FrameEnd last = frame_before(fiber->frames_end);
       FIBERS(frame) = (uintptr_t)(fiber->frames_end -= last.size);
-      FIBERS(limit) = (uintptr_t)fiber->frames_end + RED_ZONE;
+      set_limit(fiber);
       FIBERS(resume_function)(last.function);
     } else if (fiber->start) {
       FIBERS(fail)("a fiber has made another on its own stack, and returned "
@@ -183,6 +198,7 @@ void FIBERS(enter_call)(Call *call, Fiber *first) {
   call->outer_call = FIBERS(call);
   call->outer = FIBERS(current);
   call->outer_stack_pointer = __stack_pointer;
+  call->outer_limit = FIBERS(limit);
   call->outer_import = FIBERS(import);
   call->will_wait = false;
   call->waiting = NULL;
@@ -196,7 +212,14 @@ void FIBERS(leave_call)(void) {
   Fiber *const outer = FIBERS(current) = call->outer;
   FIBERS(call) = call->outer_call;
   FIBERS(import) = call->outer_import;
-  FIBERS(limit) = outer ? (uintptr_t)outer->frames_end + RED_ZONE : 0;
+  FIBERS(limit) = call->outer_limit;
+  if (outer && call->fiber.stack.low == outer->stack.low) {
+    if (call->fiber.deepest < outer->deepest)
+      outer->deepest = call->fiber.deepest;
+    if (call->fiber.frames_peak > outer->frames_peak)
+      outer->frames_peak = call->fiber.frames_peak;
+    set_limit(outer);
+  }
   FIBERS(frame) = FIBERS(next_unwinding) = 0;
   if (!call->waiting) {
     call->fiber.seal = 0;
@@ -208,19 +231,25 @@ void FIBERS(leave_call)(void) {
     *exceptions = (struct ExceptionGlobals){};
 }
 
-// An export runs between these two, on the rest of the stack that it was called
-// on. host.c has the pair for a module that can wait for the host.
-
-FOR_LINKER Call *FIBERS(begin_call)(void) {
+Call *FIBERS(begin_call_here)(size_t size) {
   const Fiber *const outer = FIBERS(current);
+  char *const top = (char *)__stack_pointer;
+  char *const low = outer ? outer->stack.low : FIBERS(outer_stack)(false);
+  char *const high = outer ? outer->stack.high : FIBERS(outer_stack)(true);
   // The main stack may begin at address 0.
-  char *const bottom =
-      outer ? outer->frames_end : __stack_low + sizeof(uint32_t);
-  Call *const call =
-      (Call *)FIBERS(create)(bottom, (char *)__stack_pointer, sizeof(Call));
+  Call *const call = (Call *)FIBERS(create)(
+      outer ? outer->frames_end : low + sizeof(uint32_t), top, size);
+  call->fiber.stack = (struct Bounds){low, high};
   call->own_stack = NULL;
   FIBERS(enter_call)(call, &call->fiber);
   return call;
+}
+
+// An export runs between these two, and so does a thread. host.c has the pair
+// for a module that can wait for the host.
+
+FOR_LINKER Call *FIBERS(begin_call)(void) {
+  return FIBERS(begin_call_here)(sizeof(Call));
 }
 
 FOR_LINKER void FIBERS(end_call)(Call *call) {

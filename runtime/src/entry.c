@@ -65,7 +65,7 @@ uintptr_t ABI(enter)(uintptr_t flags) {
 
 // For a host that knows that none of its calls is still running.
 void wasmlower_recover(void) {
-  // A program with fibers has only one thread, but may be on any stack.
+  // A program with fibers may be on any stack. The host calls its main thread.
   const uintptr_t stack =
       ABI(abandon_fibers) ? (uintptr_t)__stack_high : __stack_pointer;
   // The linker knows only the main thread's stack.

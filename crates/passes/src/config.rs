@@ -53,7 +53,7 @@ pub(crate) static CORO_SETTINGS: [Setting; 2] = [
     },
 ];
 
-pub(crate) static FIBER_SETTINGS: [Setting; 6] = [
+pub(crate) static FIBER_SETTINGS: [Setting; 7] = [
     Setting {
         name: "wasmlower-fiber",
         help: "Which files get fiber-safe thread-locals: marked, all, off",
@@ -80,6 +80,11 @@ pub(crate) static FIBER_SETTINGS: [Setting; 6] = [
         name: "wasmlower-fiber-quiet",
         help: "Give only the warnings that are asked for by name",
         setter: Setter::Switch(|config, is_on| config.fiber.quiet = is_on),
+    },
+    Setting {
+        name: "wasmlower-fiber-on-wasi-threads",
+        help: "As -wasmlower-fiber=all, if the target is wasm32-wasip1-threads",
+        setter: Setter::Switch(|config, is_on| config.fiber.on_wasi_threads = is_on),
     },
     Setting {
         name: "wasmlower-fiber-warn",

@@ -4,7 +4,7 @@
 //! gives them. [`portable`] is such a caller. It finishes a program of the plugin's `portable` mechanism,
 //! from the linker's bytes to those that the user gets.
 //!
-//! [`asyncify`] and [`exceptions`] need no runtime, and take a finished module of any toolchain's.
+//! [`asyncify`], [`exceptions`] and [`threads`] need nothing of the link, and take a finished module of any toolchain's.
 
 pub mod asyncify;
 pub mod checks;
@@ -12,6 +12,7 @@ pub mod exceptions;
 pub mod portable;
 pub mod scheduler;
 mod suspend;
+pub mod threads;
 
 /// Is told how many functions a pass has done, and how many there are.
 pub type Progress<'a> = &'a mut dyn FnMut(usize, usize);

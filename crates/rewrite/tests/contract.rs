@@ -24,7 +24,7 @@ fn asyncified(text: &str, arguments: &str) -> Result<Vec<u8>> {
     Ok(rewrite(text, arguments)?.0)
 }
 
-fn run(modules: &[Vec<u8>], script: &str) -> Result<()> {
+pub(crate) fn run(modules: &[Vec<u8>], script: &str) -> Result<()> {
     let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let (path, host) = (directory.path().join("test.mjs"), include_str!("harness/host.mjs"));
     std::fs::write(&path, format!("const modules = {modules:?};\n{host}\n{script}"))?;

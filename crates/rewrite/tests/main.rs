@@ -7,3 +7,4 @@ mod fuzz;
 mod harness;
 mod limits;
 mod places;
+mod threads;

@@ -44,7 +44,7 @@ impl<'a> Module<'a> {
     /// Adds a function whose `body` was made from that of `original`. It gets a copy of that one's
     /// debug information.
     pub fn add_copy(&mut self, name: &str, original: u32, body: &Body) -> u32 {
-        let added = AddedFunction { name: name.into(), original: self.source_of(original) };
+        let added = AddedFunction { name: name.into(), original: self.original_of(original) };
         self.add_code(self.function_types[original as usize], emit(body), added)
     }
 
@@ -77,6 +77,7 @@ impl<'a> Module<'a> {
         let mut entry = encoded(GlobalType { val_type, mutable: true, shared: false });
         ConstExpr::extended([zero(val_type)]).encode(&mut entry);
         self.add_entry(SectionId::Global, entry);
+        self.mutable_globals.push(self.global_count());
         self.globals.push((val_type, None));
         self.globals.len() as u32 - 1
     }
@@ -85,6 +86,9 @@ impl<'a> Module<'a> {
     pub fn add_copy_of_global(&mut self, global: u32) -> Option<u32> {
         let original = self.globals[global as usize];
         self.add_entry(SectionId::Global, original.1?.to_vec());
+        if self.mutable_globals.contains(&global) {
+            self.mutable_globals.push(self.global_count());
+        }
         self.globals.push(original);
         Some(self.globals.len() as u32 - 1)
     }
@@ -114,15 +118,19 @@ impl<'a> Module<'a> {
         self.tags.len() as u32 - 1
     }
 
+    pub fn add_passive_data(&mut self, bytes: &[u8]) -> u32 {
+        const PASSIVE: u8 = 0x01;
+        self.add_entry(SectionId::Data, [vec![PASSIVE], encoded(bytes)].concat());
+        self.data_segments += 1;
+        self.data_segments - 1
+    }
+
     pub fn exports_mut(&mut self) -> &mut Vec<Export> {
         self.is_edited = true;
         &mut self.exports
     }
 
-    /// The module must have a start function already.
-    pub fn replace_start(&mut self, function: u32) {
-        let section = self.sections.iter_mut().find(|section| section.id == SectionId::Start as u8);
-        section.expect("it has one").data = encoded(function).into();
+    pub fn set_start(&mut self, function: u32) {
         (self.start, self.is_edited) = (Some(function), true);
     }
 
@@ -154,7 +162,7 @@ impl<'a> Module<'a> {
         self.keeps_build_id = true;
     }
 
-    fn add_entry(&mut self, section: SectionId, entry: Vec<u8>) {
+    pub(crate) fn add_entry(&mut self, section: SectionId, entry: Vec<u8>) {
         self.added_entries.entry(section.into()).or_default().push(entry);
         self.is_edited = true;
     }
@@ -170,13 +178,5 @@ impl<'a> Module<'a> {
     fn replace_code(&mut self, function: u32, code: Code<'a>) {
         self.code[function as usize - self.imports.len()] = code;
         self.is_edited = true;
-    }
-
-    /// The function of the input whose instructions this one has.
-    fn source_of(&self, function: u32) -> Option<u32> {
-        match (function as usize).checked_sub(self.imports.len() + self.old_ranges.len()) {
-            Some(added) => self.added_functions[added].original,
-            None => Some(function),
-        }
     }
 }

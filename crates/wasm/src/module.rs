@@ -34,6 +34,9 @@ pub struct Module<'a> {
     /// Each of these begins with the imported ones. A global has its definition, unless it is imported.
     pub(crate) function_types: Vec<u32>,
     pub(crate) globals: Vec<(ValType, Option<&'a [u8]>)>,
+    pub(crate) imported_globals: Vec<Import<'a>>,
+    /// Those that are not imported.
+    pub(crate) mutable_globals: Vec<u32>,
     pub(crate) memories: Vec<MemoryType>,
     pub(crate) tables: Vec<TableType>,
     pub(crate) imported_tables: u32,
@@ -43,6 +46,7 @@ pub struct Module<'a> {
     /// The imports of all kinds, by their indices.
     pub(crate) imported: Vec<(ExportKind, u32)>,
     pub(crate) start: Option<u32>,
+    pub(crate) data_segments: u32,
     /// Of the fields of structs and arrays, and of the elements of segments.
     pub(crate) stored_types: Vec<ValType>,
     /// The functions that the initial value of a global, a table or an element refers to.
@@ -57,6 +61,8 @@ pub struct Module<'a> {
     pub(crate) added_functions: Vec<AddedFunction>,
     pub(crate) keeps_build_id: bool,
     pub(crate) renumbering: Renumbering,
+    /// Whether the code has its final indices.
+    pub(crate) is_settled: bool,
     pub(crate) source_map: Option<&'a str>,
 }
 
@@ -88,7 +94,6 @@ pub struct Signature {
     pub results: Vec<ValType>,
 }
 
-/// An imported function.
 #[derive(Clone, Copy)]
 pub struct Import<'a> {
     pub module: &'a str,
@@ -228,6 +233,20 @@ impl<'a> Module<'a> {
         self.memories.len() as u32
     }
 
+    pub fn memories(&self) -> &[MemoryType] {
+        &self.memories
+    }
+
+    /// The globals have these indices.
+    pub fn imported_globals(&self) -> &[Import<'a>] {
+        &self.imported_globals
+    }
+
+    /// Those that the module defines.
+    pub fn mutable_globals(&self) -> impl Iterator<Item = u32> {
+        self.mutable_globals.iter().copied()
+    }
+
     pub fn global_count(&self) -> u32 {
         self.globals.len() as u32
     }
@@ -323,6 +342,14 @@ impl<'a> Module<'a> {
     /// For a message: the function's name if the module has that, and otherwise its index.
     pub fn describe(&self, function: u32) -> String {
         describe(self.input, function)
+    }
+
+    /// The function of the input whose instructions this one has.
+    pub fn original_of(&self, function: u32) -> Option<u32> {
+        match (function as usize).checked_sub(self.imports.len() + self.old_ranges.len()) {
+            Some(added) => self.added_functions[added].original,
+            None => Some(function),
+        }
     }
 
     pub fn uses(&self, function: u32) -> &Uses {

@@ -21,7 +21,7 @@ pub(crate) struct Placement<'a> {
 }
 
 impl Module<'_> {
-    /// The addresses hold until a function is added, or one but the last is changed.
+    /// The addresses are final once the module is settled, unless a function but the last is then changed.
     pub fn moves(&self) -> Moves<'_> {
         let mut placements: Vec<Vec<Placement>> = self.old_ranges.iter().map(|_| vec![]).collect();
         let originals: HashMap<usize, u32> = (self.old_ranges.len()..)

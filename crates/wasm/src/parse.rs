@@ -78,6 +78,8 @@ impl<'a> Module<'a> {
             Payload::GlobalSection(globals) => {
                 for (global, bytes) in self.with_bytes(globals)? {
                     self.read_initializer(&global.init_expr)?;
+                    self.mutable_globals
+                        .extend(global.ty.mutable.then(|| self.globals.len() as u32));
                     self.globals.push((global.ty.content_type.try_into()?, Some(bytes)));
                 }
             }
@@ -90,6 +92,7 @@ impl<'a> Module<'a> {
             Payload::ElementSection(segments) => {
                 segments.into_iter().try_for_each(|segment| self.read_segment(segment?))?;
             }
+            Payload::DataSection(segments) => self.data_segments = segments.count(),
             Payload::CodeSectionEntry(body) => {
                 let start = (body.range().start as usize - self.old_code_start) as u32;
                 let length = body.as_bytes().len() as u32;
@@ -150,6 +153,7 @@ impl<'a> Module<'a> {
                 (ExportKind::Memory, self.memories.len())
             }
             TypeRef::Global(ty) => {
+                self.imported_globals.push(Import { module: import.module, name: import.name });
                 self.globals.push((ty.content_type.try_into()?, None));
                 (ExportKind::Global, self.globals.len())
             }

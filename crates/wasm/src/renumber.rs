@@ -6,15 +6,16 @@ use std::convert::Infallible;
 use anyhow::Result;
 use wasm_encoder::reencode::{self, Reencode};
 use wasm_encoder::{
-    ConstExpr, DataSection, ElementSection, ExportKind, ExportSection, FuncType, GlobalSection,
-    GlobalType, ImportSection, RawSection, SectionId, StartSection, TableSection, TypeSection,
-    ValType,
+    ConstExpr, DataSection, ElementSection, EntityType, ExportKind, ExportSection, FuncType,
+    GlobalSection, GlobalType, ImportSection, MemorySection, MemoryType, RawSection, SectionId,
+    StartSection, TableSection, TypeSection, ValType,
 };
 use wasmparser::{Parser, Payload, TypeRef, WasmFeatures};
 
 use crate::body::Callee;
-use crate::module::Module;
-use crate::renumbering::Renumbering;
+use crate::module::{Module, Signature, encoded};
+use crate::renumbering::{NewImport, Renumbering};
+use crate::snippets::{forwarder, trap};
 use crate::types::is_exception;
 
 type Reencoded<T> = Result<T, reencode::Error<Infallible>>;
@@ -33,10 +34,36 @@ impl Module<'_> {
         self.is_edited = true;
     }
 
+    /// Returns that import if the module has it, whatever its type. Otherwise it adds one, and returns a function
+    /// that stands for it.
+    pub fn import_function(&mut self, module: &str, name: &str, signature: Signature) -> u32 {
+        if let Some(known) = self.imports.iter().position(|i| (i.module, i.name) == (module, name))
+        {
+            return known as u32;
+        }
+        let forwarder = self.add_function(name, signature, trap());
+        let (module, name, ty) = (module.into(), name.into(), self.type_of(forwarder));
+        self.renumbering.old_imported_functions = self.imports.len() as u32;
+        self.renumbering.imported_functions.push(NewImport { module, name, ty, forwarder });
+        forwarder
+    }
+
+    /// Defines the only memory anew, and removes the feature of threads. The caller has rewritten the code to match.
+    pub fn unshare_memory(&mut self, ty: MemoryType) {
+        // The section is then there, also if the memory was imported.
+        self.add_entry(SectionId::Memory, encoded(ty));
+        self.features.remove(WasmFeatures::THREADS);
+        self.renumbering.memory = Some(ty);
+    }
+
+    /// The function's index in the output, once the imports are as they will be.
+    pub fn final_index(&self, function: u32) -> u32 {
+        self.renumbering.function(function)
+    }
+
     /// It is mutable.
     pub fn import_global(&mut self, module: &str, name: &str, ty: ValType) -> u32 {
-        let old = self.imported.iter().filter(|(kind, _)| *kind == ExportKind::Global).count();
-        self.renumbering.old_imported_globals = old as u32;
+        self.renumbering.old_imported_globals = self.imported_globals.len() as u32;
         let global = self.add_global(ty);
         self.renumbering.imported_globals.insert(global, (module.into(), name.into(), ty));
         global
@@ -51,7 +78,22 @@ impl Module<'_> {
         self.renumbering.exception = Some(parts);
     }
 
-    pub(crate) fn renumber_code(&mut self) {
+    /// Gives the code its final indices, and so its final addresses. The only edit that may follow is a new body
+    /// for a function, which refers to nothing outside it.
+    pub fn settle(&mut self) {
+        if std::mem::replace(&mut self.is_settled, true) {
+            return;
+        }
+        self.segments.extend(self.declaration_of_references());
+        self.renumber_code();
+        let imports =
+            self.renumbering.new_imports().map(|(index, import)| (index, import.forwarder));
+        for (import, function) in Vec::from_iter(imports) {
+            self.define(function, forwarder(import, self.signature_of(function).parameters.len()));
+        }
+    }
+
+    fn renumber_code(&mut self) {
         for function in self.defined_functions() {
             let (numbers, uses) = (&self.renumbering, self.uses(function));
             let moves =
@@ -105,6 +147,11 @@ impl Writer<'_> {
             Payload::ImportSection(imports) => self.write_imports(Some(imports))?,
             Payload::TableSection(tables) => reencode!(TableSection, parse_table_section, tables),
             Payload::TagSection(_) if self.numbers.removes_exceptions() => {}
+            Payload::MemorySection(_) if self.numbers.memory.is_some() => {
+                let mut section = MemorySection::new();
+                self.numbers.memory.into_iter().for_each(|ty| _ = section.memory(ty));
+                self.output.section(&section);
+            }
             Payload::GlobalSection(globals) => self.write_globals(globals)?,
             Payload::ExportSection(list) => reencode!(ExportSection, parse_export_section, list),
             Payload::StartSection { func, .. } => {
@@ -128,9 +175,14 @@ impl Writer<'_> {
             let import = import?;
             let is_function = matches!(import.ty, TypeRef::Func(_) | TypeRef::FuncExact(_));
             let function = is_function.then(|| functions.next()).flatten();
-            if function.is_none_or(|function| self.numbers.kept_function(function).is_some()) {
+            let is_replaced = function.is_some_and(|f| self.numbers.kept_function(f).is_none())
+                || (matches!(import.ty, TypeRef::Memory(_)) && self.numbers.memory.is_some());
+            if !is_replaced {
                 self.parse_import(&mut section, import)?;
             }
+        }
+        for import in &self.numbers.imported_functions {
+            section.import(&import.module, &import.name, EntityType::Function(import.ty));
         }
         for &(ref module, ref name, val_type) in self.numbers.imported_globals.values() {
             section.import(module, name, GlobalType { val_type, mutable: true, shared: false });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use wasm_encoder::ValType;
+use wasm_encoder::{MemoryType, ValType};
 
 use crate::body::{Callee, Op, Plain};
 
@@ -10,6 +10,9 @@ use crate::body::{Callee, Op, Plain};
 pub(crate) struct Renumbering {
     /// The imports that go, and the function that takes the place of each.
     pub(crate) replaced_imports: BTreeMap<u32, u32>,
+    /// The imports that follow the input's, and the index at which the input's end.
+    pub(crate) imported_functions: Vec<NewImport>,
+    pub(crate) old_imported_functions: u32,
     pub(crate) redirected_references: BTreeMap<u32, u32>,
     /// The globals that become imports, with their modules, names and types.
     pub(crate) imported_globals: BTreeMap<u32, (String, String, ValType)>,
@@ -17,12 +20,31 @@ pub(crate) struct Renumbering {
     pub(crate) old_imported_globals: u32,
     /// What takes the place of a reference to an exception.
     pub(crate) exception: Option<Vec<ValType>>,
+    /// What takes the place of the only memory.
+    pub(crate) memory: Option<MemoryType>,
+}
+
+#[derive(PartialEq)]
+pub(crate) struct NewImport {
+    pub(crate) module: String,
+    pub(crate) name: String,
+    pub(crate) ty: u32,
+    /// The added function that passes its arguments on to this one.
+    pub(crate) forwarder: u32,
 }
 
 impl Renumbering {
     pub(crate) fn function(&self, old: u32) -> u32 {
         let old = *self.replaced_imports.get(&old).unwrap_or(&old);
-        old - self.replaced_imports.range(..old).count() as u32
+        let added =
+            if old < self.old_imported_functions { 0 } else { self.imported_functions.len() };
+        old + added as u32 - self.replaced_imports.range(..old).count() as u32
+    }
+
+    /// Each with its index.
+    pub(crate) fn new_imports(&self) -> impl Iterator<Item = (u32, &NewImport)> {
+        let first = self.old_imported_functions.saturating_sub(self.replaced_imports.len() as u32);
+        (first..).zip(&self.imported_functions)
     }
 
     /// `None` for an import that goes.

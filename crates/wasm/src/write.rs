@@ -69,9 +69,8 @@ impl<'a> Module<'a> {
         if let Some(refusal) = self.refusal() {
             bail!(refusal);
         }
-        let declaration = self.declaration_of_references();
-        self.renumber_code();
-        output.bytes = self.write(declaration, &mut output.warnings)?;
+        self.settle();
+        output.bytes = self.write(&mut output.warnings)?;
         if !self.keeps_build_id {
             build_id::renew(&mut output.bytes);
         }
@@ -82,14 +81,14 @@ impl<'a> Module<'a> {
         Ok(output)
     }
 
-    /// The offset in the file from which addresses would count, were the module finished now.
+    /// The offset in the file from which addresses would count, were the settled module finished now.
     pub fn code_start(&self) -> Result<u32> {
-        Ok(code_start(&self.write(self.declaration_of_references(), &mut Vec::new())?))
+        Ok(code_start(&self.write(&mut Vec::new())?))
     }
 
-    fn write(&self, declaration: Option<Segment>, warnings: &mut Vec<String>) -> Result<Vec<u8>> {
+    fn write(&self, warnings: &mut Vec<String>) -> Result<Vec<u8>> {
         let custom = self.corrected_custom_sections(warnings)?;
-        self.renumber_sections(self.encode(|body| &self.code[body].bytes, declaration, custom))
+        self.renumber_sections(self.encode(|body| &self.code[body].bytes, None, custom))
     }
 
     /// The module with empty functions, and without custom sections.
@@ -181,6 +180,10 @@ impl<'a> Module<'a> {
                 count = self.segments.len() + usize::from(declaration.is_some());
                 self.segments.iter().chain(declaration).for_each(|s| s.write(&mut entries));
             }
+            SectionId::Start => return self.start.map(|start| encoded(start).into()),
+            SectionId::DataCount if self.added_entries.contains_key(&SectionId::Data.into()) => {
+                return Some(encoded(self.data_segments).into());
+            }
             SectionId::Code => {
                 count = self.code.len();
                 (0..count).for_each(|body| code(body).encode(&mut entries));
@@ -202,7 +205,7 @@ impl<'a> Module<'a> {
     }
 
     /// Code may refer only to a function that is named elsewhere too, as by an export that is now gone.
-    fn declaration_of_references(&self) -> Option<Segment<'a>> {
+    pub(crate) fn declaration_of_references(&self) -> Option<Segment<'a>> {
         const DECLARES_FUNCTIONS: &[u8] = &[0x03, 0x00];
         let mut undeclared: BTreeSet<u32> = self.referred_to_by_code().collect();
         let elements = self.segments.iter().flat_map(|segment| &segment.elements);

@@ -5,7 +5,7 @@
 
 enum { FIBERS = 3, STACK_SIZE = 1 << 18 };
 
-static struct Fiber {
+struct Fiber {
   ucontext_t context;
   // Where it waits, if it has left by longjmp.
   jmp_buf place;
@@ -15,10 +15,10 @@ static struct Fiber {
   // Natively the fibers of a thread share the state of their exceptions.
   void *exceptions[2];
   alignas(16) char stack[STACK_SIZE];
-} fibers[FIBERS];
+};
 
-static Fiber *running;
-static ucontext_t home;
+static PER_THREAD Fiber *fibers, *running;
+static PER_THREAD ucontext_t home;
 
 static void hand_exceptions_to(Fiber *next) {
 #ifndef __wasm__
@@ -32,6 +32,9 @@ static void hand_exceptions_to(Fiber *next) {
 
 // Each way of leaving a fiber meets each way of resuming one.
 void maybe_switch(Context context) {
+#ifdef WITH_THREADS
+  maybe_wait_for_thread();
+#endif
   Fiber *const self = running, *const next = &fibers[note(8) % FIBERS];
   if (next == self || next->is_over)
     return;
@@ -55,9 +58,11 @@ void maybe_switch(Context context) {
 }
 
 static void run_on_fibers(const Program *program) {
-  static const Program *shared;
+  static PER_THREAD const Program *shared;
   shared = program;
-  for (Fiber &fiber : fibers) {
+  using All = Fiber[FIBERS];
+  All &all = *(All *)(fibers = new All);
+  for (Fiber &fiber : all) {
     getcontext(&fiber.context);
     fiber.context.uc_stack.ss_sp = fiber.stack;
     fiber.context.uc_stack.ss_size = STACK_SIZE;
@@ -69,9 +74,9 @@ static void run_on_fibers(const Program *program) {
         &fiber.context, [] { run_rounds(shared), running->is_over = true; }, 0);
   }
   running = fibers;
-  for (Fiber &fiber : fibers)
+  for (Fiber &fiber : all)
     while (!fiber.is_over) {
-      static volatile bool is_back;
+      static PER_THREAD volatile bool is_back;
       is_back = false;
       getcontext(&home);
       if (is_back)
@@ -82,4 +87,5 @@ static void run_on_fibers(const Program *program) {
         longjmp(fiber.place, 1);
       setcontext(&fiber.context);
     }
+  delete[] fibers;
 }

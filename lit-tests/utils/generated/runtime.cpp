@@ -18,8 +18,8 @@ EM_JS(int, wrappers_on_stack, (), {
 static int wrappers_on_stack() { return 1; }
 #endif
 
-unsigned checksum, steps;
-static unsigned unwinds_left, counts[KINDS];
+PER_THREAD unsigned checksum, steps;
+static PER_THREAD unsigned unwinds_left, counts[KINDS];
 static bool throws;
 
 void count(Kind kind) noexcept { counts[kind]++; }
@@ -124,6 +124,16 @@ static void run_rounds(const Program *program) {
   }
 }
 
+static void begin(unsigned seed) {
+  checksum = seed, steps = 0, unwinds_left = 1000;
+  memset(counts, 0, sizeof counts);
+}
+
+#ifdef WITH_THREADS
+unsigned shared_zero;
+static void run_on_fibers(const Program *program);
+#include "threads.h"
+#endif
 #ifdef WITH_FIBERS
 #include "fibers.h"
 #endif
@@ -131,11 +141,12 @@ static void run_rounds(const Program *program) {
 int main(int argc, char **argv) {
   throws = argc > 1 && !strcmp(argv[1], "throw");
   for (const Program *program = programs; program->run; program++) {
-    checksum = program->seed, steps = 0, unwinds_left = 1000;
-    memset(counts, 0, sizeof counts);
+    begin(program->seed);
     printf("%u", program->seed);
     fflush(stdout);
-#ifdef WITH_FIBERS
+#if defined(WITH_THREADS)
+    run_on_threads(program);
+#elif defined(WITH_FIBERS)
     run_on_fibers(program);
 #else
     run_rounds(program);

@@ -11,6 +11,16 @@ extern "C" {
 #define NOEXCEPT __attribute__((nothrow))
 #endif
 
+#ifdef WITH_THREADS
+#define PER_THREAD __thread
+// An atomic read is a place at which a lowered thread may be preempted.
+extern unsigned shared_zero;
+#define ZERO __atomic_load_n(&shared_zero, __ATOMIC_RELAXED)
+#else
+#define PER_THREAD
+#define ZERO 0
+#endif
+
 // The unwinds that are counted.
 typedef enum {
   JUMP,
@@ -27,6 +37,8 @@ typedef enum {
   SWITCH_IN_HANDLER,
   SWITCH_IN_UNWIND,
   JUMP_TO_OTHER_FIBER,
+  WAIT,
+  WAIT_IN_UNWIND,
   KINDS
 } Kind;
 
@@ -52,7 +64,7 @@ typedef struct {
   unsigned low, high;
 } Pair;
 
-extern unsigned checksum, steps;
+extern PER_THREAD unsigned checksum, steps;
 
 // The plugin outlines a call that has no guard only if it sees all that the
 // call does, so each file has its own copy of the commonest.
@@ -60,7 +72,7 @@ extern unsigned checksum, steps;
 
 // Adds to the program's checksum, and returns a number that depends on it.
 VISIBLE unsigned note(unsigned value) {
-  steps++;
+  steps += 1 + ZERO;
 #ifdef TRACE
   __builtin_printf("note %u\n", value);
 #endif

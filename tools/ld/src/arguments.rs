@@ -90,8 +90,9 @@ impl Arguments {
              without -shared and -pie"
         );
         ensure!(
-            !(self.has_fibers() && self.has(&["shared-memory"])),
-            "fibers cannot be combined with threads; use portable.cfg, or a target without threads"
+            !(self.has_fibers() && self.has(&["shared-memory"])) || self.is_for_wasi_threads(),
+            "fibers cannot be combined with threads that the host starts; build for wasm32-wasip1-threads, or \
+             link without --shared-memory"
         );
         let (portable, fibers) =
             ("portable.cfg", "portable-fibers.cfg, or -fwasm-fibers in the SDK");
@@ -129,6 +130,10 @@ impl Arguments {
         let is_wide = self.words.iter().any(|word| word == "-mwasm64" || word == "wasm64");
         (self.is_for_emscripten || self.position_of_library("wasmlower-portable").is_some())
             && !is_wide
+    }
+
+    pub(crate) fn is_for_wasi_threads(&self) -> bool {
+        self.words.iter().any(|word| word.starts_with(b"-L") && word.ends_with(b"-threads"))
     }
 
     pub(crate) fn has_fibers(&self) -> bool {

@@ -154,8 +154,7 @@ impl Installation {
         arguments.words.splice(..0, directories);
 
         // Each thread of WASI's is an instance, so all of them must get the memory from the host.
-        let is_for_wasi = |word: &BString| word.starts_with(b"-L") && word.ends_with(b"-threads");
-        if arguments.words.iter().any(is_for_wasi) && !arguments.is_relocatable() {
+        if arguments.is_for_wasi_threads() && !arguments.is_relocatable() {
             if !arguments.has(&["import-memory"]) {
                 arguments.words.extend(["--import-memory".into(), "--export-memory".into()]);
             }
@@ -168,9 +167,11 @@ impl Installation {
 
 fn complete_for_fibers(arguments: &mut Arguments) {
     // Only the code that we add refers to the rest of the runtime, which takes an allocator if there is one.
-    let host = format!("{}begin_own_call", abi::FIBERS_PREFIX);
+    let host = format!("{}begin_waiting_call", abi::FIBERS_PREFIX);
     arguments.undefined.extend([&host, "malloc", "free"].map(BString::from));
-    if !arguments.words.iter().any(|word| word.contains_str("stack-size=")) {
+    // libc gives each thread a stack as large as the main one.
+    let has_size = arguments.words.iter().any(|word| word.contains_str("stack-size="));
+    if !has_size && !arguments.is_for_wasi_threads() {
         arguments.words.extend(["-z".into(), FIBERS_STACK.into()]);
     }
 }

@@ -25,7 +25,8 @@ const FEATURES: &str = "bulk-memory bulk-memory-opt call-indirect-overlong compa
 /// These act on the result of all passes.
 const FINISHERS: &str = "--emit-text -S --emit-exnref --experimental-new-eh --print-stack-ir";
 
-const OUR_OPTIONS: [&str; 4] = ["--asyncify", "--lower-exceptions", "--binaryen-root", "--costs"];
+const OUR_OPTIONS: [&str; 5] =
+    ["--asyncify", "--lower-exceptions", "--lower-threads", "--binaryen-root", "--costs"];
 
 pub(crate) enum Command {
     Help,
@@ -39,6 +40,7 @@ pub(crate) enum Command {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pass {
     LowerExceptions,
+    LowerThreads,
     Asyncify,
 }
 
@@ -116,11 +118,15 @@ impl Parser {
         };
         let job = &mut self.job;
         match option {
-            "--asyncify" | "--lower-exceptions" | "--costs" if joined.is_some() => {
+            _ if OUR_OPTIONS.contains(&option) && joined.is_some() => {
                 bail!("{option} takes no value")
             }
             "--asyncify" => job.stages.push(Stage::Ours(Pass::Asyncify)),
             "--lower-exceptions" => job.stages.push(Stage::Ours(Pass::LowerExceptions)),
+            // A thread cannot be resumed inside a `try`.
+            "--lower-threads" => {
+                job.stages.extend([Pass::LowerExceptions, Pass::LowerThreads].map(Stage::Ours));
+            }
             "--why" => job.questions.push(text(value()?)?),
             "--costs" => job.asyncify.measures = true,
             "--output" | "-o" => job.output = Some(value()?.into()),

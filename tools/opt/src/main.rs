@@ -34,6 +34,7 @@ Rewrites a WebAssembly module. It takes the command line of Binaryen's wasm-opt.
   --asyncify                  Let the module unwind its stack and rewind it, through Asyncify's interface.
   --pass-arg=asyncify-NAME    Any of Binaryen's arguments for that pass, as NAME or NAME@VALUE.
   --lower-exceptions          Let the module run on an engine without exception handling.
+  --lower-threads             Let a module of wasm32-wasip1-threads run on an engine without threads.
   --why=FUNCTION              Say why --asyncify has instrumented that function.
   --costs                     List the imports and indirect calls for which --asyncify has added the most code.
   -g                          Keep names and DWARF.

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use wasm_encoder::Encode;
 use wasmlower_rewrite::asyncify::{self, Report};
-use wasmlower_rewrite::exceptions;
+use wasmlower_rewrite::{exceptions, threads};
 use wasmlower_wasm::Module;
 
 use crate::command_line::{Job, Pass};
@@ -45,6 +45,10 @@ pub(crate) fn run(
             let lowered = exceptions::lower(&mut module, &mut show)?;
             (wrappers, needs_multivalue) = (lowered.wrappers, lowered.needs_multivalue);
             (lowered.warnings, None)
+        }
+        Pass::LowerThreads => {
+            threads::lower(&mut module, &mut show)?;
+            (Vec::new(), None)
         }
         Pass::Asyncify => {
             let report = asyncify::run(&mut module, &job.asyncify, &input.wrappers, &mut show)?;

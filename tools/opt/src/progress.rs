@@ -24,7 +24,11 @@ impl Progress {
 
     pub(crate) fn show(&mut self, pass: Pass, done: usize, all: usize) {
         if self.next.is_some_and(|next| Instant::now() >= next) {
-            let name = if pass == Pass::Asyncify { "asyncify" } else { "lower-exceptions" };
+            let name = match pass {
+                Pass::Asyncify => "asyncify",
+                Pass::LowerExceptions => "lower-exceptions",
+                Pass::LowerThreads => "lower-threads",
+            };
             self.draw(&format!("wasmlower-opt: {name}: {done} of {all} functions"));
             self.next = Some(Instant::now() + DELAY);
         }

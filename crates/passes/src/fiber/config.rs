@@ -11,6 +11,8 @@ pub struct Options {
     /// If present, the pass changes nothing, and reports what may go wrong.
     pub check: Option<Severity>,
     pub quiet: bool,
+    /// Whether the scope is `All` for WASI's target with threads. A config file cannot ask for the target.
+    pub on_wasi_threads: bool,
     /// Words such as `no-held-lock`.
     pub warnings: Vec<String>,
     /// Names or patterns of the functions that suspend, beside those that the source marks.

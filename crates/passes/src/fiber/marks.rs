@@ -32,7 +32,7 @@ impl Marks {
 
         let annotated = module.annotated_with(MARK);
         let by_annotation = annotated.iter().filter_map(|symbol| symbol.as_function());
-        // On Wasm, a fiber stays on its thread.
+        // On Wasm, a fiber can change threads only where `on_wasi_threads` has all files treated.
         let candidates =
             module.functions().filter(|f| !module.targets_wasm() && f.value().is_used());
         Self {

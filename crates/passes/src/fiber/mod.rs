@@ -85,6 +85,7 @@ pub(crate) fn run(
     let marks = Marks::find(module, &Patterns::read(&config.suspend_names)?);
     let was_treated = module.flag(TREATED).is_some();
     config.all |= was_treated && config.is_linking;
+    config.all |= options.on_wasi_threads && module.triple().ends_with("-threads");
     let levels = report::Levels::read(module, &options.warnings)?;
     if marks.is_empty() && !config.all {
         return Ok(());

@@ -59,7 +59,7 @@ impl Edge {
             export.index = *wrappers.get(&export.index).unwrap_or(&export.index);
         }
         if let Some(&wrapper) = module.start().and_then(|start| wrappers.get(&start)) {
-            module.replace_start(wrapper);
+            module.set_start(wrapper);
         }
     }
 

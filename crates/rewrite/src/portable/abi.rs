@@ -18,6 +18,9 @@ pub const ACTIVE_HANDLERS: &str = abi!("takers");
 /// A global that each longjmp sets.
 pub const JUMP_LABEL: &str = abi!("jump_label");
 
+/// The global that counts the calls of setjmp.
+pub const LAST_SERIAL: &str = abi!("last_serial");
+
 /// These end an unwind and return its exception, or else return null.
 pub const CATCH: &str = abi!("catch");
 pub const CATCH_ANY: &str = abi!("catch_any");
@@ -89,3 +92,6 @@ pub const FIBERS_PREFIX: &str = "__wasmlower_fibers_";
 /// The host may call these after a trap, and they must then find all as that has left it.
 pub const OBSERVERS: [&str; 2] = ["wasmlower_fiber_caller", "wasmlower_suspended_fiber"];
 pub const LONGJMP_TO_ANY_FIBER: &str = "wasmlower_longjmp_to_any_fiber";
+pub const LONGJMP_WITHIN_FIBER: &str = "__wasmlower_fibers_longjmp_within_fiber";
+/// The program defines this to say that it needs only the second of those.
+pub const LONGJMPS_STAY_IN_FIBER: &str = "wasmlower_longjmps_stay_in_fiber";

@@ -5,6 +5,7 @@
 //! 2. [`checks::fold`] removes the checks that follow calls which cannot unwind.
 //! 3. `fibers` lets the program switch stacks, if it has the runtime for that.
 //! 4. `host` wraps each way between the module and its host.
+//! 5. [`threads`] lowers the threads of a program that has both those and fibers.
 //!
 //! A module does not say what its symbols are, or where its functions came from. The caller does, in a
 //! [`Link`], from which `symbols` takes the runtime's indices.
@@ -28,7 +29,7 @@ pub use self::link::{Definition, Host, Link, Provider};
 pub use self::names::source_name;
 use self::symbols::Symbols;
 pub use self::unlowered::Provenance;
-use crate::checks;
+use crate::{checks, threads};
 
 pub struct Finished {
     pub output: Output,
@@ -62,6 +63,9 @@ pub fn finish(
     let fibers = fibers.map(|fibers| fibers.instrument(&mut module, &mut remarks)).transpose()?;
     host::wrap_crossings(&mut module, &symbols, fibers.as_ref().map(|fibers| &fibers.host))?;
     if let Some(fibers) = fibers {
+        // A fiber may move between threads, with its setjmps.
+        let shared = Vec::from_iter(symbols.global(abi::LAST_SERIAL));
+        threads::lower_with(&mut module, &shared, &mut |_, _| {})?;
         fibers.write_addresses(&mut module)?;
     }
     Ok(Finished { output: module.finish()?, remarks })

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use bstr::{BString, ByteSlice};
 use wasm_encoder::{ExportKind, Function, ValType};
 use wasmlower_wasm::snippets::push_parameters;
-use wasmlower_wasm::{Export, Module, Reach};
+use wasmlower_wasm::{Callee, Export, Module, Op, Reach};
 
 use super::runtime::{RESULT_TYPES, Runtime};
 use crate::portable::abi::FIBERS_PREFIX;
@@ -57,6 +57,11 @@ impl HostHooks {
                 has_heap,
                 "the import `{name}` may suspend, so each call needs a stack; define `malloc` and `free`"
             );
+            ensure!(
+                module.memories().iter().all(|memory| !memory.shared),
+                "the import `{name}` may suspend, which cannot be combined with threads; let it block, or \
+                 build for a target without threads"
+            );
             waiting_imports.insert(import, awaited as i32);
         }
         let (begin_import, end_import) = runtime.around_import;
@@ -74,8 +79,15 @@ pub(super) fn wrap_exports(
     runtime: &Runtime,
     waits_for_host: bool,
 ) {
-    let (begin, end) =
-        if waits_for_host { runtime.around_waiting_export } else { runtime.around_export };
+    // A host that has the stack pointer could put its own data where a waiting call has its frames.
+    let is_stack_pointer = |export: &Export| {
+        export.kind == ExportKind::Global && export.index == runtime.stack_pointer
+    };
+    let around = match (waits_for_host, module.exports().iter().any(is_stack_pointer)) {
+        (false, _) => (runtime.begin_call, runtime.end_call),
+        (true, false) => (runtime.begin_waiting_call, runtime.end_waiting_call),
+        (true, true) => (runtime.begin_call_on_heap, runtime.end_waiting_call),
+    };
     for index in 0..module.exports().len() {
         let Export { kind, index: function, .. } = module.exports()[index];
         if kind != ExportKind::Func || symbols.is_observer(function) {
@@ -87,21 +99,49 @@ pub(super) fn wrap_exports(
             }
             continue;
         }
-        let (signature, globals) =
-            (module.signature_of(function).clone(), suspender.result_globals(module, function));
-        let call = signature.parameters.len() as u32;
-        let mut body = Function::new([(1, ValType::I32)]);
-        let mut code = body.instructions();
-        code.call(begin).local_set(call);
-        push_parameters(&mut code, call as usize);
-        code.call(function);
-        globals.iter().rev().for_each(|&global| _ = code.global_set(global));
-        code.local_get(call).call(end);
-        globals.iter().for_each(|&global| _ = code.global_get(global));
-        code.end();
-        module.exports_mut()[index].index =
-            module.add_function("wasmlower.fibers.export", signature, body);
+        module.exports_mut()[index].index = wrap(module, function, suspender, around);
     }
+}
+
+/// A thread has no stack until its export has set one up. So there the scheduler goes under that one's callees.
+pub(super) fn wrap_thread(
+    module: &mut Module,
+    start: u32,
+    suspends: &Reach,
+    suspender: &mut Suspender,
+    runtime: &Runtime,
+) {
+    let mut body = module.body(start);
+    for instruction in &mut body.instructions {
+        if let Op::Call(Callee::Direct(callee)) = &mut instruction.op
+            && suspends.has(*callee)
+        {
+            *callee = wrap(module, *callee, suspender, (runtime.begin_call, runtime.end_call));
+        }
+    }
+    module.replace_body(start, &body);
+}
+
+/// Adds a function that runs `function` as a fiber, between these two of the runtime's.
+fn wrap(
+    module: &mut Module,
+    function: u32,
+    suspender: &mut Suspender,
+    (begin, end): (u32, u32),
+) -> u32 {
+    let (signature, globals) =
+        (module.signature_of(function).clone(), suspender.result_globals(module, function));
+    let call = signature.parameters.len() as u32;
+    let mut body = Function::new([(1, ValType::I32)]);
+    let mut code = body.instructions();
+    code.call(begin).local_set(call);
+    push_parameters(&mut code, call as usize);
+    code.call(function);
+    globals.iter().rev().for_each(|&global| _ = code.global_set(global));
+    code.local_get(call).call(end);
+    globals.iter().for_each(|&global| _ = code.global_get(global));
+    code.end();
+    module.add_function("wasmlower.fibers.export", signature, body)
 }
 
 /// Has the export tell the runtime that it has not suspended, in case the host asks.

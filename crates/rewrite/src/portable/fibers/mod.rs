@@ -28,6 +28,7 @@ use super::symbols::Symbols;
 use super::{abi, complaint};
 use crate::checks::{self, Exit};
 use crate::scheduler::{Resumable, Suspender};
+use crate::threads::THREAD_START;
 
 /// LLVM lists the functions that have an `annotate` attribute in a section of this name and its text.
 const ANNOTATED: &str = "llvm.func_attr.annotate.";
@@ -66,17 +67,20 @@ impl<'a> Fibers<'a> {
         if let Some(shape_of) = runtime.shape_of {
             contexts::write_shapes(module, &symbols.table, shape_of);
         }
-        // A longjmp may then go to another fiber.
-        if let Some((plain, any)) =
-            symbols.function(abi::LONGJMP).zip(symbols.function(abi::LONGJMP_TO_ANY_FIBER))
-        {
-            module.define(plain, forwarder(any, module.signature_of(any).parameters.len()));
+        // In a program that makes fibers, a longjmp must first find out whose stack it goes to.
+        let jump = match symbols.function(abi::LONGJMPS_STAY_IN_FIBER) {
+            Some(_) => abi::LONGJMP_WITHIN_FIBER,
+            None => abi::LONGJMP_TO_ANY_FIBER,
+        };
+        if let Some((plain, jump)) = symbols.function(abi::LONGJMP).zip(symbols.function(jump)) {
+            module.define(plain, forwarder(jump, module.signature_of(jump).parameters.len()));
         }
 
         let (mut switches, mut exempt): (Vec<u32>, HashSet<u32>) = Default::default();
         for (function, definition) in symbols.definitions() {
             if definition.symbol.starts_with_str(abi::FIBERS_PREFIX)
                 || definition.symbol == abi::RECOVER
+                || definition.symbol == THREAD_START
             {
                 exempt.insert(function);
             } else if module.uses(function).writes.contains(&runtime.protocol.frame) {
@@ -99,8 +103,11 @@ impl<'a> Fibers<'a> {
         remarks: &mut Vec<String>,
     ) -> Result<Instrumented> {
         let (suspends, runtime) = (self.find_suspends(module), &self.runtime);
-        let is_needed =
-            module.exported_functions().any(|f| suspends.has(f)) || !self.never_suspend.is_empty();
+        let thread_start = self.symbols.function(THREAD_START);
+        let is_needed = module.exported_functions().any(|f| suspends.has(f))
+            || thread_start
+                .is_some_and(|f| module.uses(f).callees().any(|c| suspends.has_callee(c)))
+            || !self.never_suspend.is_empty();
         if is_needed {
             stack::check_for_overflow(module, runtime, &self.exempt);
         }
@@ -120,6 +127,9 @@ impl<'a> Fibers<'a> {
 
         let waits = !self.host.waiting_imports.is_empty();
         boundary::wrap_exports(module, &suspends, self.symbols, &mut suspender, runtime, waits);
+        if let Some(function) = thread_start {
+            boundary::wrap_thread(module, function, &suspends, &mut suspender, runtime);
+        }
         if waits {
             boundary::export_host_interface(module, self.symbols);
         }

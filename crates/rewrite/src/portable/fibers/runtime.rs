@@ -21,7 +21,7 @@ pub(super) struct Runtime {
     pub(super) limit: u32,
 
     pub(super) fail: u32,
-    pub(super) overflow: u32,
+    pub(super) go_deeper: u32,
     pub(super) resume_function: u32,
     pub(super) end_plain_call: u32,
     pub(super) abandon_call: u32,
@@ -30,10 +30,14 @@ pub(super) struct Runtime {
     pub(super) shape_of: Option<u32>,
     /// `None` without `wasmlower_fiber_caller`.
     pub(super) address_of: Option<u32>,
-    /// Each of these is the function that comes before the call, and the one that comes after.
+    /// The function that comes before an import, and the one that comes after.
     pub(super) around_import: (u32, u32),
-    pub(super) around_export: (u32, u32),
-    pub(super) around_waiting_export: (u32, u32),
+    pub(super) begin_call: u32,
+    pub(super) end_call: u32,
+    /// For a module that can wait for the host. The last of these follows either of the others.
+    pub(super) begin_waiting_call: u32,
+    pub(super) begin_call_on_heap: u32,
+    pub(super) end_waiting_call: u32,
 }
 
 impl Runtime {
@@ -64,7 +68,7 @@ impl Runtime {
             stack_pointer: symbols.require_stack_pointer()?,
             limit: global("limit")?,
             fail: function("fail")?,
-            overflow: function("overflow")?,
+            go_deeper: function("go_deeper")?,
             resume_function: function("resume_function")?,
             end_plain_call: function("end_plain_call")?,
             abandon_call: function("abandon_call")?,
@@ -72,8 +76,11 @@ impl Runtime {
             shape_of: function("shape_of").ok(),
             address_of: function("address_of").ok(),
             around_import: (function("begin_import")?, function("end_import")?),
-            around_export: (function("begin_call")?, function("end_call")?),
-            around_waiting_export: (function("begin_own_call")?, function("end_own_call")?),
+            begin_call: function("begin_call")?,
+            end_call: function("end_call")?,
+            begin_waiting_call: function("begin_waiting_call")?,
+            begin_call_on_heap: function("begin_call_on_heap")?,
+            end_waiting_call: function("end_waiting_call")?,
         }))
     }
 }

@@ -1,5 +1,5 @@
 //! Stops the program when a fiber's stack overflows, which would overwrite its saved frames and then
-//! whatever lies below them.
+//! whatever lies below them. The same test tells the runtime how deep the stack has been.
 
 use std::collections::HashSet;
 
@@ -25,7 +25,7 @@ pub(super) fn check_for_overflow(module: &mut Module, runtime: &Runtime, exempt:
                 // By the sign, because the pointer may have passed address 0.
                 new.push(Plain::I32Sub).push(Plain::I32Const(0)).push(Plain::I32LtS);
                 let test = new.open(Construct::If);
-                new.push(Op::Call(Callee::Direct(runtime.overflow))).push(Op::End(test));
+                new.push(Op::Call(Callee::Direct(runtime.go_deeper))).push(Op::End(test));
             }
         }
         module.replace_body(function, &new);

@@ -34,7 +34,7 @@
 //! 6. `export` hides them during a call from the host, and cleans up after an earlier trap.
 //!
 //! `link_time` has what differs when the module is lowered in the linker, and `embedded_runtime`
-//! what differs under emcc.
+//! what differs under emcc. `registers` warns of a scan of the stack.
 
 mod abi;
 mod active_handlers;
@@ -47,6 +47,7 @@ mod landing_pad;
 mod layout;
 mod link_time;
 mod object;
+mod registers;
 mod setjmp;
 mod shared_check;
 mod tail;
@@ -110,7 +111,8 @@ impl Mechanism for Portable {
         true
     }
 
-    fn check_input(&self, Context { module, .. }: Context) -> Result<(), Refusal> {
+    fn check_input(&self, Context { module, reporter, .. }: Context) -> Result<(), Refusal> {
+        registers::warn_of_flushes(module, reporter);
         for function in unlowered(module).filter(|&function| has_handlers(function)) {
             itanium::check(function, "portable", "drop -fwasm-exceptions")?;
         }

@@ -1,0 +1,223 @@
+//! Runs a module of `wasm32-wasip1-threads` on one thread.
+//!
+//! There each thread is an instance of the module, and the instances share a memory. Here a thread is a copy
+//! of the module's mutable globals, and the frames that [`crate::scheduler`] has saved for it. A runtime takes
+//! the place of the import that starts a thread, and of the instructions that wait and notify.
+//!
+//! 1. `embed` adds that runtime, which runtime/ has in Wasm's text format.
+//! 2. `host` replaces the imports that would hold up all threads, and wraps the exports.
+//! 3. `atomics` replaces the atomic instructions, and `spins` finds the other loops that wait for a thread.
+//! 4. Each function from which calls lead to a wait learns to save its frame.
+//! 5. `texts` adds the names for the report of a deadlock.
+
+mod atomics;
+mod embed;
+mod host;
+mod spins;
+mod texts;
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, ensure};
+use wasm_encoder::{ExportKind, MemoryType, ValType};
+use wasmlower_wasm::{
+    Body, CallGraph, Callee, Element, Export, Instruction, Module, Op, Plain, Signature,
+};
+
+use self::atomics::Atomics;
+use self::embed::{Facts, Runtime, WASI};
+use self::host::Entries;
+use crate::Progress;
+use crate::scheduler::{Protocol, Suspender};
+use crate::suspend::references::References;
+use crate::suspend::stored::Stored;
+
+/// The export by which the host starts a thread.
+pub(crate) const THREAD_START: &str = "wasi_thread_start";
+const MOST_PAGES: u64 = 1 << 16;
+
+/// A module with no shared memory stays as it is. One with Wasm's exceptions must have them lowered first.
+pub fn lower(module: &mut Module, progress: Progress) -> Result<()> {
+    let is_foreign = module.imports().iter().any(|import| import.module != WASI);
+    ensure!(
+        !is_foreign || !has_threads(module) || module.imports().iter().any(host::is_spawn),
+        "it shares its memory, but does not start its threads through WASI; build it for wasm32-wasip1-threads"
+    );
+    lower_with(module, &[], progress)
+}
+
+fn has_threads(module: &Module) -> bool {
+    module.memories().iter().any(|memory| memory.shared)
+}
+
+/// The threads share the globals in `shared`.
+pub(crate) fn lower_with(module: &mut Module, shared: &[u32], progress: Progress) -> Result<()> {
+    if !has_threads(module) {
+        return Ok(());
+    }
+    let (memory, thread_start) = check(module)?;
+    let globals = own_globals(module, shared)?;
+    let facts = Facts {
+        size_of_globals: globals.iter().map(|(_, stored)| stored.size()).sum(),
+        most_pages: memory.maximum.unwrap_or(MOST_PAGES) as u32,
+    };
+    let functions = module.defined_functions();
+    let runtime = Runtime::embed(module, &facts)?;
+    write_copying(module, &runtime, &globals);
+    write_run_thread(module, &runtime, thread_start);
+    module.exports_mut().retain(|export| export.name != THREAD_START);
+
+    let replacements = host::replace_imports(module, &runtime)?;
+    let mut atomics = Atomics::new(&runtime);
+    for function in functions {
+        lower_function(module, function, &runtime, &mut atomics, &replacements);
+    }
+    for element in module.segments_mut().iter_mut().flat_map(|segment| &mut segment.elements) {
+        let replacement = element.function().and_then(|function| replacements.get(&function));
+        *element = replacement.map_or(*element, |&function| Element::Function(function));
+    }
+    let entries = Entries::add_inner(module, &runtime, &replacements);
+    instrument(module, &runtime, entries, progress)?;
+
+    // The runtime keeps the program to its maximum, and needs room beyond that.
+    module.unshare_memory(MemoryType { shared: false, maximum: None, ..memory });
+    if module.exports().iter().all(|export| export.name != "memory") {
+        module.exports_mut().push(Export {
+            name: "memory".into(),
+            kind: ExportKind::Memory,
+            index: 0,
+        });
+    }
+    module.declare_feature("atomics", false);
+    module.declare_feature("bulk-memory", true);
+    Ok(())
+}
+
+/// Returns the memory, and the function that a new thread runs.
+fn check(module: &Module) -> Result<(MemoryType, Option<u32>)> {
+    let memory = module.memories()[0];
+    ensure!(
+        module.memories().len() == 1 && !memory.memory64 && memory.page_size_log2.is_none(),
+        "threads can be lowered only with one memory, of 32 bits and ordinary pages; build it for wasm32-wasip1-threads"
+    );
+    ensure!(
+        !module.shares_function_references() && module.tables_used_by_code().next().is_none(),
+        "each thread has a table of its own, so lowered threads can neither change one nor share its functions \
+         with the host; link without --export-table and --import-table"
+    );
+    let is_start =
+        |export: &&Export| export.kind == ExportKind::Func && export.name == THREAD_START;
+    let start = module.exports().iter().find(is_start).map(|export| export.index);
+    let expected = Signature { parameters: vec![ValType::I32; 2], results: Vec::new() };
+    ensure!(
+        start.map_or(!module.imports().iter().any(host::is_spawn), |f| *module.signature_of(f)
+            == expected),
+        "it starts threads, but has no `{THREAD_START}` of WASI's type; link with --export={THREAD_START}"
+    );
+    Ok((memory, start))
+}
+
+/// The globals of which each thread has a copy.
+fn own_globals(module: &mut Module, shared: &[u32]) -> Result<Vec<(u32, Stored)>> {
+    let globals: Vec<u32> = module.mutable_globals().filter(|g| !shared.contains(g)).collect();
+    let stored = |global: u32| {
+        let ty = Some(module.type_of_global(global)).filter(|ty| !ty.is_reference());
+        let ty = ty.with_context(|| {
+            format!(
+                "global {global} holds a reference, of which memory cannot keep one for each thread"
+            )
+        })?;
+        Ok((global, Stored::new(module, &mut References::default(), 0, ty)))
+    };
+    globals.into_iter().map(stored).collect()
+}
+
+/// Both functions take an address.
+fn write_copying(module: &mut Module, runtime: &Runtime, globals: &[(u32, Stored)]) {
+    let (mut save, mut load) = (Body::new(&[ValType::I32]), Body::new(&[ValType::I32]));
+    let mut offset: u32 = 0;
+    for &(global, stored) in globals {
+        save.push_parameters().push(Plain::GlobalGet(global)).extend(stored.store(offset));
+        load.push_parameters().extend(stored.load(offset)).push(Plain::GlobalSet(global));
+        offset += stored.size();
+    }
+    module.replace_body(runtime.get("save_globals"), save.end());
+    module.replace_body(runtime.get("load_globals"), load.end());
+}
+
+/// Each new instance would run the start function first.
+fn write_run_thread(module: &mut Module, runtime: &Runtime, thread_start: Option<u32>) {
+    let Some(thread_start) = thread_start else { return };
+    let mut body = Body::new(&[ValType::I32; 2]);
+    body.extend(module.start().map(Op::call)).push_parameters().push(Op::call(thread_start));
+    module.replace_body(runtime.get("run_thread"), body.end());
+}
+
+fn lower_function(
+    module: &mut Module,
+    function: u32,
+    runtime: &Runtime,
+    atomics: &mut Atomics,
+    replacements: &HashMap<u32, u32>,
+) {
+    let old = module.body(function);
+    let (spins, mut new) = (spins::find(&old), old.blank());
+    let replaced = |function: u32| *replacements.get(&function).unwrap_or(&function);
+    for Instruction { op, origin } in old.instructions {
+        let ops: Vec<Op> = match op {
+            Op::Open(label, ..) if spins.contains(&label) => {
+                vec![op, Op::call(runtime.get("poll"))]
+            }
+            Op::Call(Callee::Direct(callee)) => vec![Op::call(replaced(callee))],
+            Op::TailCall(Callee::Direct(callee)) => {
+                vec![Op::TailCall(Callee::Direct(replaced(callee)))]
+            }
+            Op::Plain(Plain::RefFunc(callee)) => vec![Plain::RefFunc(replaced(callee)).into()],
+            Op::Plain(Plain::MemorySize(_)) => vec![Plain::GlobalGet(runtime.get("pages")).into()],
+            Op::Plain(Plain::MemoryGrow(_)) => vec![Op::call(runtime.get("grow"))],
+            Op::Plain(ref plain) => {
+                atomics.lower(module, plain).unwrap_or_else(|| vec![op.clone()])
+            }
+            _ => vec![op],
+        };
+        let origins = [origin].into_iter().chain(std::iter::repeat(None));
+        new.extend(ops.into_iter().zip(origins).map(|(op, origin)| Instruction { op, origin }));
+    }
+    module.replace_body(function, &new);
+}
+
+fn instrument(
+    module: &mut Module,
+    runtime: &Runtime,
+    entries: Entries,
+    progress: Progress,
+) -> Result<()> {
+    let protocol = Protocol {
+        memory: 0,
+        frame: runtime.get("frame"),
+        save_frame: runtime.get("save_frame"),
+        trailer_size: 0,
+        results: vec![(ValType::I32, runtime.get("result"))],
+        flag: None,
+    };
+    // A suspend ends where the runtime has started or resumed the thread.
+    let is_scheduler = |function: u32| ["run", "switch"].iter().any(|f| runtime.get(f) == function);
+    let suspends = CallGraph::of(module).reach([runtime.get("suspend")], is_scheduler);
+    let functions: Vec<u32> = module.defined_functions().filter(|&f| suspends.has(f)).collect();
+    let names: HashMap<u32, _> = module.function_names().collect();
+    let (mut suspender, mut resumable) = (Suspender::new(module, &protocol, &suspends), Vec::new());
+    for (done, &function) in functions.iter().enumerate() {
+        progress(done, functions.len());
+        let name = match module.original_of(function) {
+            Some(own) => {
+                names.get(&own).map_or(format!("function {own}"), |name| format!("`{name}`"))
+            }
+            None => "added code".into(),
+        };
+        resumable.extend(suspender.instrument(module, function, &name)?.then_some(function));
+    }
+    entries.add_outer(module, runtime, &mut suspender);
+    suspender.finish(module, runtime.get("resume_function"));
+    texts::add(module, runtime, &resumable);
+    Ok(())
+}
