@@ -29,7 +29,8 @@ pub use self::link::{Definition, Host, Link, Provider};
 pub use self::names::source_name;
 use self::symbols::Symbols;
 pub use self::unlowered::Provenance;
-use crate::{checks, threads};
+use crate::checks;
+use crate::threads::{self, Known};
 
 pub struct Finished {
     pub output: Output,
@@ -64,8 +65,8 @@ pub fn finish(
     host::wrap_crossings(&mut module, &symbols, fibers.as_ref().map(|fibers| &fibers.host))?;
     if let Some(fibers) = fibers {
         // A fiber may move between threads, with its setjmps.
-        let shared = Vec::from_iter(symbols.global(abi::LAST_SERIAL));
-        threads::lower_with(&mut module, &shared, &mut |_, _| {})?;
+        let known = Known { shared: symbols.global(abi::LAST_SERIAL), flag: symbols.unwinding };
+        threads::lower_with(&mut module, &known, &mut |_, _| {})?;
         fibers.write_addresses(&mut module)?;
     }
     Ok(Finished { output: module.finish()?, remarks })

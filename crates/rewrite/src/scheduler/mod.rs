@@ -36,6 +36,7 @@ pub struct Suspender<'a> {
     results: Results,
     references: References,
     resumable: Vec<Resumable>,
+    longest_copied: usize,
 }
 
 impl<'a> Suspender<'a> {
@@ -43,7 +44,20 @@ impl<'a> Suspender<'a> {
     pub fn new(module: &Module, protocol: &'a Protocol, suspends: &'a Reach) -> Self {
         let (typing, results) = (Typing::of(module), Results::new(&protocol.results));
         let (references, resumable) = Default::default();
-        Self { protocol, suspends, typing, results, references, resumable }
+        Self {
+            protocol,
+            suspends,
+            typing,
+            results,
+            references,
+            resumable,
+            longest_copied: LONGEST_COPIED,
+        }
+    }
+
+    /// Has every function resumed in a copy. That halves the added time, for about twice the added code.
+    pub fn with_copies(self) -> Self {
+        Self { longest_copied: usize::MAX, ..self }
     }
 
     /// Lets a suspend pass through `function`, which `name` calls by its name. Returns whether that took
@@ -63,7 +77,7 @@ impl<'a> Suspender<'a> {
         let Exits::Sites(mut prepared) = exits else { return Ok(false) };
         let frame = Frame::new(module, &mut prepared, self.protocol, &mut self.references);
         let steps = frame.steps(self.resumable.len() as u32);
-        let entry = if body.instructions.len() <= LONGEST_COPIED {
+        let entry = if body.instructions.len() <= self.longest_copied {
             module.replace_body(function, &prepared.write(&steps, Entry::Call));
             let name = format!("{} (resumed)", name.trim_matches('`'));
             module.add_copy(&name, function, &prepared.write(&steps, Entry::Resume))

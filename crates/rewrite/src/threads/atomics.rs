@@ -5,13 +5,12 @@
 
 use std::collections::HashMap;
 
-use wasm_encoder::{MemArg, ValType};
-use wasmlower_wasm::snippets::place;
-use wasmlower_wasm::{Body, Module, Op, Plain};
+use wasm_encoder::{BlockType, MemArg, ValType};
+use wasmlower_wasm::{Body, Construct, Op, Plain};
 
 use super::embed::Runtime;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Operation {
     Load,
     Store,
@@ -27,85 +26,93 @@ enum Operation {
 /// The type of an instruction's values, and how many bits of memory it touches.
 type Width = (ValType, u32);
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Access {
-    operation: Operation,
-    width: Width,
-}
-
+/// For one function.
 pub(super) struct Atomics<'a> {
     runtime: &'a Runtime,
-    helpers: HashMap<Access, u32>,
+    /// The locals that hold an address, an old value or an operand for a moment, by their type and purpose.
+    temporaries: HashMap<(ValType, usize), u32>,
 }
 
 impl<'a> Atomics<'a> {
     pub(super) fn new(runtime: &'a Runtime) -> Self {
-        Self { runtime, helpers: HashMap::new() }
+        Self { runtime, temporaries: HashMap::new() }
     }
 
-    /// What takes the place of `plain`. `None` unless it is atomic.
-    pub(super) fn lower(&mut self, module: &mut Module, plain: &Plain) -> Option<Vec<Op>> {
-        let (function, place) = match *plain {
-            Plain::AtomicFence(_) => return Some(vec![Op::call(self.runtime.get("poll"))]),
-            Plain::MemoryAtomicWait32(place) => (self.runtime.get("wait32"), place),
-            Plain::MemoryAtomicWait64(place) => (self.runtime.get("wait64"), place),
-            Plain::MemoryAtomicNotify(place) => (self.runtime.get("notify"), place),
-            _ => match classify(plain)? {
-                (Access { operation: Operation::Store, width }, place) => {
-                    return Some(vec![store(width, MemArg { ordering: None, ..place }).into()]);
-                }
-                (access, place) => {
-                    let add = || add_helper(module, self.runtime, access);
-                    (*self.helpers.entry(access).or_insert_with(add), place)
-                }
-            },
+    /// What takes the place of `plain` in `body`. `None` unless it is atomic.
+    pub(super) fn lower(&mut self, body: &mut Body, plain: &Plain) -> Option<Vec<Op>> {
+        let call = |name: &str, place: MemArg| {
+            vec![Plain::I32Const(place.offset as i32).into(), Op::call(self.runtime.get(name))]
         };
-        Some(vec![Plain::I32Const(place.offset as i32).into(), Op::call(function)])
+        Some(match *plain {
+            Plain::AtomicFence(_) => self.poll(body),
+            Plain::MemoryAtomicWait32(place) => call("wait32", place),
+            Plain::MemoryAtomicWait64(place) => call("wait64", place),
+            Plain::MemoryAtomicNotify(place) => call("notify", place),
+            _ => {
+                let (operation, width, place) = classify(plain)?;
+                let poll = if operation == Operation::Store { Vec::new() } else { self.poll(body) };
+                let access =
+                    self.access(body, operation, width, MemArg { ordering: None, ..place });
+                poll.into_iter().chain(access.into_iter().map(Op::from)).collect()
+            }
+        })
     }
-}
 
-/// It takes the instruction's operands, and then its offset.
-fn add_helper(module: &mut Module, runtime: &Runtime, access: Access) -> u32 {
-    use Plain::*;
-    let Access { operation, width: width @ (ty, bits) } = access;
-    let operands = match operation {
-        Operation::Load => 0,
-        Operation::CompareExchange => 2,
-        _ => 1,
-    };
-    let mut body =
-        Body::new(&[vec![ValType::I32], vec![ty; operands], vec![ValType::I32]].concat());
-    let (address, offset, old) = (0, operands as u32 + 1, body.add_local(ty));
-    let either = |narrow: Plain<'static>, wide| if ty == ValType::I32 { narrow } else { wide };
-    body.extend([LocalGet(address), LocalGet(offset), I32Add, LocalSet(address)]);
-    // This is the runtime's `poll`, without the cost of a call.
-    let budget = runtime.get("budget");
-    body.extend([GlobalGet(budget), I32Const(1), I32Sub, GlobalSet(budget)]);
-    body.extend([GlobalGet(budget), I32Eqz]).push_if([Op::call(runtime.get("check"))]);
-    let place = place(0, 0, bits as usize / 8);
-    body.extend([LocalGet(address), load(width, place), LocalSet(old)]);
-    let combined = |how: Plain<'static>| vec![LocalGet(old), LocalGet(1), how];
-    let new = match operation {
-        Operation::Load | Operation::Store => None,
-        Operation::Add => Some(combined(either(I32Add, I64Add))),
-        Operation::Subtract => Some(combined(either(I32Sub, I64Sub))),
-        Operation::And => Some(combined(either(I32And, I64And))),
-        Operation::Or => Some(combined(either(I32Or, I64Or))),
-        Operation::Xor => Some(combined(either(I32Xor, I64Xor))),
-        Operation::Exchange => Some(vec![LocalGet(1)]),
-        Operation::CompareExchange => {
+    /// The runtime's `poll`, without the cost of a call.
+    pub(super) fn poll(&self, body: &mut Body) -> Vec<Op> {
+        use Plain::*;
+        let (budget, test) = (self.runtime.get("budget"), body.add_label());
+        let count =
+            [GlobalGet(budget), I32Const(1), I32Sub, GlobalSet(budget), GlobalGet(budget), I32Eqz];
+        let check = Op::call(self.runtime.get("check"));
+        let if_spent = [Op::Open(test, Construct::If, BlockType::Empty), check, Op::End(test)];
+        count.into_iter().map(Op::from).chain(if_spent).collect()
+    }
+
+    fn access(
+        &mut self,
+        body: &mut Body,
+        operation: Operation,
+        width: Width,
+        place: MemArg,
+    ) -> Vec<Plain<'static>> {
+        use Plain::*;
+        let (ty, bits) = width;
+        let either = |narrow: Plain<'static>, wide| if ty == ValType::I32 { narrow } else { wide };
+        let combine = match operation {
+            Operation::Load => return vec![load(width, place)],
+            Operation::Store => return vec![store(width, place)],
+            Operation::Add => Some(either(I32Add, I64Add)),
+            Operation::Subtract => Some(either(I32Sub, I64Sub)),
+            Operation::And => Some(either(I32And, I64And)),
+            Operation::Or => Some(either(I32Or, I64Or)),
+            Operation::Xor => Some(either(I32Xor, I64Xor)),
+            Operation::Exchange | Operation::CompareExchange => None,
+        };
+        let mut local = |key: (ValType, usize)| {
+            *self.temporaries.entry(key).or_insert_with(|| body.add_local(key.0))
+        };
+        let [address, old, operand, expected] =
+            [(ValType::I32, 0), (ty, 1), (ty, 2), (ty, 3)].map(&mut local);
+        let compares = operation == Operation::CompareExchange;
+
+        let mut code = vec![LocalSet(operand)];
+        code.extend(compares.then_some(LocalSet(expected)));
+        code.extend([LocalTee(address), load(width, place), LocalSet(old), LocalGet(address)]);
+        match combine {
+            Some(combine) => code.extend([LocalGet(old), LocalGet(operand), combine]),
+            None => code.push(LocalGet(operand)),
+        }
+        if compares {
             // Only the bits of the expected value that memory holds count.
             let mask = u64::MAX >> (u64::BITS - bits);
-            let mut code = vec![LocalGet(2), LocalGet(old), LocalGet(old), LocalGet(1)];
+            code.extend([LocalGet(old), LocalGet(old), LocalGet(expected)]);
             code.push(either(I32Const(mask as i32), I64Const(mask as i64)));
             code.extend([either(I32And, I64And), either(I32Eq, I64Eq), Select]);
-            Some(code)
         }
-    };
-    if let Some(new) = new {
-        body.push(LocalGet(address)).extend(new).push(store(width, place));
+        code.extend([store(width, place), LocalGet(old)]);
+        code
     }
-    module.add_body("threads.atomic", &[ty], body.push(LocalGet(old)).end())
 }
 
 fn load(width: Width, place: MemArg) -> Plain<'static> {
@@ -135,14 +142,14 @@ fn store(width: Width, place: MemArg) -> Plain<'static> {
 /// Each row has an operation, and its instructions in the order of these widths.
 macro_rules! define_classify {
     ($($operation:ident: $($instruction:ident)*;)*) => {
-        fn classify(plain: &Plain) -> Option<(Access, MemArg)> {
+        fn classify(plain: &Plain) -> Option<(Operation, Width, MemArg)> {
             use ValType::{I32, I64};
             const WIDTHS: [Width; 7] =
                 [(I32, 32), (I32, 16), (I32, 8), (I64, 64), (I64, 32), (I64, 16), (I64, 8)];
             $(
                 if let $(Plain::$instruction(place))|* = *plain {
                     let at = [$(matches!(plain, Plain::$instruction(_))),*].iter().position(|&is_it| is_it)?;
-                    return Some((Access { operation: Operation::$operation, width: WIDTHS[at] }, place));
+                    return Some((Operation::$operation, WIDTHS[at], place));
                 }
             )*
             None

@@ -36,6 +36,15 @@ use crate::suspend::stored::Stored;
 pub(crate) const THREAD_START: &str = "wasi_thread_start";
 const MOST_PAGES: u64 = 1 << 16;
 
+/// What a linker may know of the program's globals.
+#[derive(Default)]
+pub(crate) struct Known {
+    /// One that the threads are to share.
+    pub(crate) shared: Option<u32>,
+    /// One that the code checks after its calls, as in [`Protocol::flag`].
+    pub(crate) flag: Option<u32>,
+}
+
 /// A module with no shared memory stays as it is. One with Wasm's exceptions must have them lowered first.
 pub fn lower(module: &mut Module, progress: Progress) -> Result<()> {
     let is_foreign = module.imports().iter().any(|import| import.module != WASI);
@@ -43,20 +52,19 @@ pub fn lower(module: &mut Module, progress: Progress) -> Result<()> {
         !is_foreign || !has_threads(module) || module.imports().iter().any(host::is_spawn),
         "it shares its memory, but does not start its threads through WASI; build it for wasm32-wasip1-threads"
     );
-    lower_with(module, &[], progress)
+    lower_with(module, &Known::default(), progress)
 }
 
 fn has_threads(module: &Module) -> bool {
     module.memories().iter().any(|memory| memory.shared)
 }
 
-/// The threads share the globals in `shared`.
-pub(crate) fn lower_with(module: &mut Module, shared: &[u32], progress: Progress) -> Result<()> {
+pub(crate) fn lower_with(module: &mut Module, known: &Known, progress: Progress) -> Result<()> {
     if !has_threads(module) {
         return Ok(());
     }
     let (memory, thread_start) = check(module)?;
-    let globals = own_globals(module, shared)?;
+    let globals = own_globals(module, known.shared)?;
     let facts = Facts {
         size_of_globals: globals.iter().map(|(_, stored)| stored.size()).sum(),
         most_pages: memory.maximum.unwrap_or(MOST_PAGES) as u32,
@@ -65,19 +73,19 @@ pub(crate) fn lower_with(module: &mut Module, shared: &[u32], progress: Progress
     let runtime = Runtime::embed(module, &facts)?;
     write_copying(module, &runtime, &globals);
     write_run_thread(module, &runtime, thread_start);
+    write_exchange_flag(module, &runtime, known.flag);
     module.exports_mut().retain(|export| export.name != THREAD_START);
 
     let replacements = host::replace_imports(module, &runtime)?;
-    let mut atomics = Atomics::new(&runtime);
     for function in functions {
-        lower_function(module, function, &runtime, &mut atomics, &replacements);
+        lower_function(module, function, &runtime, &replacements);
     }
     for element in module.segments_mut().iter_mut().flat_map(|segment| &mut segment.elements) {
         let replacement = element.function().and_then(|function| replacements.get(&function));
         *element = replacement.map_or(*element, |&function| Element::Function(function));
     }
     let entries = Entries::add_inner(module, &runtime, &replacements);
-    instrument(module, &runtime, entries, progress)?;
+    instrument(module, &runtime, entries, known.flag, progress)?;
 
     // The runtime keeps the program to its maximum, and needs room beyond that.
     module.unshare_memory(MemoryType { shared: false, maximum: None, ..memory });
@@ -118,8 +126,9 @@ fn check(module: &Module) -> Result<(MemoryType, Option<u32>)> {
 }
 
 /// The globals of which each thread has a copy.
-fn own_globals(module: &mut Module, shared: &[u32]) -> Result<Vec<(u32, Stored)>> {
-    let globals: Vec<u32> = module.mutable_globals().filter(|g| !shared.contains(g)).collect();
+fn own_globals(module: &mut Module, shared: Option<u32>) -> Result<Vec<(u32, Stored)>> {
+    let globals: Vec<u32> =
+        module.mutable_globals().filter(|&global| Some(global) != shared).collect();
     let stored = |global: u32| {
         let ty = Some(module.type_of_global(global)).filter(|ty| !ty.is_reference());
         let ty = ty.with_context(|| {
@@ -153,20 +162,26 @@ fn write_run_thread(module: &mut Module, runtime: &Runtime, thread_start: Option
     module.replace_body(runtime.get("run_thread"), body.end());
 }
 
+fn write_exchange_flag(module: &mut Module, runtime: &Runtime, flag: Option<u32>) {
+    let mut body = Body::new(&[ValType::I32]);
+    body.extend(flag.map(Plain::GlobalGet)).push_parameters().extend(flag.map(Plain::GlobalSet));
+    module.replace_body(runtime.get("exchange_flag"), body.end());
+}
+
 fn lower_function(
     module: &mut Module,
     function: u32,
     runtime: &Runtime,
-    atomics: &mut Atomics,
     replacements: &HashMap<u32, u32>,
 ) {
     let old = module.body(function);
     let (spins, mut new) = (spins::find(&old), old.blank());
+    let mut atomics = Atomics::new(runtime);
     let replaced = |function: u32| *replacements.get(&function).unwrap_or(&function);
     for Instruction { op, origin } in old.instructions {
         let ops: Vec<Op> = match op {
             Op::Open(label, ..) if spins.contains(&label) => {
-                vec![op, Op::call(runtime.get("poll"))]
+                [vec![op], atomics.poll(&mut new)].concat()
             }
             Op::Call(Callee::Direct(callee)) => vec![Op::call(replaced(callee))],
             Op::TailCall(Callee::Direct(callee)) => {
@@ -176,7 +191,7 @@ fn lower_function(
             Op::Plain(Plain::MemorySize(_)) => vec![Plain::GlobalGet(runtime.get("pages")).into()],
             Op::Plain(Plain::MemoryGrow(_)) => vec![Op::call(runtime.get("grow"))],
             Op::Plain(ref plain) => {
-                atomics.lower(module, plain).unwrap_or_else(|| vec![op.clone()])
+                atomics.lower(&mut new, plain).unwrap_or_else(|| vec![op.clone()])
             }
             _ => vec![op],
         };
@@ -190,6 +205,7 @@ fn instrument(
     module: &mut Module,
     runtime: &Runtime,
     entries: Entries,
+    flag: Option<u32>,
     progress: Progress,
 ) -> Result<()> {
     let protocol = Protocol {
@@ -198,14 +214,15 @@ fn instrument(
         save_frame: runtime.get("save_frame"),
         trailer_size: 0,
         results: vec![(ValType::I32, runtime.get("result"))],
-        flag: None,
+        flag,
     };
     // A suspend ends where the runtime has started or resumed the thread.
     let is_scheduler = |function: u32| ["run", "switch"].iter().any(|f| runtime.get(f) == function);
     let suspends = CallGraph::of(module).reach([runtime.get("suspend")], is_scheduler);
     let functions: Vec<u32> = module.defined_functions().filter(|&f| suspends.has(f)).collect();
     let names: HashMap<u32, _> = module.function_names().collect();
-    let (mut suspender, mut resumable) = (Suspender::new(module, &protocol, &suspends), Vec::new());
+    let (mut suspender, mut resumable) =
+        (Suspender::new(module, &protocol, &suspends).with_copies(), Vec::new());
     for (done, &function) in functions.iter().enumerate() {
         progress(done, functions.len());
         let name = match module.original_of(function) {

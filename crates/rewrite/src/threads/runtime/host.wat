@@ -22,7 +22,7 @@
 ;; A trap may have left frames, and may have come in the middle of a suspend.
 (func $forget_trapped_call
   (local $block i32)
-  (global.set $frame (i32.const 0))
+  (drop (call $has_suspended))
   (loop $each
     (if (local.tee $block (i32.load offset=FRAMES (global.get $current)))
       (then

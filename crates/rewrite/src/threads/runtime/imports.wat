@@ -14,6 +14,8 @@
 (import "program" "load_globals" (func $load_globals (param i32)))
 ;; Takes an address, a place in the table of texts, and a size.
 (import "program" "copy_text" (func $copy_text (param i32 i32 i32)))
+;; The program may have a global that it tests after its calls anyway. This sets that, and returns the old value.
+(import "program" "exchange_flag" (func $exchange_flag (param i32) (result i32)))
 (import "program" "size_of_globals" (global $size_of_globals i32))
 (import "program" "most_pages" (global $most_pages i32))
 ;; The number of the text that names the first function which can be resumed.

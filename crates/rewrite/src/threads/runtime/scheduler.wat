@@ -11,6 +11,8 @@
 (global $result (export "result") (mut i32) (i32.const 0))
 ;; During a suspend, the field that is to point to the next frame that is saved.
 (global $link (mut i32) (i32.const 0))
+;; During a suspend, the thread's own value of the program's flag.
+(global $flag (mut i32) (i32.const 0))
 
 (global $current (export "current") (mut i32) (i32.const 0))
 ;; The first record and the last. The first is the main thread's.
@@ -54,7 +56,16 @@
 (func $suspend (export "suspend") (result i32)
   (global.set $link (i32.add (global.get $current) (i32.const FRAMES)))
   (global.set $frame (i32.const 1))
+  (global.set $flag (call $exchange_flag (i32.const 1)))
   (i32.const 0))
+
+;; Returns whether a suspend has brought control here, and ends that.
+(func $has_suspended (result i32)
+  (if (i32.eqz (global.get $frame))
+    (then (return (i32.const 0))))
+  (global.set $frame (i32.const 0))
+  (drop (call $exchange_flag (global.get $flag)))
+  (i32.const 1))
 
 (func $save_frame (export "save_frame") (param $site i32) (param $size i32) (param $function i32) (result i32)
   (local $block i32)
@@ -83,10 +94,8 @@
   (local $caller i32) (local $block i32)
   (local.set $caller (global.get $current))
   (loop $go_on
-    (if (global.get $frame)
-      (then
-        (global.set $frame (i32.const 0))
-        (call $switch)))
+    (if (call $has_suspended)
+      (then (call $switch)))
     (if (local.tee $block (i32.load offset=FRAMES (global.get $current)))
       (then
         (i32.store offset=FRAMES (global.get $current) (i32.load offset=CALLER (local.get $block)))
@@ -100,7 +109,7 @@
         (i32.store offset=OUTCOME (global.get $current) (i32.const ENDED))
         (i32.store offset=NEXT (global.get $current) (global.get $ended))
         (global.set $ended (global.get $current))
-        (global.set $frame (i32.const 1))
+        (call $switch)
         (br $go_on)))))
 
 ;; Makes the next ready thread the current one. A new one runs from here until it first waits.
@@ -119,7 +128,4 @@
     (i32.store offset=OUTCOME (local.get $thread) (i32.const NOTIFIED))
     (call $load_globals (call $real (global.get $first_globals)))
     (call $run_thread (i32.load offset=ID (local.get $thread)) (i32.load offset=ADDRESS (local.get $thread)))
-    (if (global.get $frame)
-      (then
-        (global.set $frame (i32.const 0))
-        (br $again)))))
+    (br_if $again (call $has_suspended))))

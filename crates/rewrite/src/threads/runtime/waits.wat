@@ -77,7 +77,7 @@
 (global $stride (mut i32) (i32.const 0))
 (global $last_check (mut i64) (i64.const 0))
 
-(func $poll (export "poll")
+(func $poll
   (global.set $budget (i32.sub (global.get $budget) (i32.const 1)))
   (if (i32.eqz (global.get $budget))
     (then (call $check))))
