@@ -29,8 +29,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
 /// The text format has no names for numbers, and an offset must be a number.
 fn with_constants(text: &str) -> String {
-    let constants: HashMap<&str, &str> =
-        text.lines().filter_map(|line| line.strip_prefix(";; ")?.split_once(" = ")).collect();
+    let mut constants: HashMap<&str, &str> = HashMap::new();
+    for (name, value) in text.lines().filter_map(|line| line.strip_prefix(";; ")?.split_once(" = "))
+    {
+        assert!(constants.insert(name, value).is_none(), "{name} is defined twice");
+    }
     let is_separator = |character: char| !character.is_alphanumeric() && character != '_';
     let pieces = text.split_inclusive(is_separator).flat_map(|piece| {
         let (word, separator) = piece.split_at(piece.find(is_separator).unwrap_or(piece.len()));

@@ -69,7 +69,7 @@ void *wasmlower_fiber_switch(wasmlower_fiber *target, void *value);
 
 int wasmlower_fiber_is_finished(const wasmlower_fiber *fiber);
 
-/* The fiber of a context that makecontext or swapcontext has filled. */
+/* The fiber that a switch to this context would resume. */
 wasmlower_fiber *wasmlower_context_fiber(const struct ucontext_t *context);
 
 /* The offset in the module's file of the call at which one of a fiber's saved

@@ -6,7 +6,7 @@
 // CHECK: main alone: 55
 // CHECK-NEXT: an argument of makecontext: 7
 // CHECK-NEXT: two fibers: 210 210
-// CHECK-NEXT: after they have finished: 0 cells
+// CHECK-NEXT: after one has finished: 0 cells
 //
 // The test can fail: a scan of the stack as a native collector makes it is not
 // enough.
@@ -26,7 +26,7 @@ static struct Cell {
 } heap[CELLS];
 static char is_marked[CELLS], stacks[2][STACK_SIZE];
 static ucontext_t home, contexts[2];
-static int running = -1, made;
+static int running = -1, made, sums[2];
 
 static void mark(void *begin, void *end, void *data) {
   for (const uintptr_t *word = begin; word < (uintptr_t *)end; word++)
@@ -49,15 +49,19 @@ __attribute__((noinline)) static void collect(void) {
 #else
   wasmlower_fiber_scan(NULL, mark, NULL);
   for (int id = 0; id < made; id++)
-    if (id != running)
+    if (id != running && !sums[id])
       wasmlower_fiber_scan(wasmlower_context_fiber(&contexts[id]), mark, NULL);
 #endif
   sweep();
 }
 
 __attribute__((noinline)) static struct Cell *make(int value) {
-  if (running >= 0)
-    swapcontext(&contexts[running], &home);
+  // The two fibers leave in the two ways that there are.
+  volatile int is_back = 0;
+  if (running == 0)
+    swapcontext(&contexts[0], &home);
+  else if (running == 1 && (getcontext(&contexts[1]), !is_back++))
+    setcontext(&home);
   collect();
   struct Cell *cell = heap;
   while (cell->is_used)
@@ -72,8 +76,6 @@ __attribute__((noinline)) static int sum(int last) {
   const int rest = sum(last - 1);
   return rest + cell->value;
 }
-
-static int sums[2];
 
 static void work(struct Cell *given) {
   if (given)
@@ -98,8 +100,7 @@ int main(void) {
     if (!sums[turn % 2])
       running = turn % 2, swapcontext(&home, &contexts[running]);
   printf("two fibers: %d %d\n", sums[0], sums[1]);
-  for (int id = 0; id < made; id++)
-    wasmlower_fiber_scan(wasmlower_context_fiber(&contexts[id]), mark, NULL);
-  printf("after they have finished: %d cells\n", !!memchr(is_marked, 1, CELLS));
+  wasmlower_fiber_scan(wasmlower_context_fiber(&contexts[0]), mark, NULL);
+  printf("after one has finished: %d cells\n", !!memchr(is_marked, 1, CELLS));
 #endif
 }

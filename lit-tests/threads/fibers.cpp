@@ -6,6 +6,7 @@
 // CHECK-NEXT: at a thread's end: 3
 // CHECK-NEXT: moved: caught 5, in another thread
 // CHECK-NEXT: a thread's stack: 1, scanned: 1, from another thread: 0
+// CHECK-NEXT: on a stack in main's frame: 1
 //
 // The addresses of a fiber's callers are those of the final module.
 // RUN: sed -n 's/^caller //p' %t.out | sh %S/../rewriter/Inputs/symbolize.sh %major %t.wasm | FileCheck %s --check-prefix=CALLER
@@ -103,5 +104,22 @@ int main() {
            low < &search && &search < high, search.is_found,
            wasmlower_fiber_can_scan(main));
   }).join();
+
+  static char *lent;
+  alignas(16) char stack[1 << 14];
+  pthread_attr_t attributes;
+  pthread_t thread;
+  pthread_attr_init(&attributes),
+      pthread_attr_setstack(&attributes, lent = stack, sizeof stack);
+  pthread_create(
+      &thread, &attributes,
+      [](void *) {
+        void *low, *high;
+        wasmlower_stack_bounds(&low, &high);
+        resume(make([](void *) { return home; }));
+        return (void *)printf("on a stack in main's frame: %d\n", low == lent);
+      },
+      nullptr);
+  pthread_join(thread, nullptr);
   printf("caller %zu\ncaller %zu\n", callers[0], callers[1]);
 }

@@ -8,11 +8,15 @@
 // RUN: %wasi --node %t.wasm sleeps | FileCheck %s --check-prefix=SLEEPS
 // SLEEPS: {{^}}a ba ca ba a bca a ba ca ba a bca{{$}}
 //
+// RUN: %wasi --node %t.wasm deadlines | FileCheck %s --check-prefix=DEADLINES
+// DEADLINES: {{^}}123123123123{{$}}
+//
 // The order of the sleeps must not make one late, and nor must a thread that
 // seldom polls.
 // RUN: %wasi --node %t.wasm late | FileCheck %s --check-prefix=LATE
 // LATE: beside short sleeps: in time
 // LATE: beside slow work: in time
+// LATE: beside polls: in time
 //
 // While all threads sleep, the host does.
 // RUN: %python %S/Inputs/count_sleeps.py %t.wasm idle | FileCheck %s --check-prefix=IDLE
@@ -24,6 +28,9 @@
 // RUN: %python %S/Inputs/answer.py %engine %t.wasm reads | FileCheck %s --check-prefix=READS
 // RUN: %python %S/Inputs/answer.py %node --no-warnings %S/../ehsjlj/portable/Inputs/backtrace.mjs %t.wasm reads \
 // RUN:   | FileCheck %s --check-prefix=READS
+// RUN: %wasmi %t.wasm empty < /dev/null | FileCheck %s --check-prefix=EMPTY
+// RUN: %engine %t.wasm empty < /dev/null | FileCheck %s --check-prefix=EMPTY
+// EMPTY: read: nothing
 // READS: read: answer 1
 // READS-NEXT: read: answer 2
 // READS-NEXT: polled: 0, and then 1
@@ -69,6 +76,21 @@ static void *tick(void *period) {
   return NULL;
 }
 
+static void *wait_in_vain(void *id) {
+  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+  pthread_mutex_lock(&mutex);
+  for (int round = 0; round < 4; round++) {
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME, &time);
+    time.tv_nsec += 3000000;
+    time.tv_sec += time.tv_nsec / 1000000000, time.tv_nsec %= 1000000000;
+    pthread_cond_timedwait(&never, &mutex, &time);
+    printf("%d", (int)(intptr_t)id);
+  }
+  return NULL;
+}
+
 static double now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
@@ -92,6 +114,15 @@ static void *slowly_in_turn(void *rounds) {
     for (const double end = now() + 0.002; now() < end;) {
     }
     usleep(1);
+  }
+  return NULL;
+}
+
+static void *poll_slowly(void *rounds) {
+  while (!*(volatile int *)&is_stopped && ++*(int *)rounds < ROUNDS) {
+    for (const double end = now() + 0.002; now() < end;) {
+    }
+    poll(&(struct pollfd){STDOUT_FILENO, POLLOUT}, 1, 0);
   }
   return NULL;
 }
@@ -133,7 +164,11 @@ int main(int count, char **arguments) {
     in_three_threads(tick), puts("");
   if (!strcmp(arguments[1], "late"))
     stop_soon("short sleeps", slowly_in_turn),
-        stop_soon("slow work", work_slowly);
+        stop_soon("slow work", work_slowly), stop_soon("polls", poll_slowly);
+  if (!strcmp(arguments[1], "deadlines"))
+    in_three_threads(wait_in_vain), puts("");
+  if (!strcmp(arguments[1], "empty"))
+    start(doze, 0), read_answer();
   if (!strcmp(arguments[1], "idle"))
     pthread_join(start(doze, 0), NULL);
   if (!strcmp(arguments[1], "reads"))

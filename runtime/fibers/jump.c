@@ -42,7 +42,7 @@ static bool ran_since(const Fiber *fiber, unsigned serial) {
 
 // Nobody says when a fiber is abandoned, so there is no list of them. Instead
 // this looks for the record at the top of the stack that the frame is on.
-static Fiber *owner_of(const jmp_buf target) {
+Fiber *FIBERS(owner_of)(const jmp_buf target) {
   const uintptr_t last = __builtin_wasm_memory_size(0) * PAGE - sizeof(Fiber);
   Fiber *fiber = __builtin_align_up(target->__frame, _Alignof(Fiber));
   for (; target->__frame && (uintptr_t)fiber <= last;
@@ -83,7 +83,7 @@ static Fiber *other_owner_of(const jmp_buf target) {
   Fiber *const here = FIBERS(current);
   if (!here || (contains(here, target->__frame) && !holds_stacks(here)))
     return NULL;
-  Fiber *const owner = owner_of(target);
+  Fiber *const owner = FIBERS(owner_of)(target);
   return owner == here ? NULL : owner;
 }
 

@@ -13,8 +13,8 @@ __attribute__((noinline)) static void save_callers(void) {
 static const Fiber *with_frames_saved(const Fiber *fiber) {
   if (fiber && fiber != FIBERS(current)) {
     if (fiber->seal != seal_of(fiber))
-      FIBERS(fail)("cannot look into a fiber whose stack has been freed, or "
-                   "whose call from the host has ended");
+      FIBERS(fail)("cannot look into a fiber that is gone; its stack has been "
+                   "freed, or its call from the host has ended");
     return fiber;
   }
   save_callers();

@@ -15,10 +15,13 @@ char *FIBERS(outer_stack)(bool is_high) {
 #ifdef _REENTRANT
   pthread_attr_t attributes;
   size_t size;
-  if (!is_within(stack, __stack_pointer) &&
-      !pthread_getattr_np(pthread_self(), &attributes) &&
-      !pthread_attr_getstack(&attributes, (void **)&stack.low, &size))
+  // A thread's stack may lie within the main one.
+  if (!pthread_getattr_np(pthread_self(), &attributes) &&
+      !pthread_attr_getstack(&attributes, (void **)&stack.low, &size)) {
     stack.high = stack.low + size;
+    // libc aligns the top, and keeps the size.
+    stack.low = __builtin_align_up(stack.low, STACK_ALIGNMENT);
+  }
 #endif
   return is_high ? stack.high : stack.low;
 }

@@ -16,5 +16,8 @@ static inline void check_can_resume(const Fiber *fiber) {
     FIBERS(refuse)(fiber);
 }
 
+// The fiber whose stack has the frame of this setjmp, or null.
+Fiber *FIBERS(owner_of)(const jmp_buf target);
+
 // longjmp, to a frame of any fiber.
 void wasmlower_longjmp_to_any_fiber(jmp_buf, int value);

@@ -76,7 +76,10 @@ int(getcontext)(ucontext_t *context) {
 }
 
 Fiber *wasmlower_context_fiber(const ucontext_t *context) {
-  return context->uc_mcontext.__fiber;
+  const mcontext_t *const saved = &context->uc_mcontext;
+  // Null would stand for the running fiber. This one cannot be scanned.
+  static Fiber none;
+  return saved->__fiber ?: FIBERS(owner_of)(saved->__place) ?: &none;
 }
 
 // Wasm calls a function only by its exact type.

@@ -150,16 +150,17 @@ const CALLS_HOST: &str = r#"
   (func (export "wait_briefly") (drop (memory.atomic.wait32 (i32.const 0) (i32.const 0) (i64.const 1))))"#;
 
 #[test]
-fn threads_may_wait_in_calls_that_the_host_makes_back() -> Result<()> {
-    // The main thread's nested call is done first, but the other's lies above it on the engine's stack.
+fn the_host_may_call_back_only_on_the_main_thread() -> Result<()> {
     let script = r#"
-      const host = is_other => is_other ? 100 + wasm.exchange(0, 4) : (wasm.spawn(0), wasm.spawn(3), 200 + wasm.exchange(8, 0));
-      const wasm = load(0, {host});
-      wasm.spawn(2), equal(wasm.main(7), 207), wasm.await(12);
-      equal(new Int32Array(wasm.memory.buffer)[4], 104);"#;
-    let later = "(func $later (call $await (i32.const 0)) (call $raise (i32.const 4)))";
-    let text = with_threads("$work $trap $nothing $later", &[CALLS_HOST, later].concat());
-    run(&[lower(&text)?], &[HOST, script].concat())
+      let wasm = load(0, {host: is_other => is_other ? 100 : (wasm.spawn(0), 200 + wasm.exchange(8, 12))});
+      wasm.spawn(2), equal(wasm.main(7), 200 + 12 + 7), equal(new Int32Array(wasm.memory.buffer)[4], 100);
+
+      wasm = load(0, {host: () => wasm.raise(0)});
+      wasm.spawn(0), stops(() => wasm.await(12), "the host may call only the main thread");
+
+      wasm = load(0, {host() { throw "out"; }});
+      wasm.spawn(0), throws(() => wasm.await(12)), stops(() => wasm.raise(0), "the host may call only the main thread");"#;
+    run(&[lower(&with_threads("$work $trap $nothing", CALLS_HOST))?], &[HOST, script].concat())
 }
 
 #[test]
@@ -167,7 +168,7 @@ fn after_a_trap_the_next_call_is_right_or_stops() -> Result<()> {
     let script = r#"
       let wasm = load(0, {host() { throw new WebAssembly.RuntimeError(); }});
       wasm.spawn(2), throws(() => wasm.main(7)), equal(wasm.exchange(4, 4), 4);
-      wasm.spawn(1), throws(() => wasm.await(0)), stops(() => wasm.raise(0), "a trap has ended a thread");
+      wasm.spawn(1), throws(() => wasm.await(0)), stops(() => wasm.raise(0), "or has trapped");
 
       wasm = load(0, {host() { try { wasm.spawn(1), wasm.await(0); } catch {} }});
       wasm.spawn(2), stops(() => wasm.main(7), "a trap has ended a thread");
@@ -188,9 +189,11 @@ fn refuses_what_it_cannot_keep_apart() {
         ),
         (with_threads("", "(global (mut externref) (ref.null extern))"), "holds a reference"),
         (with_threads("", "(memory 1)"), "one memory"),
-        (with_threads("", "").replace("wasi_thread_start", "other"), "--export=wasi_thread_start"),
+        (with_threads("", "").replace("wasi_thread_start", "_start"), "--export=wasi_thread_start"),
         (
-            with_threads("", "").replace("thread-spawn", "own"),
+            with_threads("", "")
+                .replace("thread-spawn", "own")
+                .replace("wasi_thread_start", "other"),
             "does not start its threads through WASI",
         ),
     ] {

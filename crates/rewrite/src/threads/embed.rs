@@ -157,3 +157,21 @@ impl Translation {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    /// Any other would not be moved to the runtime's own memory.
+    #[test]
+    fn the_runtime_has_only_known_accesses() -> anyhow::Result<()> {
+        let known = ["i32.load", "i32.load8_u", "i64.load", "i32.store", "i32.store8", "i64.store"];
+        let text = wasmprinter::print_bytes(super::RUNTIME)?;
+        let is_access = |word: &&str| word.contains(".load") || word.contains(".store");
+        let others: Vec<&str> = text
+            .split_whitespace()
+            .filter(is_access)
+            .filter(|word| !known.contains(word))
+            .collect();
+        assert!(others.is_empty() && text.contains("i32.load"), "{others:?}");
+        Ok(())
+    }
+}

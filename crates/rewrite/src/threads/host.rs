@@ -55,66 +55,45 @@ fn add_read(module: &mut Module, runtime: &Runtime, import: u32) -> u32 {
 /// For an import from which the host may call the module.
 fn add_for_host(module: &mut Module, runtime: &Runtime, import: u32) -> u32 {
     let mut body = Body::new(&module.signature_of(import).parameters);
-    let kept = [(); 3].map(|()| body.add_local(ValType::I32));
-    body.push(Op::call(runtime.get("begin_import")));
-    body.extend(["current", "innermost_call"].map(|name| Plain::GlobalGet(runtime.get(name))));
-    body.extend(kept.into_iter().rev().map(Plain::LocalSet));
-    body.push_parameters().push(Op::call(import));
-    body.extend(kept.map(Plain::LocalGet)).push(Op::call(runtime.get("end_import"))).end();
+    let (frames, thread) = (body.add_local(ValType::I32), body.add_local(ValType::I32));
+    body.push(Op::call(runtime.get("begin_import"))).push(Plain::LocalSet(frames));
+    body.extend([Plain::GlobalGet(runtime.get("current")), Plain::LocalSet(thread)]);
+    body.push_parameters().push(Op::call(import)).extend([frames, thread].map(Plain::LocalGet));
+    body.push(Op::call(runtime.get("end_import"))).end();
     module.add_body_of_type("threads.import", module.type_of(import), &body)
 }
 
-/// The functions that the host calls. Each has an inner wrapper, which can be suspended, and then an outer
-/// one, which runs the threads.
-pub(super) struct Entries(Vec<(u32, u32)>);
-
-impl Entries {
-    pub(super) fn add_inner(
-        module: &mut Module,
-        runtime: &Runtime,
-        replacements: &HashMap<u32, u32>,
-    ) -> Self {
-        let functions: BTreeSet<u32> = module.exported_functions().chain(module.start()).collect();
-        let add = |function: u32| {
-            let mut body = Body::new(&module.signature_of(function).parameters);
-            let call = body.add_local(ValType::I32);
-            body.extend([Plain::GlobalGet(runtime.get("innermost_call")), Plain::LocalSet(call)]);
-            body.push_parameters()
-                .push(Op::call(*replacements.get(&function).unwrap_or(&function)));
-            body.push(Plain::LocalGet(call)).push(Op::call(runtime.get("await_return"))).end();
-            (function, module.add_body_of_type("threads.call", module.type_of(function), &body))
-        };
-        Self(functions.into_iter().map(add).collect())
+/// Puts the runtime's scheduler between the host and each function that it calls.
+pub(super) fn wrap_entries(
+    module: &mut Module,
+    runtime: &Runtime,
+    replacements: &HashMap<u32, u32>,
+    suspender: &mut Suspender,
+) {
+    let functions: BTreeSet<u32> = module.exported_functions().chain(module.start()).collect();
+    let mut wrappers: HashMap<u32, u32> = HashMap::new();
+    for function in functions {
+        let (callee, results) = (
+            *replacements.get(&function).unwrap_or(&function),
+            suspender.result_globals(module, function),
+        );
+        let mut body = Body::new(&module.signature_of(function).parameters);
+        body.push(Op::call(runtime.get("begin_call"))).push_parameters().push(Op::call(callee));
+        body.extend(results.iter().copied().rev().map(Plain::GlobalSet));
+        body.push(Op::call(runtime.get("run")))
+            .extend(results.into_iter().map(Plain::GlobalGet))
+            .end();
+        wrappers.insert(
+            function,
+            module.add_body_of_type("threads.export", module.type_of(function), &body),
+        );
     }
-
-    pub(super) fn add_outer(
-        self,
-        module: &mut Module,
-        runtime: &Runtime,
-        suspender: &mut Suspender,
-    ) {
-        let mut wrappers: HashMap<u32, u32> = HashMap::new();
-        for (function, inner) in self.0 {
-            let results = suspender.result_globals(module, inner);
-            let mut body = Body::new(&module.signature_of(inner).parameters);
-            let (is_in_host, was_in_host) =
-                (runtime.get("is_in_host"), body.add_local(ValType::I32));
-            body.extend([Plain::GlobalGet(is_in_host), Plain::LocalSet(was_in_host)]);
-            body.push(Op::call(runtime.get("begin_call"))).push_parameters().push(Op::call(inner));
-            body.extend(results.iter().copied().rev().map(Plain::GlobalSet));
-            body.push(Op::call(runtime.get("run")));
-            body.extend([Plain::LocalGet(was_in_host), Plain::GlobalSet(is_in_host)]);
-            body.extend(results.into_iter().map(Plain::GlobalGet)).end();
-            let outer = module.add_body_of_type("threads.export", module.type_of(inner), &body);
-            wrappers.insert(function, outer);
-        }
-        for export in module.exports_mut().iter_mut().filter(|e| e.kind == ExportKind::Func) {
-            export.index = wrappers[&export.index];
-        }
-        let mut start = Body::new(&[]);
-        start.push(Op::call(runtime.get("initialize")));
-        start.extend(module.start().map(|own| Op::call(wrappers[&own]))).end();
-        let start = module.add_body("threads.start", &[], &start);
-        module.set_start(start);
+    for export in module.exports_mut().iter_mut().filter(|e| e.kind == ExportKind::Func) {
+        export.index = wrappers[&export.index];
     }
+    let mut start = Body::new(&[]);
+    start.push(Op::call(runtime.get("initialize")));
+    start.extend(module.start().map(|own| Op::call(wrappers[&own]))).end();
+    let start = module.add_body("threads.start", &[], &start);
+    module.set_start(start);
 }

@@ -26,7 +26,6 @@ use wasmlower_wasm::{
 
 use self::atomics::Atomics;
 use self::embed::{Facts, Runtime, WASI};
-use self::host::Entries;
 use crate::Progress;
 use crate::scheduler::{Protocol, Suspender};
 use crate::suspend::references::References;
@@ -47,9 +46,14 @@ pub(crate) struct Known {
 
 /// A module with no shared memory stays as it is. One with Wasm's exceptions must have them lowered first.
 pub fn lower(module: &mut Module, progress: Progress) -> Result<()> {
-    let is_foreign = module.imports().iter().any(|import| import.module != WASI);
+    // Otherwise its imports may start threads that we know nothing of.
+    let is_for_wasi = module.imports().iter().all(|import| import.module == WASI)
+        || module
+            .exports()
+            .iter()
+            .any(|e| ["_start", "_initialize", THREAD_START].contains(&&*e.name));
     ensure!(
-        !is_foreign || !has_threads(module) || module.imports().iter().any(host::is_spawn),
+        is_for_wasi || !has_threads(module),
         "it shares its memory, but does not start its threads through WASI; build it for wasm32-wasip1-threads"
     );
     lower_with(module, &Known::default(), progress)
@@ -84,8 +88,7 @@ pub(crate) fn lower_with(module: &mut Module, known: &Known, progress: Progress)
         let replacement = element.function().and_then(|function| replacements.get(&function));
         *element = replacement.map_or(*element, |&function| Element::Function(function));
     }
-    let entries = Entries::add_inner(module, &runtime, &replacements);
-    instrument(module, &runtime, entries, known.flag, progress)?;
+    instrument(module, &runtime, &replacements, known.flag, progress)?;
 
     // The runtime keeps the program to its maximum, and needs room beyond that.
     module.unshare_memory(MemoryType { shared: false, maximum: None, ..memory });
@@ -204,7 +207,7 @@ fn lower_function(
 fn instrument(
     module: &mut Module,
     runtime: &Runtime,
-    entries: Entries,
+    replacements: &HashMap<u32, u32>,
     flag: Option<u32>,
     progress: Progress,
 ) -> Result<()> {
@@ -233,7 +236,7 @@ fn instrument(
         };
         resumable.extend(suspender.instrument(module, function, &name)?.then_some(function));
     }
-    entries.add_outer(module, runtime, &mut suspender);
+    host::wrap_entries(module, runtime, replacements, &mut suspender);
     suspender.finish(module, runtime.get("resume_function"));
     texts::add(module, runtime, &resumable);
     Ok(())

@@ -28,10 +28,11 @@
 (import "text" "the host has grown the memory, which lowered threads do not allow" (global $host_has_grown i32))
 (import "text" "the host cannot tell the time or sleep, which a wait with a timeout needs" (global $no_clock i32))
 (import "text" "a trap has ended a thread, so the module cannot go on" (global $has_trapped i32))
+(import "text" "the host may call only the main thread, but another has called the host, or has trapped"
+  (global $not_on_main i32))
 (import "text" "deadlock: every thread waits, and none has a timeout" (global $deadlock i32))
 (import "text" "\n  the main thread" (global $main_thread i32))
 (import "text" "\n  thread " (global $other_thread i32))
 (import "text" " waits on address 0x" (global $waits_on i32))
-(import "text" " waits to return to the host, which a later call is running under" (global $waits_to_return i32))
 (import "text" "\n    in " (global $in i32))
 (import "text" "\n    ..." (global $and_so_on i32))

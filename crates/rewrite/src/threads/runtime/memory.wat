@@ -9,7 +9,6 @@
 ;; What lies at fixed addresses in `$own`. Nothing is at 0.
 ;; SCRATCH = 16
 ;; READY = 160
-;; RETURNING = 168
 ;; BY_TURN = 176
 ;; BY_DEADLINE = 192
 ;; FREE_LISTS = 256

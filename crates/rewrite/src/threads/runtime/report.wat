@@ -67,11 +67,8 @@
     (else
       (call $print (global.get $other_thread))
       (call $print_number (i32.load offset=ID (local.get $thread)) (i32.const 10))))
-  (if (i32.eq (i32.load offset=QUEUE (local.get $thread)) (i32.const RETURNING))
-    (then (call $print (global.get $waits_to_return)))
-    (else
-      (call $print (global.get $waits_on))
-      (call $print_number (i32.load offset=ADDRESS (local.get $thread)) (i32.const 16))))
+  (call $print (global.get $waits_on))
+  (call $print_number (i32.load offset=ADDRESS (local.get $thread)) (i32.const 16))
   ;; CALLER is a frame's first field, so the record can stand in for the frame before the innermost.
   (local.set $block (i32.add (local.get $thread) (i32.const FRAMES)))
   (loop $each

@@ -89,10 +89,9 @@
   (call $end_wait (local.get $thread) (i32.const NOTIFIED))
   (call $append (local.get $thread) (i32.const READY)))
 
-;; Runs threads until the current one's call from the host has returned.
+;; Runs threads until the main one's call from the host has returned.
 (func $run (export "run")
-  (local $caller i32) (local $block i32)
-  (local.set $caller (global.get $current))
+  (local $block i32)
   (loop $go_on
     (if (call $has_suspended)
       (then (call $switch)))
@@ -104,7 +103,7 @@
         (global.set $frame (call $real (i32.add (local.get $block) (i32.const DATA))))
         (call $resume_function (i32.load offset=FUNCTION (local.get $block)))
         (br $go_on)))
-    (if (i32.ne (global.get $current) (local.get $caller))
+    (if (i32.ne (global.get $current) (global.get $main))
       (then
         (i32.store offset=OUTCOME (global.get $current) (i32.const ENDED))
         (i32.store offset=NEXT (global.get $current) (global.get $ended))

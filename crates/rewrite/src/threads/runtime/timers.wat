@@ -17,11 +17,14 @@
 (func $has_timers (result i32)
   (i32.load offset=COUNT (i32.const BY_TURN)))
 
-(func $set_timer (param $thread i32) (param $timeout i64)
+;; For its turn, the timeout is rounded up to a multiple of the grain.
+(func $set_timer (param $thread i32) (param $timeout i64) (param $grain i64)
   ;; Of two with the same timeout, the earlier then comes first.
   (global.set $logical_time (i64.add (global.get $logical_time) (i64.const 1)))
   (call $insert (i32.const BY_TURN) (i32.add (local.get $thread) (i32.const TURN))
-    (i64.add (global.get $logical_time) (local.get $timeout)))
+    (i64.add (global.get $logical_time)
+      (i64.mul (local.get $grain)
+        (i64.div_u (i64.add (local.get $timeout) (i64.sub (local.get $grain) (i64.const 1))) (local.get $grain)))))
   (call $insert (i32.const BY_DEADLINE) (i32.add (local.get $thread) (i32.const DEADLINE))
     (i64.add (call $now) (local.get $timeout))))
 

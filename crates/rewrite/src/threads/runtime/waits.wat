@@ -5,14 +5,17 @@
   (i32.store offset=ADDRESS (global.get $current) (local.get $address))
   (call $append (global.get $current) (call $bucket_of (local.get $address)))
   (if (i64.ge_s (local.get $timeout) (i64.const 0))
-    (then (call $set_timeout (local.get $timeout))))
+    (then
+      ;; libc works this out from a deadline and the clock, so it is a little less in each run.
+      (call $set_timeout (local.get $timeout) (i64.const MILLISECOND))))
   (call $suspend))
 
-(func $set_timeout (param $timeout i64)
+(func $set_timeout (param $timeout i64) (param $grain i64)
   (if (i32.eqz (call $has_timers))
     (then (call $watch_clock)))
   ;; A longer one is over a century, and would overflow.
-  (call $set_timer (global.get $current) (call $least (local.get $timeout) (i64.const 0x3fffffffffffffff))))
+  (call $set_timer (global.get $current) (call $least (local.get $timeout) (i64.const 0x3fffffffffffffff))
+    (local.get $grain)))
 
 ;; Each of the next three stands in for an instruction, and takes its offset last.
 
@@ -48,7 +51,7 @@
   (local.get $woken))
 
 (func $sleep (param $timeout i64)
-  (call $set_timeout (local.get $timeout))
+  (call $set_timeout (local.get $timeout) (i64.const 1))
   (drop (call $suspend)))
 
 (func $yield

@@ -12,11 +12,13 @@
 ;; These are tags, and the last is a clock.
 ;; CLOCK = 0
 ;; READABLE = 1
+;; WRITABLE = 2
 ;; MONOTONIC = 1
 
 ;; A descriptor's status has these fields.
 ;; FILE_TYPE = 0
 ;; FILE_FLAGS = 2
+;; UNKNOWN_TYPE = 0
 ;; REGULAR_FILE = 4
 ;; NONBLOCKING = 4
 
@@ -82,6 +84,9 @@
 
 (func $let_others_run
   (local $turns i32)
+  ;; The thread may be reading in a loop that never waits.
+  (if (call $has_timers)
+    (then (drop (call $wake_if_late (call $now) (i64.const PATIENCE)))))
   (loop $again
     (if (i32.and (i32.ne (call $first_ready) (i32.const 0))
                  (i32.lt_u (local.get $turns) (i32.const TURNS_BEFORE_POLLING)))
@@ -158,21 +163,33 @@
         (br $again))))
   (local.get $events))
 
+;; Returns what `$poll_streams` does, for this one descriptor and at once.
+(func $is_ready (param $descriptor i32) (param $tag i32) (result i32)
+  (call $subscribe (i32.const SCRATCH) (local.get $tag) (local.get $descriptor) (i64.const 0))
+  (call $poll_streams (call $real (i32.const SCRATCH)) (i32.const 1)
+    (call $real (i32.add (i32.const SCRATCH) (i32.const SUBSCRIPTION))) (i64.const 0)))
+
 ;; Comes before a call that reads from this descriptor. It returns once that call would hold up no thread.
 (func $await_input (export "await_input") (param $descriptor i32)
-  (local $flags i32) (local $pause i64) (local $events i32)
+  (local $type i32) (local $flags i32) (local $pause i64) (local $events i32)
   (br_if 0 (i32.eqz (call $others_can_run)))
   (br_if 0 (call $host_describe (local.get $descriptor) (call $real (i32.const SCRATCH))))
-  (br_if 0 (i32.eq (i32.load8_u offset=FILE_TYPE (i32.const SCRATCH)) (i32.const REGULAR_FILE)))
-  (br_if 0 (i32.and (local.tee $flags (i32.load8_u offset=FILE_FLAGS (i32.const SCRATCH))) (i32.const NONBLOCKING)))
-  (call $let_others_run)
+  (local.set $type (i32.load8_u offset=FILE_TYPE (i32.const SCRATCH)))
+  (local.set $flags (i32.load8_u offset=FILE_FLAGS (i32.const SCRATCH)))
+  ;; Only some hosts tell that the standard input is a file, and the schedule must not depend on that.
+  (if (i32.or (i32.eqz (local.get $descriptor)) (i32.ne (local.get $type) (i32.const REGULAR_FILE)))
+    (then (call $let_others_run)))
+  (br_if 0 (i32.eqz (call $others_can_run)))
+  (br_if 0 (i32.eq (local.get $type) (i32.const REGULAR_FILE)))
+  (br_if 0 (i32.and (local.get $flags) (i32.const NONBLOCKING)))
+  ;; Wasmi does not tell /dev/null from a pipe, and traps if asked whether that has input. But only a pipe is
+  ;; never ready for writing at this end.
+  (if (i32.eq (local.get $type) (i32.const UNKNOWN_TYPE))
+    (then (br_if 1 (i32.gt_s (call $is_ready (local.get $descriptor) (i32.const WRITABLE)) (i32.const 0)))))
   (loop $again
-    (br_if 1 (i32.eqz (call $others_can_run)))
-    (call $subscribe (i32.const SCRATCH) (i32.const READABLE) (local.get $descriptor) (i64.const 0))
-    (local.set $events (call $poll_streams (call $real (i32.const SCRATCH)) (i32.const 1)
-      (call $real (i32.add (i32.const SCRATCH) (i32.const SUBSCRIPTION))) (i64.const 0)))
+    (local.set $events (call $is_ready (local.get $descriptor) (i32.const READABLE)))
     ;; Node.js leaves a descriptor that it has polled nonblocking.
     (drop (call $host_set_flags (local.get $descriptor) (local.get $flags)))
     (br_if 1 (local.get $events))
     (call $sleep (local.tee $pause (call $next_pause (local.get $pause))))
-    (br $again)))
+    (br_if $again (call $others_can_run))))
