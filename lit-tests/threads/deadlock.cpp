@@ -15,10 +15,15 @@
 // CHECK: in bank::transfer{{$}}
 // CHECK-NOT: thread 3
 //
+// RUN: %lowered --driver-mode=g++ -std=c++20 -DLATCH %s -o %t.wasm && not %wasi %t.wasm 2>&1 | FileCheck %s --check-prefix=LATCH
+// LATCH: the main thread waits on address
+// LATCH: in {{.*}}latch::wait
+//
 // RUN: %lowered --driver-mode=g++ -O1 -s %s -o %t.wasm && not %wasi %t.wasm 2>&1 | FileCheck %s --check-prefix=STRIPPED
 // STRIPPED: thread 2 waits on address
 // STRIPPED-NEXT: in #{{[0-9]+$}}
 #include <cstdio>
+#include <latch>
 #include <mutex>
 #include <thread>
 
@@ -34,6 +39,9 @@ namespace bank {
 } // namespace bank
 
 int main() {
+#ifdef LATCH
+  std::latch(1).wait();
+#endif
   fprintf(stderr, "the locks are at %p and %p\n", &left, &right);
   std::thread([] {}).join();
   std::thread one(bank::transfer, &left, &right),
