@@ -264,6 +264,23 @@ fn an_uncaught_exception_traps_on_each_way_to_the_host() -> Result<()> {
 }
 
 #[test]
+fn lowering_refuses_a_call_that_may_hide_the_host() -> Result<()> {
+    let changes = "(table.set (i32.const 1) (ref.func $throws)) (call_indirect (i32.const 1))";
+    for call in [changes, "(call_ref $plain (ref.func $throws))"] {
+        let text = |export: &str| {
+            wat::parse_str(format!(
+                r#"(module (type $plain (func)) (tag) (table {export} 2 funcref) (elem (i32.const 0) $throws)
+                     (func $throws throw 0) (func (export "main") {call}))"#
+            ))
+        };
+        finished::lower(&text("")?)?;
+        let error = finished::lower(&text(r#"(export "table")"#)?).expect_err(call);
+        assert!(format!("{error:#}").contains("through the host unseen"));
+    }
+    Ok(())
+}
+
+#[test]
 fn exceptions_nest_until_there_is_no_room() -> Result<()> {
     let text = r#"(module (tag $link (param i32 exnref))
       (func (export "sum") (param $count i32) (result i32) (local $list exnref) (local $sum i32)

@@ -15,11 +15,12 @@ const SEEDS: Range<u64> = 0..150;
 /// So many share a run of Node.js.
 const BATCH: usize = 100;
 
-const REFUSALS: [&str; 4] = [
+const REFUSALS: [&str; 5] = [
     "a switch cannot pass",
     "an unwind cannot leave",
     "an unwind cannot pass",
     "room for only one value",
+    "through the host unseen",
 ];
 
 /// Each name spells the results, for run.mjs.

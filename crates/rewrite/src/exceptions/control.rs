@@ -130,12 +130,10 @@ impl Lowering<'_, '_> {
             }
             Op::Call(callee) | Op::TailCall(callee) => {
                 let may_throw = self.context.throws.has_callee(callee);
-                let [before, after] = match may_throw {
-                    true => self.context.edge.around(self.module, callee),
-                    false => [Vec::new(), Vec::new()],
-                };
-                self.output.extend(before).push(op.clone());
-                self.output.extend(after.into_iter().filter(|_| !op.is_terminator()));
+                if may_throw {
+                    self.output.extend(self.context.edge.announce(self.module, callee)?);
+                }
+                self.output.push(op.clone());
                 if may_throw && !op.is_terminator() && !self.only_returns(at + 1, catcher) {
                     let target = self.target(catcher);
                     self.output

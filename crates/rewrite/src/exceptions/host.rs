@@ -7,13 +7,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use anyhow::{Result, bail};
 use wasm_encoder::{ExportKind, ValType};
 use wasmlower_wasm::{Body, Callee, Construct, Module, Op, Plain, Reach};
 
 use super::state::State;
-
-/// An announcement is 0 for none, or the slot plus one, or this where the callee has no known slot.
-const ANY_CALLEE: i32 = -1;
 
 /// An added function that only calls another for the host.
 #[derive(Clone, Copy)]
@@ -24,7 +22,7 @@ pub struct Wrapper {
 
 pub(super) struct Edge {
     pub(super) wrappers: Vec<Wrapper>,
-    /// The global, if there is need of one.
+    /// The global, if there is need of one. It has the slot plus one, or 0.
     announced: Option<u32>,
     /// The tables in which a function may have other slots than its segments give it.
     changing_tables: BTreeSet<u32>,
@@ -74,13 +72,9 @@ impl Edge {
         let has_tail_calls =
             module.defined_functions().any(|f| !module.uses(f).tail_calls.is_empty());
         let mut slots = slots_by_function(module);
-        for function in module.functions_with_addresses() {
-            // One that cannot throw must still take an announcement of any callee.
-            if !throws.has_callee(Callee::Reference { ty: module.type_of(function) }) {
-                continue;
-            }
+        for function in module.functions_with_addresses().into_iter().filter(|&f| throws.has(f)) {
             let mut body = Body::new(&state.expanded(&module.signature_of(function).parameters));
-            body.extend([GlobalGet(announced), I32Const(ANY_CALLEE), I32Eq]);
+            body.push(I32Const(0));
             for announcement in slots.remove(&function).unwrap_or_default() {
                 body.extend(announcement).extend([GlobalGet(announced), I32Eq, I32Or]);
             }
@@ -117,19 +111,21 @@ impl Edge {
         function
     }
 
-    /// The code to put before a call that may throw, and after it.
-    pub(super) fn around(&mut self, module: &mut Module, callee: Callee) -> [Vec<Op>; 2] {
+    /// What to put before a call that may throw.
+    pub(super) fn announce(&mut self, module: &mut Module, callee: Callee) -> Result<Option<Op>> {
         match (self.announced, callee) {
-            (None, _) | (_, Callee::Direct(_)) => [Vec::new(), Vec::new()],
+            (None, _) | (_, Callee::Direct(_)) => Ok(None),
             (Some(announced), Callee::Indirect { table, .. })
                 if !self.changing_tables.contains(&table) =>
             {
                 let add = || add_announcer(module, table, announced);
-                [vec![Op::call(*self.announcers.entry(table).or_insert_with(add))], Vec::new()]
+                Ok(Some(Op::call(*self.announcers.entry(table).or_insert_with(add))))
             }
-            (Some(announced), _) => [ANY_CALLEE, 0].map(|value| {
-                vec![Plain::I32Const(value).into(), Plain::GlobalSet(announced).into()]
-            }),
+            // With no slot to announce, a wrapper cannot tell this call from one that the host makes inside it.
+            _ => bail!(
+                "a `call_ref`, or a call through a table that the module changes, may throw, and may also lead \
+                 through the host unseen; keep the module's table and its function references from the host"
+            ),
         }
     }
 }
