@@ -30,12 +30,15 @@ struct Bounds {
   char *low, *high;
 };
 
-enum State { RUNNING, SUSPENDED, WAITS_FOR_HOST, FINISHED };
+// Data that overwrites an old record is unlikely to hold the first of these.
+enum State { RUNNING = 0x7c5e19d3, SUSPENDED = 1, WAITS_FOR_HOST, FINISHED };
 
 // A fiber's stack has this at its top. The saved frames grow up from the
 // bottom, and the stack pointer comes down towards them.
 typedef struct __attribute__((aligned(16))) wasmlower_fiber {
-  // Depends on the address, so that a search of memory can find a fiber.
+  // Depends on the address, so that a search of memory can find a fiber. It
+  // also covers the fields that the search goes by, since a later stack in the
+  // same memory may have overwritten only a part of an old record.
   uintptr_t seal;
   enum State state;
   char *bottom, *frames_end;
@@ -82,6 +85,8 @@ enum Import {
   MAY_WAIT,
   // So is this one, but the host's frames lie between it and the export.
   CANNOT_WAIT,
+  // The host has called through the table, while no other call was running.
+  OUTERMOST_GATE,
 };
 
 // One call of an export. It runs as a fiber, so that it can be switched from.
@@ -159,7 +164,8 @@ void FIBERS(leave_call)(void);
 __attribute__((noreturn)) void FIBERS(refuse_host)(void);
 
 static inline uintptr_t seal_of(const Fiber *fiber) {
-  return (uintptr_t)fiber ^ 0xf1be55edu;
+  return ((uintptr_t)fiber ^ 0xf1be55edu) + (uintptr_t)fiber->bottom +
+         fiber->last_serial;
 }
 
 static inline bool is_within(struct Bounds stack, uintptr_t pointer) {

@@ -104,6 +104,10 @@ FOR_LINKER void FIBERS(end_plain_call)(void) {
 // The stack pointer must have left the innermost call's stack.
 static void FIBERS(abandon_innermost)(void) {
   const Call *const call = FIBERS(call);
+  Fiber *const trapped = FIBERS(current);
+  // The cause of the trap may be that its stack was freed.
+  if (trapped->seal == seal_of(trapped))
+    trapped->state = FINISHED;
   FIBERS(leave_call)();
   // The next call may have ended too, and then the limit is of another stack.
   const uintptr_t limit = FIBERS(limit);
@@ -117,6 +121,8 @@ static void FIBERS(abandon_innermost)(void) {
 FOR_LINKER void FIBERS(abandon_call)(void) {
   if (FIBERS(call) && !FIBERS(import))
     FIBERS(abandon_innermost)();
+  else if (FIBERS(import) == OUTERMOST_GATE)
+    FIBERS(import) = NO_IMPORT;
   FIBERS(choose_stack)();
 }
 
@@ -141,11 +147,12 @@ union Outer {
   };
 };
 
-FOR_LINKER uint64_t FIBERS(begin_import)(bool is_marked) {
+FOR_LINKER uint64_t FIBERS(begin_import)(enum Import at_best) {
   const union Outer outer = {.call = FIBERS(call), .import = FIBERS(import)};
-  FIBERS(import) = !is_marked                    ? PLAIN_IMPORT
-                   : outer.call && !outer.import ? MAY_WAIT
-                                                 : CANNOT_WAIT;
+  if (at_best == MAY_WAIT)
+    FIBERS(import) = outer.call && !outer.import ? MAY_WAIT : CANNOT_WAIT;
+  else
+    FIBERS(import) = outer.call || outer.import ? PLAIN_IMPORT : at_best;
   return outer.bits;
 }
 

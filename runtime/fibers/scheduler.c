@@ -92,8 +92,7 @@ Fiber *FIBERS(create)(char *bottom, char *top, size_t size) {
   const struct Bounds stack = {bottom, top};
   bottom = __builtin_align_up(bottom, sizeof(uint32_t)) + LEFT_TO_USER +
            sizeof(uint32_t);
-  *fiber = (Fiber){.seal = seal_of(fiber),
-                   .state = SUSPENDED,
+  *fiber = (Fiber){.state = SUSPENDED,
                    .bottom = bottom,
                    .frames_end = bottom,
                    .stack = stack,
@@ -101,6 +100,7 @@ Fiber *FIBERS(create)(char *bottom, char *top, size_t size) {
                    .frames_peak = bottom,
                    .fibers_seen = FIBERS(made),
                    .stack_pointer = (uintptr_t)fiber};
+  fiber->seal = seal_of(fiber);
   renew_guard(fiber);
   return fiber;
 }
@@ -144,6 +144,7 @@ __attribute__((always_inline)) static void put_away(Fiber *fiber) {
   if (&__cxa_get_globals)
     fiber->exceptions = *exceptions;
   fiber->last_serial = ABI(last_serial);
+  fiber->seal = seal_of(fiber);
   if (fiber->state == RUNNING)
     fiber->state = SUSPENDED;
 }

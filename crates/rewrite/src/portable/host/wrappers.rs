@@ -13,6 +13,14 @@ use crate::portable::{abi, complaint};
 /// In `host_function`, any but an import that has a name of the user's. Those follow by their indices.
 const UNNAMED: i32 = 1;
 
+/// As in the runtime's `enum Import`.
+#[derive(Clone, Copy)]
+enum Edge {
+    PlainImport = 1,
+    MayWait = 2,
+    OutermostGate = 4,
+}
+
 pub(super) struct Wrappers<'a> {
     pub(super) state: State,
     pub(super) symbols: &'a Symbols<'a>,
@@ -105,7 +113,8 @@ impl<'a> Wrappers<'a> {
             code.i32_const(number).global_set(host_function);
         }
         state.lend_stack(code);
-        push_parameters(&mut crossing.hide(), count);
+        let edge = if crossing.awaited.is_some() { Edge::MayWait } else { Edge::PlainImport };
+        push_parameters(&mut crossing.hide(edge), count);
         crossing.function.instruction(&callee.call());
         state.reclaim_stack(&mut crossing.restore());
         module.add_function("wasmlower.host.import", signature, crossing.finish())
@@ -125,7 +134,7 @@ impl<'a> Wrappers<'a> {
         if let Some(open_gates) = state.open_gates {
             code.global_get(open_gates).i32_const(1).i32_add().global_set(open_gates);
         }
-        let code = &mut crossing.hide();
+        let code = &mut crossing.hide(Edge::OutermostGate);
         state.begin_call(code);
         push_parameters(code, parameters);
         code.call(function);
@@ -221,14 +230,15 @@ impl<'a> Crossing<'a> {
         code
     }
 
-    fn hide(&mut self) -> InstructionSink<'_> {
+    /// The runtime settles for less than `at_best` where the calls that are running rule that out.
+    fn hide(&mut self, at_best: Edge) -> InstructionSink<'_> {
         let mut code = self.function.instructions();
         clear(&mut code, Self::hidden(self.wrappers));
         if let Some((hide, _)) = self.wrappers.exceptions {
             code.call(hide).local_set(self.outer_exceptions);
         }
         if let Some(fibers) = self.wrappers.fibers {
-            code.i32_const(self.awaited.is_some().into()).call(fibers.begin_import);
+            code.i32_const(at_best as i32).call(fibers.begin_import);
             code.local_set(self.outer_call);
         }
         code
