@@ -61,9 +61,12 @@ def show_waits() -> None:
     call([os.environ["OPT"], real, "--lower-threads", "-o", lowered])
 
     wasmtime: list[Word] = [sys.executable, HERE.parent / "lit-tests/utils/engine.py"]
+    # Real threads hand over fastest when none of them has to wake an idle core.
+    pinned: list[Word] = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
     runners: dict[str, list[Word]] = {
-        "native threads": [native],
-        "Wasmtime's threads": [*wasmtime, real],
+        "native threads": [*pinned, native],
+        "native, on any core": [native],
+        "Wasmtime's threads": [*pinned, *wasmtime, real],
         "lowered, on Wasmtime": [*wasmtime, lowered],
         "lowered, on Node.js": [os.environ["NODE"], "--no-warnings", HERE / "wasi.mjs", lowered],
         "lowered, on Wasmi": [os.environ["WASMI"], lowered],
