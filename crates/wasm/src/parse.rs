@@ -79,7 +79,7 @@ impl<'a> Module<'a> {
                 for (global, bytes) in self.with_bytes(globals)? {
                     self.read_initializer(&global.init_expr)?;
                     self.mutable_globals
-                        .extend(global.ty.mutable.then(|| self.globals.len() as u32));
+                        .extend(global.ty.mutable.then_some(self.globals.len() as u32));
                     self.globals.push((global.ty.content_type.try_into()?, Some(bytes)));
                 }
             }

@@ -121,7 +121,7 @@ impl Translation {
             let mut op = instruction.op.clone();
             match &mut op {
                 Op::Call(Callee::Direct(function)) => {
-                    *function = self.functions[*function as usize]
+                    *function = self.functions[*function as usize];
                 }
                 Op::Plain(plain) => match plain {
                     GlobalGet(global) => *plain = self.globals[*global as usize].clone(),
