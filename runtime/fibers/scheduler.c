@@ -143,8 +143,9 @@ __attribute__((always_inline)) static void put_away(Fiber *fiber) {
   fiber->handlers = ABI(takers);
   if (&__cxa_get_globals)
     fiber->exceptions = *exceptions;
+  // A seal that was broken stays so.
+  fiber->seal += (uintptr_t)ABI(last_serial) - fiber->last_serial;
   fiber->last_serial = ABI(last_serial);
-  fiber->seal = seal_of(fiber);
   if (fiber->state == RUNNING)
     fiber->state = SUSPENDED;
 }
