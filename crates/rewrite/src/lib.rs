@@ -9,6 +9,7 @@
 pub mod asyncify;
 pub mod checks;
 pub mod exceptions;
+pub mod names;
 pub mod portable;
 pub mod scheduler;
 mod suspend;

@@ -6,7 +6,8 @@ use std::fs;
 use anyhow::{Context, Result, bail};
 use bstr::{BStr, BString, ByteSlice};
 use object::read::archive::ArchiveFile;
-use wasmlower_rewrite::portable::{Provenance, Provider, abi, source_name};
+use wasmlower_rewrite::names::source_name;
+use wasmlower_rewrite::portable::{Provenance, Provider, abi};
 use wasmparser::Parser;
 
 use crate::arguments::Arguments;

@@ -15,7 +15,6 @@ mod complaint;
 mod fibers;
 mod host;
 mod link;
-mod names;
 mod sequel;
 mod symbols;
 mod unlowered;
@@ -26,7 +25,6 @@ use wasmlower_wasm::{CallGraph, Module, Output};
 
 use self::fibers::Fibers;
 pub use self::link::{Definition, Host, Link, Provider};
-pub use self::names::source_name;
 use self::symbols::Symbols;
 pub use self::unlowered::Provenance;
 use crate::checks;

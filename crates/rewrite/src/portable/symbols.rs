@@ -7,8 +7,9 @@ use anyhow::{Context, Result, ensure};
 use bstr::{BStr, ByteSlice};
 use wasmlower_wasm::{Callee, Module, Op, Plain, Uses};
 
+use super::abi;
 use super::link::{Definition, Host, Link, Provider};
-use super::{abi, names};
+use crate::names;
 
 pub(super) struct Symbols<'a> {
     pub(super) link: &'a Link<'a>,

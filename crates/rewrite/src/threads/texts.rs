@@ -7,7 +7,7 @@ use wasmlower_wasm::Module;
 use wasmlower_wasm::snippets::push_parameters;
 
 use super::embed::Runtime;
-use crate::portable::source_name;
+use crate::names::source_name;
 
 /// In bytes. The runtime has room for a little more.
 const LONGEST_NAME: usize = 100;
