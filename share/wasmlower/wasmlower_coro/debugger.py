@@ -55,6 +55,16 @@ class Object(NamedTuple):
     data: bytes = b""
 
 
+class Value(NamedTuple):
+    """A variable in scope."""
+
+    name: str
+    is_parameter: bool
+    # None unless all of it is known. That of a reference is the reference, and not its target.
+    object: Object | None
+    text: str
+
+
 class Place(NamedTuple):
     function: str
     file: str
@@ -71,7 +81,7 @@ class Activation(NamedTuple):
     # The address of the coroutine's frame or of its promise, if debug info gives either.
     address: int | None
     # The variables in scope, innermost first, as the debugger itself prints them.
-    variables: Callable[[], Iterator[tuple[str, str]]]
+    variables: Callable[[], Iterator[Value]]
 
 
 class Debugger(Protocol):

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import gdb
 
 from .commands import COMMANDS, Command
-from .debugger import Activation, Field, Kind, Object, Place, Problem, Type
+from .debugger import Activation, Field, Kind, Object, Place, Problem, Type, Value
 
 KINDS = {
     gdb.TYPE_CODE_INT: Kind.INTEGER,
@@ -154,15 +154,33 @@ class Gdb:
             value = value.referenced_value()
         if value.is_optimized_out:
             raise Problem("this value has been optimized out; find the coroutine with coro-list")
-        if value.address is not None:
-            return Object(GdbType(value.type), int(value.address))
-        # Before gdb 15, only a cast gives the bytes of a value that is in registers.
-        size = value.type.sizeof
-        array = value.cast(gdb.lookup_type("unsigned char").array(size - 1))
-        return Object(GdbType(value.type), None, bytes(int(array[index]) for index in range(size)))
+        return _object_of(value)
 
     def format(self, subject: Object) -> str:
         return _text_of(lambda: self.value_of(subject))
+
+
+def _object_of(value: gdb.Value) -> Object:
+    type = GdbType(value.type)
+    stored: gdb.Value | None = value
+    if type.kind == Kind.REFERENCE:
+        # gdb applies everything to a reference's target.
+        stored = value.referenced_value().address
+    elif value.address is not None:
+        return Object(type, int(value.address))
+    if stored is None:
+        raise gdb.error("the target of this reference is not in memory")
+    # Before gdb 15, only a cast gives the bytes of a value that is in registers.
+    array = stored.cast(gdb.lookup_type("unsigned char").array(type.size - 1))
+    return Object(type, None, bytes(int(array[index]) for index in range(type.size)))
+
+
+def _value_of(symbol: gdb.Symbol, frame: gdb.Frame) -> Value:
+    whole = None
+    with suppress(gdb.error, RuntimeError):
+        value = symbol.value(frame)
+        whole = None if value.is_optimized_out else _object_of(value)
+    return Value(symbol.name, symbol.is_argument, whole, _text_of(partial(symbol.value, frame)))
 
 
 def _activation(
@@ -175,10 +193,10 @@ def _activation(
     line = frame.find_sal()
     place = Place(frame.name() or "??", line.symtab.filename if line.symtab else "??", line.line)
 
-    def variables() -> Iterator[tuple[str, str]]:
+    def variables() -> Iterator[Value]:
         for symbol in _symbols_of(frame):
             if symbol.line <= line.line:
-                yield symbol.name, _text_of(partial(symbol.value, frame))
+                yield _value_of(symbol, frame)
 
     return Activation(thread.num, is_selected, place, address, variables)
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import lldb  # type: ignore[import-not-found]
 
 from .commands import COMMANDS, Command
-from .debugger import Activation, Field, Kind, Object, Place, Problem, Type
+from .debugger import Activation, Field, Kind, Object, Place, Problem, Type, Value
 
 # The name under which lldb prints a value, so that we can tell where the value starts.
 PLACEHOLDER = "__coro_value"
@@ -116,10 +116,10 @@ class Lldb:
         is_selected = thread == self.frame.GetThread() and frame.idx >= self.frame.idx
         place = Place(frame.name or "??", line.GetFileSpec().fullpath or "??", line.GetLine())
 
-        def variables() -> Iterator[tuple[str, str]]:
+        def variables() -> Iterator[Value]:
             for value in reversed(list(frame.GetVariables(True, True, False, True))):
                 if value.name and value.GetDeclaration().GetLine() <= place.line:
-                    yield value.name, _text_of(value.Clone(PLACEHOLDER)) + _caveat(value)
+                    yield _value_of(value)
 
         return Activation(thread.GetIndexID(), is_selected, place, address, variables)
 
@@ -163,14 +163,29 @@ class Lldb:
             value = value.Dereference()
         if value.GetError().Fail():
             raise Problem((value.GetError().GetCString() or "this has no value").strip())
-        type, address = LldbType(value.GetType()), value.GetLoadAddress()
-        # lldb takes a literal for its own address.
-        if address != lldb.LLDB_INVALID_ADDRESS and type.kind in (Kind.RECORD, Kind.ARRAY):
-            return Object(type, address)
-        return Object(type, None, bytes(value.GetData().uint8s))
+        return _object_of(value)
 
     def format(self, subject: Object) -> str:
         return _text_of(self.value_of(subject))
+
+
+def _object_of(value: Any) -> Object:
+    type, address = LldbType(value.GetType()), value.GetLoadAddress()
+    # lldb takes a literal for its own address.
+    if address != lldb.LLDB_INVALID_ADDRESS and type.kind in (Kind.RECORD, Kind.ARRAY):
+        return Object(type, address)
+    return Object(type, None, bytes(value.GetData().uint8s))
+
+
+def _value_of(variable: Any) -> Value:
+    caveat = _caveat(variable)
+    is_whole = variable.GetError().Success() and not caveat
+    return Value(
+        variable.name,
+        variable.GetValueType() == lldb.eValueTypeVariableArgument,
+        _object_of(variable.GetNonSyntheticValue()) if is_whole else None,
+        _text_of(variable.Clone(PLACEHOLDER)) + caveat,
+    )
 
 
 def _text_of(value: Any) -> str:

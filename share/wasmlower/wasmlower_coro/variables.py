@@ -1,4 +1,4 @@
-"""The variables of a suspended coroutine, as text."""
+"""What a coroutine holds: its variables, and the object that it awaits."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from . import formula
-from .debugger import Field, Kind, Object, Type
+from .debugger import Field, Kind, Object, Type, Value
 from .frames import Frame, Process
 from .table import HIDDEN, Piece, Suspend, Variable
 
@@ -17,17 +17,31 @@ MOST_ELEMENTS = 200
 
 
 def of(frame: Frame, process: Process) -> list[tuple[str, str]]:
-    """The name and the value of each variable in scope. An inner one hides an outer one."""
+    """The name and the text of each of `values`."""
+    return [(value.name, value.text) for value in values(frame, process)]
+
+
+def values(frame: Frame, process: Process) -> list[Value]:
+    """The variables in scope, as they were declared. An inner one hides an outer one."""
     if frame.activation:
         found = list(frame.activation.variables())
     else:
         assert frame.suspend
         found = list(_suspended(frame, frame.suspend, process))
-    visible = dict(reversed(found))
-    return [(name, text) for name, text in visible.items() if not HIDDEN.fullmatch(name)]
+    visible = {value.name: value for value in reversed(found)}
+    return [value for value in visible.values() if not HIDDEN.fullmatch(value.name)]
 
 
-def _suspended(frame: Frame, suspend: Suspend, process: Process) -> Iterator[tuple[str, str]]:
+def awaited(frame: Frame, process: Process) -> str | None:
+    """The awaiter at which a coroutine is suspended, if the table says where that is."""
+    found = frame.suspend and formula.evaluate(frame.suspend.awaiter, frame.address, process.memory)
+    if not found:
+        return None
+    address = process.memory.word(found.number) if found.is_address else found.number
+    return f"@{address:#x}"
+
+
+def _suspended(frame: Frame, suspend: Suspend, process: Process) -> Iterator[Value]:
     """In the reverse order of their declarations."""
     depths = {scope: depth for depth, scope in enumerate(frame.table.scopes_at(suspend))}
     line = suspend.places[-1].line
@@ -36,12 +50,11 @@ def _suspended(frame: Frame, suspend: Suspend, process: Process) -> Iterator[tup
         pieces = [piece for piece in variable.pieces if piece.first <= suspend.number <= piece.last]
         is_born = variable.since is not None and variable.since <= (suspend.column or 0)
         if pieces or variable.line < line or (variable.line == line and is_born):
-            yield (
-                variable.name,
-                _Contents.of(variable, pieces, frame, process).format(variable.type),
-            )
+            contents = _Contents.of(variable, pieces, frame, process)
+            whole, text = contents.whole(variable.type), contents.format(variable.type)
+            yield Value(variable.name, variable.line == 0, whole, text)
         elif variable.line == line and suspend.column is None:
-            yield variable.name, GONE_OR_UNBORN
+            yield Value(variable.name, False, None, GONE_OR_UNBORN)
 
 
 @dataclass
@@ -89,6 +102,11 @@ class _Contents:
             return True
         pairs = zip(stored, self.data, self.is_known, strict=False)
         return bool(stored) and all(one == other for one, other, is_known in pairs if is_known)
+
+    def whole(self, type: Type) -> Object | None:
+        if type.size == 0 or not self.is_complete(type, 0):
+            return None
+        return Object(type, None if type.kind == Kind.REFERENCE else self.address, bytes(self.data))
 
     def format(self, type: Type, offset: int = 0) -> str:
         if type.size == 0 and type.kind != Kind.ARRAY:
