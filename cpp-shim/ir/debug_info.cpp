@@ -4,7 +4,7 @@
 #include "wasmlower-ir/src/ffi.rs.h"
 
 #include "llvm/BinaryFormat/Dwarf.h"
-#include "llvm/IR/DIBuilder.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -169,21 +169,39 @@ Metadata *wasmlower::asLocal(Metadata *Variable) {
   return New;
 }
 
-Metadata *wasmlower::fieldOf(Metadata *Variable, size_t Index) {
-  auto *Type =
-      dyn_cast_or_null<DICompositeType>(cast<DIVariable>(Variable)->getType());
-  if (!Type || Index >= Type->getElements().size())
-    return nullptr;
-  return dyn_cast<DIDerivedType>(Type->getElements()[Index]);
+Metadata *wasmlower::typeOf(Metadata *Node) {
+  if (auto *Variable = dyn_cast<DIVariable>(Node))
+    return Variable->getType();
+  auto *Derived = dyn_cast<DIDerivedType>(Node);
+  return Derived ? Derived->getBaseType() : nullptr;
 }
 
-void wasmlower::renameField(Metadata *Field, rust::Str Name, Metadata *Model) {
-  auto *Member = cast<DIDerivedType>(Field);
-  if (Model)
-    replaceOperand(Member, Member->getRawBaseType(),
-                   cast<DIVariable>(Model)->getType());
-  replaceOperand(Member, Member->getRawName(),
-                 MDString::get(Member->getContext(), toRef(Name)));
+void wasmlower::setTypeOf(Metadata *Node, Metadata *Type) {
+  replaceOperand(cast<MDNode>(Node), typeOf(Node), Type);
+}
+
+void wasmlower::setTypeName(Metadata *Node, rust::Str Name) {
+  auto *Type = cast<DIType>(Node);
+  replaceOperand(Type, Type->getRawName(),
+                 Name.empty() ? nullptr
+                              : MDString::get(Type->getContext(), toRef(Name)));
+}
+
+rust::Vec<size_t> wasmlower::elementsOf(Metadata *Node) {
+  rust::Vec<size_t> Elements;
+  if (auto *Class = dyn_cast<DICompositeType>(Node))
+    for (DINode *Element : Class->getElements())
+      if (Element)
+        Elements.push_back(reinterpret_cast<size_t>(Element));
+  if (auto *Subprogram = dyn_cast<DISubprogram>(Node))
+    if (DISubroutineType *Signature = Subprogram->getType())
+      for (DIType *Type : Signature->getTypeArray())
+        Elements.push_back(reinterpret_cast<size_t>(Type));
+  return Elements;
+}
+
+Metadata *wasmlower::attachedType(Function *F, uint32_t Kind) {
+  return dyn_cast_or_null<DIType>(F->getMetadata(Kind));
 }
 
 rust::Vec<size_t> wasmlower::retainedVariables(Function *F) {
@@ -194,27 +212,10 @@ rust::Vec<size_t> wasmlower::retainedVariables(Function *F) {
   return Variables;
 }
 
-void wasmlower::retainUnion(Function *F, rust::Str Name,
-                            rust::Slice<const RawMember> Members) {
+void wasmlower::retainVariable(Function *F, Metadata *Variable) {
   DISubprogram *Subprogram = F->getSubprogram();
-  DIBuilder Builder(*F->getParent());
-  unsigned Bits = F->getParent()->getDataLayout().getPointerSizeInBits();
-  SmallVector<Metadata *> Elements;
-  for (const RawMember &Member : Members) {
-    auto *Model = cast_or_null<DIVariable>(Member.model);
-    Elements.push_back(Builder.createMemberType(
-        nullptr, StringRef(Member.name.data(), Member.name.size()), nullptr,
-        /*LineNo=*/0, Bits, /*AlignInBits=*/0, /*OffsetInBits=*/0,
-        DINode::FlagZero,
-        Builder.createPointerType(Model ? Model->getType() : nullptr, Bits)));
-  }
-  DIType *Union = Builder.createUnionType(
-      nullptr, "", nullptr, /*LineNumber=*/0, Bits, /*AlignInBits=*/0,
-      DINode::FlagZero, Builder.getOrCreateArray(Elements));
   SmallVector<Metadata *> Retained(Subprogram->getRetainedNodes().begin(),
                                    Subprogram->getRetainedNodes().end());
-  Retained.push_back(Builder.createAutoVariable(
-      Subprogram, toRef(Name), nullptr, /*LineNo=*/0, Union,
-      /*AlwaysPreserve=*/false, DINode::FlagArtificial));
+  Retained.push_back(Variable);
   Subprogram->replaceRetainedNodes(MDTuple::get(F->getContext(), Retained));
 }

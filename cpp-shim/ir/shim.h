@@ -13,7 +13,6 @@ namespace wasmlower {
 
 using Blocks = rust::Slice<llvm::BasicBlock *const>;
 using Values = rust::Slice<llvm::Value *const>;
-struct RawMember;
 struct RawOperand;
 struct RawRecord;
 enum class Selection : uint8_t;
@@ -32,11 +31,13 @@ bool isBoolean(llvm::Metadata *Variable);
 bool isParameter(llvm::Metadata *Variable);
 llvm::Metadata *parentScope(llvm::Metadata *Scope);
 llvm::Metadata *asLocal(llvm::Metadata *Variable);
-llvm::Metadata *fieldOf(llvm::Metadata *Variable, size_t Index);
-void renameField(llvm::Metadata *Field, rust::Str Name, llvm::Metadata *Model);
+llvm::Metadata *typeOf(llvm::Metadata *Node);
+void setTypeOf(llvm::Metadata *Node, llvm::Metadata *Type);
+void setTypeName(llvm::Metadata *Node, rust::Str Name);
+rust::Vec<size_t> elementsOf(llvm::Metadata *Node);
+llvm::Metadata *attachedType(llvm::Function *F, uint32_t Kind);
 rust::Vec<size_t> retainedVariables(llvm::Function *F);
-void retainUnion(llvm::Function *F, rust::Str Name,
-                 rust::Slice<const RawMember> Members);
+void retainVariable(llvm::Function *F, llvm::Metadata *Variable);
 
 // diagnostic.cpp
 void reportInModule(llvm::Module *M, rust::Str Message);

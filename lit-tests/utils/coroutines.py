@@ -17,6 +17,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import snapshots
 from probes import SUPPORT, build, by_hit, judge, machine_code, observe, parse
 from toolchain import VERIFY, Failure, call
 
@@ -80,6 +81,9 @@ TYPES = ["int", "int", "unsigned", "long", "long long", "double"]
 TYPES += ["short", "unsigned short", "signed char", "unsigned char", "bool"]
 OPERATIONS = ["{} + {}", "{} - {}", "{} * {}", "{} ^ {}", "{} / 3 + {}", "{} % 7 + ({} >> 2)"]
 OPERATIONS += ["{} < {}", "{0} > {1} ? {0} : 5", "{0} & 1", "({} >> 3) & ({} | 1)"]
+# Each result is exact, also as a float.
+REAL_OPERATIONS = ["{} * 0.5 + {}", "{} / 4.0 - {}", "-({} * 0.25 * {})", "{} < {} ? 0.5 : 1.5"]
+REAL_OPERATIONS += ["__builtin_fabs({} * 1.5) + {}", "__builtin_fmax({} / 2.0, {})"]
 AGGREGATES = {"Pair": [".low", ".high"], "Mixed": [".flag", ".tiny", ".half", ".whole"]}
 WIDE_PARTS = [".first", ".second", ".third"]
 # In gdb, whether no register that survives the call of a probe holds the frame's pointer.
@@ -102,9 +106,9 @@ def in_source(name):
 class Coroutine:
     """Each kind of statement returns its text, and may add to `names`, the variables in scope."""
 
-    def __init__(self, rng, is_indirect, spills):
+    def __init__(self, rng, is_indirect, is_deferred, spills):
         self.rng, self.numbers, self.is_indirect = rng, itertools.count(), is_indirect
-        self.spills = spills
+        self.is_deferred, self.spills = is_deferred, spills
 
     def text(self, name):
         types = self.rng.choices(TYPES, k=self.rng.randint(1, 3))
@@ -124,6 +128,7 @@ class Coroutine:
         kinds = {self.define: 4, self.aggregate: 1, self.assign: 3, self.use: 2, self.suspend: 3}
         kinds |= {self.string: 0.5}
         kinds |= {self.aggregate: 3, self.indirect: 6} if self.is_indirect else {}
+        kinds |= {self.real: 2, self.conditional: 2} if self.is_deferred else {}
         kinds |= {self.branch: 1, self.loop: 1, self.try_block: 1} if depth < 2 else {}
         chosen = self.rng.choices(list(kinds), list(kinds.values()), k=[10, 4, 3][depth])
         return "\n".join(kind(names, depth) for kind in [*chosen, self.suspend, self.use])
@@ -140,6 +145,18 @@ class Coroutine:
         text = f"{self.rng.choice(TYPES)} {name} = (int)({self.number(names)});"
         names.append(name)
         return text
+
+    def real(self, names, depth):
+        """Arithmetic that the splitter repeats after the resume."""
+        name, operands = f"v{next(self.numbers)}", self.rng.choices(names, k=2)
+        operands = [f"(signed char)(long){in_source(operand)}" for operand in operands]
+        names.append(name)
+        value = self.rng.choice(REAL_OPERATIONS).format(*operands)
+        return f"{self.rng.choice(['double', 'float'])} {name} = {value};"
+
+    def conditional(self, names, depth):
+        """An assignment that the optimiser may merge with the variable's use."""
+        return f"if ((long){in_source(self.rng.choice(names))} & 1) {self.assign(names, depth)}"
 
     def aggregate(self, names, depth):
         name = f"a{next(self.numbers)}"
@@ -217,10 +234,13 @@ class Coroutine:
         return f"for (int {index} = 0; {index} < in(2); {index}++) {{\n{body}\n}}"
 
 
-def write_program(seed, directory, is_indirect=False):
+def write_program(seed, directory, is_indirect=False, is_deferred=False):
     rng = random.Random(seed)
     definitions, calls = zip(
-        *(Coroutine(rng, is_indirect, spills=n == 3).text(f"task{n}") for n in range(4)),
+        *(
+            Coroutine(rng, is_indirect, is_deferred, spills=n == 3).text(f"task{n}")
+            for n in range(4)
+        ),
         strict=True,
     )
     directory.mkdir(parents=True, exist_ok=True)
@@ -232,7 +252,7 @@ def write_program(seed, directory, is_indirect=False):
 def measure(seed, options):
     """Returns the verdicts on each build, and whether -g changed its code."""
     directory = options.directory / str(seed)
-    source = write_program(seed, directory)
+    source = write_program(seed, directory, is_deferred=options.config)
 
     def built(*flags):
         return build(source, "clang++", flags, ALLOCATORS[seed % len(ALLOCATORS)], directory)
@@ -242,8 +262,10 @@ def measure(seed, options):
     expected = by_hit((line, parse(pairs)) for line, pairs in stops)
     level = f"-O{options.level}"
     plain = machine_code(built(level))
-    variants = {"ours": [f"-fpass-plugin={os.environ['PLUGIN']}", *VERIFY]}
-    counts, wrong = {}, {}
+    config = f"--config={snapshots.SCRIPT.with_name('coroutines.cfg')}"
+    plugin = config if options.config else f"-fpass-plugin={os.environ['PLUGIN']}"
+    variants = {"ours": [plugin, *VERIFY]}
+    counts, wrong, unchanged = {}, {}, ["stock"] if options.config else ["ours", "stock"]
     for name, flags in (variants | {"stock": [], "ordinary": ["-DORDINARY"]}).items():
         program = built(level, "-g", *flags)
         asked = {stop: [*values, IS_SPILLED] for stop, values in expected.items()}
@@ -254,7 +276,7 @@ def measure(seed, options):
             seen[stop][IS_SPILLED] == 1 and verdicts.get((*stop, "wide.third")) == "right"
             for stop in expected
         )
-        counts[name]["other-code"] = int(name != "ordinary" and machine_code(program) != plain)
+        counts[name]["other-code"] = int(name in unchanged and machine_code(program) != plain)
         wrong[name] = {key for key, verdict in verdicts.items() if verdict == "wrong"}
     if only_ours := {key[::2] for key in wrong["ours"] - wrong["ordinary"]}:
         print(f"{source}: wrong by line and name: {sorted(only_ours)}", file=sys.stderr)
@@ -281,7 +303,7 @@ def measure_seeds(measure, description, switches=None):
 
 
 def main():
-    totals = measure_seeds(measure, __doc__)
+    totals = measure_seeds(measure, __doc__, {"--config": "compile with coroutines.cfg"})
     for name, total in totals.items():
         kinds = ("right", "missing", "wrong", "spilled", "other-code")
         print(name, *(f"{kind}={total[kind]}" for kind in kinds))

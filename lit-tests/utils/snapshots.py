@@ -11,6 +11,7 @@ from toolchain import call
 
 SCRIPT = Path(os.environ["PLUGIN"]).parents[1] / "share/wasmlower/coro_frame.py"
 DRIVER = Path(__file__).with_name("debuggers") / "snapshots.py"
+REFERENCE = r"@0x[0-9a-f]+(?: <.*?>)?: "
 TOKEN = re.compile(
     r"""(?P<label>(?:<.*?>|\[\d+\]|[\w.$:<>]+) = )|(?P<open>[{(])|(?P<close>[})])
     |(?P<gone><optimized\ out>)|(?P<address>0x[0-9a-f]+)(?:\ "(?:\\.|[^"])*")?
@@ -39,8 +40,8 @@ class Snapshot:
         return [(function, Path(file).name, int(line)) for function, file, line in found]
 
     def variables(self):
-        """The text of each."""
-        return dict(re.findall(r"^(\w+) = (.*(?:\n[ }].*)*)", self.locals, re.M))
+        """The text of each. That of a reference is its target's."""
+        return dict(re.findall(rf"^(\w+) = (?:{REFERENCE})?(.*(?:\n[ }}].*)*)", self.locals, re.M))
 
 
 def leaves(text):

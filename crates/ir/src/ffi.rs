@@ -32,12 +32,6 @@ mod bridge {
         ConstantFirst,
     }
 
-    /// A member that points to the type of the variable `model`, or to `void` if that is null.
-    struct RawMember {
-        name: String,
-        model: *mut Metadata,
-    }
-
     struct RawOperand {
         value: *mut Value,
     }
@@ -80,7 +74,7 @@ mod bridge {
         #[cxx_name = "operationLength"]
         unsafe fn operation_length(words: &[u64]) -> usize;
 
-        /// The name of a variable, a field or a subprogram.
+        /// The name of a variable, a type, a field or a subprogram.
         #[cxx_name = "debugName"]
         unsafe fn debug_name(node: *mut Metadata) -> String;
         /// 0 if its size is unknown.
@@ -96,17 +90,26 @@ mod bridge {
         /// Replaces a parameter in its subprogram by a local variable that is otherwise the same.
         #[cxx_name = "asLocal"]
         unsafe fn as_local(variable: *mut Metadata) -> *mut Metadata;
-        #[cxx_name = "fieldOf"]
-        unsafe fn field_of(variable: *mut Metadata, index: usize) -> *mut Metadata;
-        /// Also gives the field the type of the variable `model`, unless that is null.
-        #[cxx_name = "renameField"]
-        unsafe fn rename_field(field: *mut Metadata, name: &str, model: *mut Metadata);
+        /// The type of a variable or a field, or the one from which a type is derived, or null.
+        #[cxx_name = "typeOf"]
+        unsafe fn type_of(node: *mut Metadata) -> *mut Metadata;
+        /// Does nothing where `type_of` is null.
+        #[cxx_name = "setTypeOf"]
+        unsafe fn set_type_of(node: *mut Metadata, ty: *mut Metadata);
+        /// Does nothing for a type or a field that has no name.
+        #[cxx_name = "setTypeName"]
+        unsafe fn set_type_name(node: *mut Metadata, name: &str);
+        /// The addresses of a class's members, or of the types in a subprogram's signature.
+        #[cxx_name = "elementsOf"]
+        unsafe fn elements_of(node: *mut Metadata) -> Vec<usize>;
+        /// Null unless the function's metadata of that kind is a type.
+        #[cxx_name = "attachedType"]
+        unsafe fn attached_type(function: *mut Function, kind: u32) -> *mut Metadata;
         /// Their addresses. `function` must have a subprogram.
         #[cxx_name = "retainedVariables"]
         unsafe fn retained_variables(function: *mut Function) -> Vec<usize>;
-        /// Gives `function`, which must have a subprogram, a variable of a new union type.
-        #[cxx_name = "retainUnion"]
-        unsafe fn retain_union(function: *mut Function, name: &str, members: &[RawMember]);
+        #[cxx_name = "retainVariable"]
+        unsafe fn retain_variable(function: *mut Function, variable: *mut Metadata);
 
         /// Reports an error that has no better place than the source file.
         #[cxx_name = "reportInModule"]

@@ -49,7 +49,7 @@ struct Account {
 // CHECK:      {{^}}this = 0x
 // CHECK-DAG:  {{^}}balance = 975{{$}}
 // CHECK-DAG:  {{^}}fee = 25{{$}}
-// CHECK-DAG:  {{^}}owner = "Ada"
+// CHECK-DAG:  {{^}}owner = @0x{{[0-9a-f]+}}: "Ada"
 // CHECK:      {{^}}history = {{.*}}{{list|size=2}}
 // CHECK-SAME: {{[[:space:]]*}}[0] = 4
 // CHECK:      {{^}}half = 12.5

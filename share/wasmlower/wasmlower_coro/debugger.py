@@ -46,6 +46,9 @@ class Type(Protocol):
     def target(self) -> Type:
         """What a pointer or a reference refers to, or an array's element."""
 
+    def parameters(self) -> list[Type]:
+        """Empty unless it is the type of a function."""
+
 
 class Object(NamedTuple):
     """A value. It has an address if it lies in memory."""
@@ -101,6 +104,9 @@ class Debugger(Protocol):
 
     def symbol_at(self, address: int) -> str:
         """The symbol that starts there, or nothing. This does not load debug info."""
+
+    def name_at(self, address: int) -> str:
+        """A place in a global for the user, as in `disk` or `locks+8`, or nothing."""
 
     def definers(self, function: str) -> set[str]:
         """The names of the files that define a function's symbol, without their directories."""

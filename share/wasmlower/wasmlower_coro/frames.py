@@ -188,7 +188,7 @@ class Process:
         return self.debugger.symbol_at(address) if is_near_code else ""
 
     def _find_table(self, resume: int) -> Table | Problem:
-        union = self.debugger.variable_type(resume, tables.VARIABLE)
+        union = tables.find(resume, self.debugger)
         if not union:
             return NoTable("was compiled without the plugin or without -g; compile it with both")
         try:

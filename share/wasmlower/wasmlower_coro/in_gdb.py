@@ -50,6 +50,10 @@ class GdbType:
     def target(self) -> Type:
         return GdbType(self.raw.target())
 
+    def parameters(self) -> list[Type]:
+        fields = self.raw.fields() if self.raw.code == gdb.TYPE_CODE_FUNC else []
+        return [GdbType(field.type) for field in fields if field.type]
+
     def has_allocation_operator(self) -> bool:
         # Python sees no methods, and the name of a type may not parse.
         gdb.set_convenience_variable("_coro_class", gdb.Value(0).cast(self.raw.pointer()))
@@ -124,6 +128,10 @@ class Gdb:
         name, found, _ = _output(f"info symbol {address:#x}").partition(" in section ")
         # The address of a Thumb function is odd.
         return name if found and not re.search(r" \+ (?!1$)\d+$", name) else ""
+
+    def name_at(self, address: int) -> str:
+        name, found, _ = _output(f"info symbol {address:#x}").partition(" in section ")
+        return re.sub(r" \+ (\d+)$", r"+\1", name) if found else ""
 
     def definers(self, function: str) -> set[str]:
         try:

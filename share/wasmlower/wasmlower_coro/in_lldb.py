@@ -50,6 +50,10 @@ class LldbType:
             return LldbType(self.raw.GetArrayElementType())
         return LldbType(self.raw.GetPointeeType())
 
+    def parameters(self) -> list[Type]:
+        types = self.raw.GetFunctionArgumentTypes()
+        return [LldbType(types.GetTypeAtIndex(index)) for index in range(types.GetSize())]
+
     def has_allocation_operator(self) -> bool:
         methods = map(
             self.raw.GetMemberFunctionAtIndex, range(self.raw.GetNumberOfMemberFunctions())
@@ -130,6 +134,13 @@ class Lldb:
         # lldb makes up a name for a function whose symbol has been stripped.
         is_named = is_start and not symbol.IsSynthetic()
         return (symbol.GetMangledName() or symbol.GetName() or "") if is_named else ""
+
+    def name_at(self, address: int) -> str:
+        symbol = self.target.ResolveLoadAddress(address).GetSymbol()
+        if not symbol.IsValid() or symbol.IsSynthetic():
+            return ""
+        offset = address - symbol.GetStartAddress().GetLoadAddress(self.target)
+        return f"{symbol.GetName()}+{offset}" if offset else str(symbol.GetName())
 
     def definers(self, function: str) -> set[str]:
         found = self.target.FindSymbols(function, lldb.eSymbolTypeCode)

@@ -7,8 +7,11 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from .debugger import Place, Problem, Type
+from .debugger import Debugger, Kind, Place, Problem, Type
 
+# The first field of this variable leads to the table.
+FRAME = "__coro_frame"
+# The first release made the table the type of this variable. So does a later one without FRAME.
 VARIABLE = "__coro_suspends"
 VERSION = 1
 # A longer name is printed without its template arguments.
@@ -52,6 +55,7 @@ class Suspend:
     awaiter_size: int
     # The first release recorded neither this nor `Variable.since`.
     column: int | None = None
+    awaiter_type: Type | None = None
 
 
 @dataclass(eq=False)
@@ -91,6 +95,17 @@ class Table:
         return scopes
 
 
+def find(resume: int, debugger: Debugger) -> Type | None:
+    """The union that is the table of the resume function at an address."""
+    if union := debugger.variable_type(resume, VARIABLE):
+        return union
+    frame = debugger.variable_type(resume, FRAME)
+    fields = frame.fields() if frame else []
+    if not fields or fields[0].type.kind != Kind.POINTER:
+        return None
+    return next((pointer.target() for pointer in fields[0].type.target().parameters()), None)
+
+
 def read(union: Type) -> Table:
     table, file, places = Table(), "??", list[Place]()
     suspend: Suspend | None = None
@@ -119,6 +134,8 @@ def read(union: Type) -> Table:
             table.suspends[int(index)] = suspend
         elif word == "#column" and suspend:
             suspend.column = int(text)
+        elif word == "#awaiter" and suspend:
+            suspend.awaiter_type = row.type.target()
         elif word == "#inlined":
             line, function = text.split(" ", 1)
             places.insert(0, Place(function, file, int(line)))

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from . import formula
-from .debugger import Field, Kind, Object, Type, Value
+from .debugger import Activation, Field, Kind, Object, Type, Value
 from .frames import Frame, Process
-from .table import HIDDEN, Piece, Suspend, Variable
+from .table import HIDDEN, Piece, Suspend, Variable, shorten
 
 GONE = "<optimized out>"
 GONE_OR_UNBORN = "<optimized out> (or not yet initialized)"
 # Of an array that is partly gone, only the start is printed.
 MOST_ELEMENTS = 200
+# Of an awaiter whose type is unknown.
+MOST_WORDS = 8
 
 
 def of(frame: Frame, process: Process) -> list[tuple[str, str]]:
@@ -24,7 +26,7 @@ def of(frame: Frame, process: Process) -> list[tuple[str, str]]:
 def values(frame: Frame, process: Process) -> list[Value]:
     """The variables in scope, as they were declared. An inner one hides an outer one."""
     if frame.activation:
-        found = list(frame.activation.variables())
+        found = list(_running(frame.activation, process))
     else:
         assert frame.suspend
         found = list(_suspended(frame, frame.suspend, process))
@@ -33,12 +35,52 @@ def values(frame: Frame, process: Process) -> list[Value]:
 
 
 def awaited(frame: Frame, process: Process) -> str | None:
-    """The awaiter at which a coroutine is suspended, if the table says where that is."""
-    found = frame.suspend and formula.evaluate(frame.suspend.awaiter, frame.address, process.memory)
-    if not found:
+    """The awaiter at which a coroutine is suspended, as in `Lock @0x4010: {wanted = 0x4020 <net>}`.
+
+    What the table does not say is left out. None if it gives neither the type nor the address.
+    """
+    if not frame.suspend:
         return None
-    address = process.memory.word(found.number) if found.is_address else found.number
-    return f"@{address:#x}"
+    memory, type = process.memory, frame.suspend.awaiter_type
+    found = formula.evaluate(frame.suspend.awaiter, frame.address, memory)
+    if not found:
+        return f"{shorten(type.name)} {GONE}" if type else None
+    address = memory.word(found.number) if found.is_address else found.number
+    size = frame.suspend.awaiter_size
+    if type and type.size and type.size >= size:
+        return f"{shorten(type.name)} {_with_address(Object(type, address), process)}"
+    # We know at most a base class of it, so what it waits for may be in any of its words.
+    count = min(size // memory.word_size, MOST_WORDS)
+    words = [f"{word:#x}{_symbol(word, process)}" for word in memory.words(address, count)]
+    words += ["..."] * (size // memory.word_size > count)
+    text = f"@{address:#x}{_symbol(address, process)}" + f": {{{', '.join(words)}}}" * bool(words)
+    return f"{shorten(type.name)} {text}" if type else text
+
+
+def _with_address(subject: Object, process: Process) -> str:
+    """As gdb prints a reference."""
+    address = subject.address or 0
+    return f"@{address:#x}{_symbol(address, process)}: {process.debugger.format(subject)}"
+
+
+def _symbol(address: int, process: Process) -> str:
+    name = process.debugger.name_at(address)
+    return f" <{name}>" if name else ""
+
+
+def _text_of(subject: Object, process: Process) -> str:
+    if subject.type.kind != Kind.REFERENCE:
+        return process.debugger.format(subject)
+    address = int.from_bytes(subject.data, process.memory.byte_order)
+    return _with_address(Object(subject.type.target(), address), process)
+
+
+def _running(call: Activation, process: Process) -> Iterator[Value]:
+    for value in call.variables():
+        if value.object and value.object.type.kind == Kind.REFERENCE:
+            yield value._replace(text=_text_of(value.object, process))
+        else:
+            yield value
 
 
 def _suspended(frame: Frame, suspend: Suspend, process: Process) -> Iterator[Value]:
@@ -129,11 +171,8 @@ class _Contents:
         return "{" + ", ".join(parts) + "}"
 
     def format_whole(self, type: Type, offset: int) -> str:
-        data, memory = bytes(self.data[offset : offset + type.size]), self.process.memory
-        subject = Object(type, self.address and self.address + offset, data)
-        if type.kind == Kind.REFERENCE:
-            subject = Object(type.target(), int.from_bytes(data, memory.byte_order))
-        return self.process.debugger.format(subject)
+        data = bytes(self.data[offset : offset + type.size])
+        return _text_of(Object(type, self.address and self.address + offset, data), self.process)
 
     def format_field(self, field: Field, start: int) -> str:
         text = GONE if field.bit_size else self.format(field.type, start + field.bit_offset // 8)

@@ -1,10 +1,11 @@
-//! Source variables, and the fields of their types.
+//! Source variables.
 
 use std::ptr::null_mut;
 
 use super::scope::Scope;
+use super::source_type::SourceType;
+use crate::bindings::LLVMMetadataRef;
 use crate::bindings::sys::debuginfo;
-use crate::bindings::{LLVMMetadataRef, non_null};
 use crate::handle::{Function, Location};
 use crate::{edits, ffi};
 
@@ -15,9 +16,6 @@ pub struct Variable {
     pub(super) inlined_at: LLVMMetadataRef,
 }
 
-#[derive(Clone, Copy)]
-pub struct Field(LLVMMetadataRef);
-
 impl Variable {
     pub fn name(self) -> String {
         unsafe { ffi::debug_name(self.description.cast()) }
@@ -27,7 +25,7 @@ impl Variable {
         unsafe { debuginfo::LLVMDIVariableGetLine(self.description) }
     }
 
-    pub(super) fn bits(self) -> Option<u64> {
+    pub fn bits(self) -> Option<u64> {
         Some(unsafe { ffi::variable_bits(self.description.cast()) }).filter(|&bits| bits != 0)
     }
 
@@ -65,35 +63,18 @@ impl Variable {
         Self { description: unsafe { ffi::as_local(self.description.cast()) }.cast(), ..self }
     }
 
-    /// The fields of the variable's type. Empty unless that is a plain structure.
-    pub fn fields(self) -> Vec<Field> {
-        let field =
-            |index: usize| non_null(unsafe { ffi::field_of(self.description.cast(), index) });
-        (0..).map_while(field).map(|field| Field(field.cast())).collect()
+    pub fn ty(self) -> Option<SourceType> {
+        SourceType::new(unsafe { ffi::type_of(self.description.cast()) })
+    }
+
+    /// The variable must have a type already.
+    pub fn set_type(self, ty: SourceType) {
+        edits::count();
+        unsafe { ffi::set_type_of(self.description.cast(), ty.0.cast()) }
     }
 
     pub fn scope(self) -> Scope {
         Scope(unsafe { debuginfo::LLVMDIVariableGetScope(self.description) })
-    }
-}
-
-impl Field {
-    pub fn name(self) -> String {
-        unsafe { ffi::debug_name(self.0.cast()) }
-    }
-
-    /// In bytes.
-    pub fn offset(self) -> u64 {
-        unsafe { debuginfo::LLVMDITypeGetOffsetInBits(self.0) / 8 }
-    }
-
-    /// Also gives it the type of `model`, if that has its size.
-    pub fn rename(self, name: &str, model: Option<Variable>) {
-        edits::count();
-        let size = unsafe { debuginfo::LLVMDITypeGetSizeInBits(self.0) };
-        let model = model.filter(|model| model.bits() == Some(size));
-        let model = model.map_or(null_mut(), |model| model.description.cast());
-        unsafe { ffi::rename_field(self.0.cast(), name, model) }
     }
 }
 
@@ -107,15 +88,9 @@ impl Function {
         found.into_iter().flatten().map(own).collect()
     }
 
-    /// Adds a variable that has no location, and whose type is a union. Each member has a name, and
-    /// points to the type of a variable, or else to `void`.
-    pub fn retain_union(self, name: &str, members: Vec<(String, Option<Variable>)>) {
-        assert!(self.subprogram().is_some());
-        let raw = |(name, model): (String, Option<Variable>)| ffi::RawMember {
-            name,
-            model: model.map_or(null_mut(), |model| model.description.cast()),
-        };
-        let members: Vec<ffi::RawMember> = members.into_iter().map(raw).collect();
-        unsafe { ffi::retain_union(self.raw_mut().cast(), name, &members) }
+    /// Adds one of the function's own variables to those.
+    pub fn retain_variable(self, variable: Variable) {
+        assert!(self.subprogram() == Some(variable.scope().function().0));
+        unsafe { ffi::retain_variable(self.raw_mut().cast(), variable.description.cast()) }
     }
 }

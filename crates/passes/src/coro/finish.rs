@@ -4,20 +4,23 @@ use std::collections::{HashMap, HashSet};
 use std::iter::successors;
 
 use super::formula::Formula;
-use super::{elision, markers, shielded};
-use wasmlower_ir::debug::{Expression, Kind, Record, Selection, op};
-use wasmlower_ir::{Block, Function, Instruction, Opcode, Value};
+use super::{elision, holds, markers, shielded};
+use wasmlower_ir::debug::{Expression, Kind, Placed, Record, Selection, op};
+use wasmlower_ir::{Block, Builder, Function, Instruction, Opcode, Value};
 
 pub(super) fn run(function: Function) {
     let (module, had_markers) = (function.module(), markers::had_markers(function));
     let mut is_private: HashMap<Value, bool> = HashMap::new();
+    let entry = entry_blocks(function);
+    if holds::may_change_code(function) && !module.is_for_lto() {
+        copy_frame_pointer(function, &entry);
+    }
     let (shielded_records, was_split) =
         (shielded::records(function), shielded::take_split_note(function));
     let mut has_our_records = had_markers || was_split;
     // Link-time optimisation may still inline the function and replace a parameter by any value, so
     // under LTO we do not rely on parameters.
     let parameters: Vec<Value> = function.parameters().filter(|_| !module.is_for_lto()).collect();
-    let entry = entry_blocks(function);
     for placed in shielded_records {
         let Some(mut formula) = shielded::read_resolved(&placed.record) else { continue };
         // The optimiser may delete stores to a frame that does not escape, so its slots may be out
@@ -50,6 +53,29 @@ pub(super) fn run(function: Function) {
         end_lost_values(function);
     }
     markers::forget(function);
+    holds::forget(function);
+}
+
+/// Has a resume function use a copy of its argument, if the backend would otherwise drop a record of
+/// a source parameter. The register allocator merges the two.
+fn copy_frame_pointer(function: Function, entry: &HashSet<Block>) {
+    let Some(frame) = function.parameters().next() else { return };
+    let is_at_risk = |placed: &Placed| {
+        placed.record.variable.is_own_parameter()
+            && placed.record.expression.operands.contains(&frame)
+            && !entry.contains(&placed.position().block())
+    };
+    if !shielded::records(function).iter().any(is_at_risk) {
+        return;
+    }
+    let first = function.entry().instructions().next().expect("a block has a terminator");
+    let copy = Builder::before(first).freeze(frame);
+    let definition = copy.as_instruction().expect("a freeze is not folded");
+    frame.replace_uses_with(copy);
+    definition.set_operand(0, frame);
+    for placed in shielded::records(function).into_iter().filter(|p| p.position() == definition) {
+        placed.replace(|record, _| record.insert_before(first));
+    }
 }
 
 /// The entry block, and the blocks that `coro-cleanup` will merge into it if it has not run yet.

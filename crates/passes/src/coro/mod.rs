@@ -26,7 +26,9 @@
 //! 1. `markers` turns *markers* into ordinary debug records. A marker is a call of
 //!    `llvm.dbg.coroframe_entry`, with which a front end says that a value is a source variable. If
 //!    the user gave `-wasmlower-coro=keep`, `keep` also forces every variable to stay in memory.
-//!    Under that mode or `coroutines.cfg`, `clear` has the coroutine mark its frame when it is destroyed.
+//!    Under that mode or `coroutines.cfg`, `holds` has the frame keep the variables that are used
+//!    after a suspend, and `clear` has the coroutine mark its frame when it is destroyed. `script`
+//!    has gdb load our commands.
 //! 2. `watch` runs while the optimiser simplifies the coroutine. Where that leaves a variable's record
 //!    wrong, it marks the variable as unavailable.
 //! 3. `before` runs just before the splitter. It works out which value each variable has after each
@@ -45,18 +47,22 @@
 //!    ordinary ones for the backend.
 //!
 //! The steps describe a variable's value by a `Formula`, a DWARF expression over IR values, which
-//! `formula` defines. Apart from `keep` and `clear`, the pass changes only debug info: the few
-//! helper instructions that it adds are gone by the end.
+//! `formula` defines, and in which `arithmetic` repeats a computation. In the default mode, the pass
+//! changes only debug info, apart from `clear`: the few helper instructions that it adds are gone by
+//! the end.
 
 mod after;
+mod arithmetic;
 mod before;
 mod clear;
 mod elision;
 mod finish;
 mod formula;
+mod holds;
 mod homes;
 mod keep;
 mod markers;
+mod script;
 mod shielded;
 mod table;
 mod watch;
@@ -84,14 +90,16 @@ pub struct Options {
 pub enum Mode {
     #[default]
     On,
+    /// Also changes the code a little, to keep the variables that are used after a suspend.
+    Live,
     /// Also changes the code, to keep every variable in memory.
     Keep,
     /// Only turns markers into ordinary records, because the backend crashes on them.
     Off,
 }
 
-pub(crate) const MODES: [(&str, Mode); 3] =
-    [("on", Mode::On), ("keep", Mode::Keep), ("off", Mode::Off)];
+pub(crate) const MODES: [(&str, Mode); 4] =
+    [("on", Mode::On), ("live", Mode::Live), ("keep", Mode::Keep), ("off", Mode::Off)];
 
 /// Runs the steps that are due for each function. In an optimising pipeline, the steps next to the
 /// splitter run from [`before_split`] and [`after_split`] instead.
@@ -115,6 +123,9 @@ pub(crate) fn run(
         None => (true, true),
         Some(stage) => (stage == Stage::Start, stage == Stage::OptimizerLast),
     };
+    if is_first {
+        script::name_in(module);
+    }
     let splits_next = request.stage().is_none() || (is_first && !request.is_optimizing());
     for function in module.definitions() {
         if !function.is_unsplit_coroutine() {
@@ -126,6 +137,10 @@ pub(crate) fn run(
         }
         if is_first && is_being_simplified(function) {
             Births::leave_on(function);
+            table::note_awaiter_types(function);
+            if !splits_next && !function.has_flag("optnone") && mode != Mode::On {
+                holds::place(function);
+            }
         }
         if is_first && mode == Mode::Keep {
             keep::run(function);

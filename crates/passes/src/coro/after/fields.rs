@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crate::coro::formula::{Formula, Term};
-use wasmlower_ir::debug::{Record, Variable, op};
+use wasmlower_ir::debug::{Record, SourceType, Variable, op};
 use wasmlower_ir::{Function, Module, Value};
 
 const FRAME: &str = "__coro_frame";
@@ -50,7 +50,8 @@ impl Fields {
     /// Renames the fields of `frame`'s type. All functions of the coroutine share that type, so
     /// this acts only for the `.resume` function, which has records of every variable.
     pub(super) fn name(&self, frame: Variable, function: Function) {
-        let fields = frame.fields();
+        let fields =
+            frame.ty().and_then(SourceType::as_class).map(SourceType::fields).unwrap_or_default();
         let mut taken: HashSet<String> = fields.iter().map(|field| field.name()).collect();
         for field in fields.into_iter().filter(|_| function.name().ends_with(".resume")) {
             let occupants = self.0.get(&field.offset()).map_or(&[][..], Vec::as_slice);
@@ -67,10 +68,12 @@ impl Fields {
                 .chain(numbered)
                 .find(|name| taken.insert(name.clone()));
             let is_whole = sharers.len() <= 1 && best.record.fragment.is_none();
-            field.rename(
-                &name.expect("some number is free"),
-                is_whole.then_some(best.record.variable),
-            );
+            let variable = best.record.variable;
+            let fits = is_whole && variable.bits() == Some(field.bits());
+            if let Some(ty) = variable.ty().filter(|_| fits) {
+                field.set_type(ty);
+            }
+            field.rename(&name.expect("some number is free"));
         }
     }
 }

@@ -5,16 +5,20 @@
 //! the program does not use it.
 
 mod fields;
+mod parameters;
+mod statement;
+mod steady;
 
 use std::collections::{HashMap, HashSet};
 
 use once_cell::unsync::Lazy;
 
 use self::fields::Fields;
+use self::statement::Statement;
 use super::formula::Formula;
 use super::markers;
 use super::shielded::{self, Pending, Purpose};
-use super::table::Table;
+use super::table::{self, Table};
 use wasmlower_ir::debug::{Kind, Placed, Record, Selection, Variable, op};
 use wasmlower_ir::{Call, Dominators, Function, Instruction, Module, Opcode, Value};
 
@@ -71,7 +75,9 @@ pub(super) fn run(function: Function) {
         };
         statements.push(Statement { placed, formula, frame });
     }
-    table.into_iter().for_each(Table::write);
+    if let Some(table) = table {
+        table.write(frame_record.as_ref().map(|placed| placed.record.variable));
+    }
     // We lose a floating-point value that the splitter recomputes, though the program still uses it.
     // lldb would show that part of a variable as 0, so we drop the other parts too.
     for Statement { placed, formula, .. } in &mut statements {
@@ -80,7 +86,13 @@ pub(super) fn run(function: Function) {
         }
     }
     if resolver.is_resume && !markers::had_markers(function) {
-        resolver.state_steady(&mut statements, function);
+        for Statement { placed, formula, frame } in steady::take(&mut statements) {
+            let entry = function.entry().terminator();
+            placed.replace(|record, _| resolver.state(&formula, frame, record, entry));
+        }
+    }
+    if resolver.is_resume {
+        resolver.locals = parameters::stand_ins(&statements, function);
     }
     for Statement { placed, formula, frame } in statements {
         placed.replace(|record, next| {
@@ -92,6 +104,7 @@ pub(super) fn run(function: Function) {
     }
     if let Some(placed) = frame_record {
         fields.name(placed.record.variable, function);
+        table::hide_frame_name(placed.record.variable, function);
         if !function.has_flag("optnone") {
             placed.replace(|record, next| resolver.state_frame(record, next));
         }
@@ -100,17 +113,11 @@ pub(super) fn run(function: Function) {
     shielded::leave(function);
 }
 
-/// A record, and what is to take its place.
-struct Statement {
-    placed: Placed,
-    formula: Formula,
-    frame: Option<Value>,
-}
-
 struct Resolver<'a> {
     module: Module,
     is_resume: bool,
     dominates: &'a dyn Fn(Instruction, Instruction) -> bool,
+    /// What takes the place of a parameter that cannot stay one.
     locals: HashMap<Variable, Variable>,
 }
 
@@ -143,20 +150,9 @@ impl Resolver<'_> {
         })
     }
 
-    fn state(
-        &mut self,
-        formula: &Formula,
-        frame: Option<Value>,
-        record: &Record,
-        next: Instruction,
-    ) {
+    fn state(&self, formula: &Formula, frame: Option<Value>, record: &Record, next: Instruction) {
         let mut record = record.clone();
-        // The backend expects a source parameter to be an argument of the function. In a resume
-        // function it is not, so we describe it as a local variable.
-        if self.is_resume && !record.variable.is_inlined() {
-            record.variable =
-                *self.locals.entry(record.variable).or_insert_with(|| record.variable.as_local());
-        }
+        record.variable = self.locals.get(&record.variable).copied().unwrap_or(record.variable);
         let base = frame.map(|frame| frame.base_and_offset(self.module).0);
         if formula.values().any(|value| Some(value) == base) {
             shielded::write_resolved(formula, &record, self.module).insert_before(next);
@@ -165,45 +161,9 @@ impl Resolver<'_> {
         }
     }
 
-    /// Finds the variables of the outermost scope, such as parameters and the promise, that stay at
-    /// one place in the frame. Replaces the statements of each by one record in the entry block,
-    /// which makes its location list shorter.
-    fn state_steady(&mut self, statements: &mut Vec<Statement>, function: Function) {
-        let mut first_of: HashMap<Variable, Option<&Statement>> = HashMap::new();
-        for statement in statements.iter().filter(|s| s.placed.record.variable.is_outermost()) {
-            let first = first_of.entry(statement.placed.record.variable).or_insert(Some(statement));
-            let is_same = |first: &&Statement| {
-                first.formula == statement.formula
-                    && first.placed.record.fragment == statement.placed.record.fragment
-            };
-            *first = first.filter(is_same);
-        }
-        let is_in_frame = |first: &&Statement| {
-            first.formula.as_address(&first.placed.record).is_some_and(|(base, _)| {
-                Some(base) == first.frame && base.as_instruction().is_none()
-            })
-        };
-        let steady: HashSet<Variable> = first_of
-            .into_values()
-            .flatten()
-            .filter(is_in_frame)
-            .map(|s| s.placed.record.variable)
-            .collect();
-
-        let mut stated: HashSet<Variable> = HashSet::new();
-        for Statement { placed, formula, frame } in
-            statements.extract_if(.., |s| steady.contains(&s.placed.record.variable))
-        {
-            if stated.insert(placed.record.variable) {
-                self.state(&formula, frame, &placed.record, function.entry().terminator());
-            }
-            placed.erase();
-        }
-    }
-
     /// Adds a record that locates the variable in its slot, right after the store that spills its
     /// value.
-    fn state_spill(&mut self, formula: &Formula, frame: Value, record: &Record) {
+    fn state_spill(&self, formula: &Formula, frame: Value, record: &Record) {
         let Some(value) = formula.lone_value().filter(|value| !value.is_constant()) else { return };
         let is_spill = |&(store, operand): &(Instruction, u32)| {
             (store.opcode(), operand) == (Opcode::Store, 0) && is_spill(store, frame)
@@ -219,7 +179,7 @@ impl Resolver<'_> {
     /// Rewrites the record of `__coro_frame`. The splitter declares that variable either through a
     /// stack copy of the frame pointer, or on a pointer that is not an alloca. The backend drops
     /// the latter from optimised code.
-    fn state_frame(&mut self, record: &Record, next: Instruction) {
+    fn state_frame(&self, record: &Record, next: Instruction) {
         let mut address = record.expression.clone();
         let copy = address.operands.first().and_then(|value| value.as_instruction());
         let mut next = next;

@@ -7,7 +7,6 @@ use super::storage::{self, Storage};
 use crate::analysis::crossing::Point;
 use crate::coro::formula::Formula;
 use crate::coro::watch::lost_stores::Outdated;
-use crate::coro::watch::unused_bits;
 use wasmlower_ir::debug::{Fragment, Kind, Placed, Record, Selection, Variable};
 use wasmlower_ir::{Call, Function, Instruction, Location, Value};
 
@@ -52,6 +51,7 @@ pub(super) fn read(
     coverage: Coverage,
     points: &HashMap<Instruction, Point>,
     outdated: &Outdated,
+    unreliable: &HashSet<Value>,
 ) -> (Vec<Placed>, Vec<Piece>) {
     let is_covered = |placed: &Placed| {
         let is_own = !placed.record.variable.is_inlined();
@@ -60,7 +60,6 @@ pub(super) fn read(
     let mut taken: Vec<Placed> = coroutine.debug_records(Selection::All);
     taken.retain(is_covered);
     let storage = Storage::of(&taken, points);
-    let unreliable = unused_bits::unreliable_values(coroutine);
     let value_of = |record: &Record| {
         let is_right = !outdated.has_variable(record.variable)
             && !record.expression.operands.iter().any(|value| unreliable.contains(value));

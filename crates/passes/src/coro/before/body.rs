@@ -32,6 +32,10 @@ pub(super) struct Body {
     /// By block.
     suspends: Vec<Vec<Instruction>>,
     restatements: Vec<Vec<(Instruction, Reason)>>,
+    /// By block, whether it may run after a resume.
+    resumed: Vec<bool>,
+    /// The suspends in the other blocks.
+    pub(super) first_suspends: Vec<Point>,
 }
 
 impl Body {
@@ -65,13 +69,18 @@ impl Body {
         let mut restatements = vec![Vec::new(); flow.blocks.len()];
         places.into_iter().for_each(|(point, place)| restatements[point.block].push(place));
 
+        let first_suspends = marked.iter().copied().filter(|at| !resumed[at.block]).collect();
         let (order, crossings) =
             (Order::of(&flow.graph), Crossings::new(flow.graph.clone(), marked));
-        Self { order, flow, points, crossings, suspends, restatements }
+        Self { order, flow, points, crossings, suspends, restatements, resumed, first_suspends }
     }
 
     pub(super) fn point(&self, instruction: Instruction) -> Point {
         self.points[&instruction]
+    }
+
+    pub(super) fn is_only_in_ramp(&self, block: usize) -> bool {
+        !self.resumed[block]
     }
 
     pub(super) fn restatements(&self, block: usize) -> &[(Instruction, Reason)] {

@@ -61,6 +61,15 @@ impl<'a> History<'a> {
         changed.or_else(|| self.on_entry.get(&point.block).cloned()).unwrap_or_default()
     }
 
+    /// Whether the piece may get a value in the ramp and lose it there, where no record in a resume
+    /// function tells of the loss.
+    pub(super) fn may_be_lost_in_ramp(&self) -> bool {
+        let gets_value = self.assignments.iter().any(|(&block, assigned)| {
+            self.body.is_only_in_ramp(block) && assigned.iter().any(|(_, f)| !f.is_nowhere())
+        });
+        gets_value && self.body.first_suspends.iter().any(|&at| self.value_at(at).is_nowhere())
+    }
+
     /// What a record at `point` must say, if anything. That is nowhere if a value reaches the block
     /// on only some paths.
     pub(super) fn to_restate_at(&self, point: Point) -> Option<Formula> {

@@ -1,7 +1,8 @@
 //! The step before the splitter: adds a record of each variable wherever a resume function may need
 //! one.
 //!
-//! 1. `body` finds the places that need records, such as the code after each suspend.
+//! 1. `holds` reads and removes its holds, if there are any. `body` finds the places that need
+//!    records, such as the code after each suspend.
 //! 2. `assignments` reads the existing records as assignments to variables.
 //!    `coverage` says which records to take, and `storage` handles variables that live in allocas.
 //! 3. `history` works out which assignment holds at each of the places, with the solver in
@@ -11,7 +12,6 @@
 //! 5. The existing records make way for pending ones: the original assignments, and the new
 //!    *restatements*.
 
-mod arithmetic;
 mod assignments;
 mod body;
 mod coverage;
@@ -31,7 +31,9 @@ use self::body::{Body, Reason};
 use self::history::History;
 use self::pending::prepare;
 use self::snapshots::Snapshots;
+use super::arithmetic::{self, Pins};
 use super::formula::Formula;
+use super::holds::Released;
 use super::shielded::{self, Purpose};
 use super::{markers, watch};
 use crate::analysis::crossing::Point;
@@ -49,17 +51,22 @@ struct Statement<'a> {
 
 pub(super) fn run(coroutine: Function, coverage: Coverage) {
     let Some(frame) = coroutine.coroutine_frame() else { return };
-    let body = Body::of(coroutine, markers::had_markers(coroutine));
+    // These two must see what the optimiser saw, which includes the holds.
     let outdated = watch::end(coroutine);
-    let (records, pieces) = assignments::read(coroutine, coverage, &body.points, &outdated);
+    let unreliable = watch::unused_bits::unreliable_values(coroutine);
+    let released = Released::from(frame);
+    let body = Body::of(coroutine, markers::had_markers(coroutine));
+    let read = |which| assignments::read(coroutine, which, &body.points, &outdated, &unreliable);
+    let (records, pieces) = read(coverage);
     let histories = History::of_own(&pieces, &body);
     let dominators = Dominators::of(coroutine);
     // The table needs the variables that we leave to the splitter too.
-    let snapshots = if coverage == Coverage::All {
-        Snapshots::take(frame, &histories, &body, &dominators, &outdated)
-    } else {
-        let (_, all) = assignments::read(coroutine, Coverage::All, &body.points, &outdated);
-        Snapshots::take(frame, &History::of_own(&all, &body), &body, &dominators, &outdated)
+    let take = |histories: &[History]| {
+        Snapshots::take(frame, histories, &body, &dominators, &outdated, &released)
+    };
+    let snapshots = match coverage {
+        Coverage::All => take(&histories),
+        Coverage::Values => take(&History::of_own(&read(Coverage::All).1, &body)),
     };
     if pieces.is_empty() && snapshots.is_none() {
         return;
@@ -88,20 +95,33 @@ pub(super) fn run(coroutine: Function, coverage: Coverage) {
         if !crossing.is_empty() && !dominators.dominates(frame, statement.next) {
             Formula::default().state(&statement.piece.record, statement.next);
         } else {
-            describe(statement, &crossing, frame.value());
+            describe(statement, &crossing, frame.value(), &released.pins);
         }
     }
+    released.claim_slots();
     shielded::enter(coroutine);
 }
 
 /// Restates a piece at each place that needs a record and that one of its values reaches.
 fn restate<'a>(history: &History<'a>, body: &Body) -> Vec<Statement<'a>> {
     let places = history.blocks().flat_map(|block| body.restatements(block));
-    let statement = |&(next, reason): &(Instruction, Reason)| {
-        let formula = history.to_restate_at(body.point(next))?;
-        Some(Statement { piece: history.piece, formula, next, reason: Some(reason) })
-    };
-    places.filter_map(statement).collect()
+    // `after` takes a variable whose statements all agree to have that value from the entry on.
+    let must_disagree =
+        history.piece.record.variable.is_outermost() && history.may_be_lost_in_ramp();
+    let mut statements: Vec<Statement> = Vec::new();
+    for &(next, reason) in places {
+        let Some(formula) = history.to_restate_at(body.point(next)) else { continue };
+        let overridden = (must_disagree && reason == Reason::Resume).then(Formula::default);
+        for formula in overridden.into_iter().chain([formula]) {
+            statements.push(Statement {
+                piece: history.piece,
+                formula,
+                next,
+                reason: Some(reason),
+            });
+        }
+    }
+    statements
 }
 
 /// For each statement, those of its values that may have been defined before a suspend.
@@ -121,7 +141,7 @@ fn find_crossing(statements: &[Statement], body: &Body) -> Vec<Vec<Value>> {
 }
 
 /// Writes the statement, unless it is a restatement that the backend can do without.
-fn describe(statement: &Statement, crossing: &[Value], frame: Value) {
+fn describe(statement: &Statement, crossing: &[Value], frame: Value, pins: &Pins) {
     let Statement { piece, formula, next, reason } = statement;
     let is_object = |value: Value| value.is_alloca();
     let is_needed = match reason {
@@ -137,6 +157,6 @@ fn describe(statement: &Statement, crossing: &[Value], frame: Value) {
     }
 
     let purpose = Purpose::Statement { line: piece.line_of(formula) };
-    let expand = |value: Value| arithmetic::expand(value, next.function().module());
+    let expand = |value: Value| arithmetic::expand(value, next.function().module(), pins);
     prepare(formula, &piece.record, crossing, frame, purpose, expand).write(&piece.record, *next);
 }

@@ -1,6 +1,7 @@
 //! Turns a formula into the contents of a pending record.
 
-use super::{arithmetic, widths};
+use super::widths;
+use crate::coro::arithmetic;
 use crate::coro::formula::Formula;
 use crate::coro::shielded::{Pending, Purpose};
 use wasmlower_ir::Value;

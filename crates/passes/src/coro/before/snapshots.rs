@@ -5,18 +5,25 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use indexmap::IndexMap;
+
 use super::body::Body;
 use super::history::History;
 use super::pending::prepare;
-use super::{arithmetic, reaching};
+use super::reaching;
 use crate::analysis::crossing::Point;
+use crate::coro::arithmetic::{self, Pins};
 use crate::coro::formula::Formula;
+use crate::coro::holds::{Held, Released};
 use crate::coro::keep;
 use crate::coro::shielded::{self, Pending, Purpose};
-use crate::coro::table::{Header, Suspend};
+use crate::coro::table::{self, Header, Suspend};
 use crate::coro::watch::lost_stores::{self, Outdated};
-use wasmlower_ir::debug::{Record, op};
+use wasmlower_ir::debug::{Fragment, Record, Variable, op};
 use wasmlower_ir::{Dominators, Instruction, Location, Module, Opcode, Value};
+
+/// What a piece holds at each suspend, by the number of that.
+type Values = BTreeMap<u16, Formula>;
 
 pub(super) struct Snapshots {
     frame: Instruction,
@@ -35,6 +42,7 @@ impl Snapshots {
         body: &Body,
         dominators: &Dominators,
         outdated: &Outdated,
+        released: &Released,
     ) -> Option<Self> {
         let header = Header::of(frame)?;
         let any_record = &histories.first()?.piece.record;
@@ -43,12 +51,17 @@ impl Snapshots {
 
         let mut snapshots = Self { frame, header, suspends, records: Vec::new() };
         let mut taker = Taker::new(&snapshots.suspends, body, dominators, outdated);
-        for history in histories {
-            for (first, last, formula) in taker.runs(history) {
-                snapshots.add_value(&history.piece.record, first, last, &formula);
+        let mut pieces: Vec<(&Record, Values)> = histories
+            .iter()
+            .map(|history| (&history.piece.record, taker.values(history)))
+            .collect();
+        pieces.extend(known_only_from(&released.values, &pieces, &taker.numbers));
+        for (record, values) in pieces {
+            for (first, last, formula) in runs(values) {
+                snapshots.add_value(record, (first, last), &formula, &released.pins);
             }
         }
-        snapshots.add_awaiters(any_record);
+        snapshots.add_awaiters(any_record, &released.pins);
         Some(snapshots)
     }
 
@@ -56,20 +69,22 @@ impl Snapshots {
         self.frame.function().module()
     }
 
-    fn add_value(&mut self, record: &Record, first: u16, last: u16, formula: &Formula) {
-        let crossing: Vec<Value> = formula.values().filter(|value| !value.is_constant()).collect();
+    fn add_value(&mut self, record: &Record, run: (u16, u16), formula: &Formula, pins: &Pins) {
+        let crosses = |value: &Value| !value.is_constant() || pins.contains_key(value);
+        let crossing: Vec<Value> = formula.values().filter(crosses).collect();
+        let (first, last) = run;
         let purpose = Purpose::Snapshot { first, last };
-        let expand = |value: Value| arithmetic::expand_for_table(value, self.module());
+        let expand = |value: Value| arithmetic::expand_for_table(value, self.module(), pins);
         let pending = prepare(formula, record, &crossing, self.frame.value(), purpose, expand);
         self.records.push((first, record.clone(), pending));
     }
 
-    fn add_awaiters(&mut self, carrier: &Record) {
+    fn add_awaiters(&mut self, any_record: &Record, pins: &Pins) {
         for (suspend, number) in self.suspends.iter().zip(0..) {
             let Some(awaiter) = suspend.awaiter else { continue };
             let object = awaiter.as_instruction().filter(|object| object.is_static_alloca());
             let size = object.and_then(Instruction::allocated_size).unwrap_or(0);
-            let formula = arithmetic::expand(awaiter, self.module());
+            let formula = arithmetic::expand(awaiter, self.module(), pins);
             let pending = Pending {
                 crossing: formula.values().collect(),
                 formula,
@@ -79,7 +94,9 @@ impl Snapshots {
                     size: size.try_into().unwrap_or(u16::MAX),
                 },
             };
-            self.records.push((number, carrier.clone(), pending));
+            let typed = |ty| table::carrier_of(ty, any_record, self.frame.function());
+            let carrier = suspend.awaiter_type.map_or_else(|| any_record.clone(), typed);
+            self.records.push((number, carrier, pending));
         }
     }
 
@@ -134,9 +151,8 @@ impl<'a> Taker<'a> {
         }
     }
 
-    /// The first and the last suspend of each run, with the value.
-    fn runs(&mut self, history: &History) -> Vec<(u16, u16, Formula)> {
-        let mut values: BTreeMap<u16, Formula> = BTreeMap::new();
+    fn values(&mut self, history: &History) -> Values {
+        let mut values = Values::new();
         for &suspend in history.blocks().flat_map(|block| self.body.suspends_in(block)) {
             let Some(&number) = self.numbers.get(&suspend) else { continue };
             let formula = history.value_at(self.body.point(suspend));
@@ -153,15 +169,7 @@ impl<'a> Taker<'a> {
                 values.insert(number, formula);
             }
         }
-
-        let mut runs: Vec<(u16, u16, Formula)> = Vec::new();
-        for (number, formula) in values {
-            match runs.last_mut() {
-                Some((_, last, same)) if *last + 1 == number && *same == formula => *last = number,
-                _ => runs.push((number, number, formula)),
-            }
-        }
-        runs
+        values
     }
 
     /// Other code may read an object that has escaped, so at a suspend no store to it is missing.
@@ -183,6 +191,48 @@ impl<'a> Taker<'a> {
             written.or_insert_with(|| suspends_after_use(object, self.body)).contains(&suspend)
         })
     }
+}
+
+/// The first and the last suspend of each run, with the value.
+fn runs(values: Values) -> Vec<(u16, u16, Formula)> {
+    let mut runs: Vec<(u16, u16, Formula)> = Vec::new();
+    for (number, formula) in values {
+        match runs.last_mut() {
+            Some((_, last, same)) if *last + 1 == number && *same == formula => *last = number,
+            _ => runs.push((number, number, formula)),
+        }
+    }
+    runs
+}
+
+/// What the holds say and `recorded` does not. The reader takes a variable's bytes from whichever of
+/// its values have turned out to be in the frame, so the two may overlap.
+fn known_only_from<'a>(
+    holds: &'a [Held],
+    recorded: &[(&Record, Values)],
+    numbers: &HashMap<Instruction, u16>,
+) -> Vec<(&'a Record, Values)> {
+    let mut by_variable: HashMap<Variable, Vec<&(&Record, Values)>> = HashMap::new();
+    recorded.iter().for_each(|piece| by_variable.entry(piece.0.variable).or_default().push(piece));
+    let object_read_by = |formula: &Formula| {
+        let first = formula.values().next().filter(|_| formula.reads_memory());
+        first.map(Value::underlying_object).filter(|object| object.is_alloca())
+    };
+    let mut pieces: IndexMap<(Variable, Option<Fragment>), (&Record, Values)> = IndexMap::new();
+    for Held { suspend, record, formula } in holds {
+        let Some(&number) = numbers.get(suspend) else { continue };
+        let says_the_same = |(other, values): &&(&Record, Values)| {
+            let Some(known) = values.get(&number) else { return false };
+            let is_whole_object = other.fragment.is_none()
+                && object_read_by(known).is_some_and(|read| object_read_by(formula) == Some(read));
+            is_whole_object || (other.fragment == record.fragment && known == formula)
+        };
+        if !by_variable.get(&record.variable).is_some_and(|all| all.iter().any(says_the_same)) {
+            let piece = pieces.entry((record.variable, record.fragment));
+            piece.or_insert((record, Values::new())).1.insert(number, formula.clone());
+        }
+    }
+    pieces.into_values().collect()
 }
 
 /// Without optimisation, clang stores `this` in an alloca, and loads it just once. The splitter then

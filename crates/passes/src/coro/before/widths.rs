@@ -9,7 +9,7 @@
 //! describes the variable as their extension. We cannot tell that from a real conversion, so we
 //! drop any value that was narrowed and then widened. A `bool` is exempt, as it has only one bit.
 
-use super::arithmetic::{Machine, apply, signed_remainder};
+use crate::coro::arithmetic::{Machine, apply, signed_remainder};
 use crate::coro::formula::{Formula, Term};
 use wasmlower_ir::debug::{Record, op};
 use wasmlower_ir::{Module, Opcode};

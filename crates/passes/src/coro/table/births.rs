@@ -30,7 +30,7 @@ impl Births {
         let in_order: Vec<Instruction> = blocks.flat_map(|block| block.instructions()).collect();
         let ranks: HashMap<Instruction, usize> = in_order.iter().copied().zip(0..).collect();
         let mut suspends: Vec<Instruction> =
-            in_order.into_iter().filter(|&i| is_suspend(i)).collect();
+            in_order.into_iter().filter(|&i| Suspend::is_one(i)).collect();
         // All that a macro expands to has one position.
         suspends.sort_by_key(|suspend| (position(*suspend), Reverse(ranks[suspend])));
 
@@ -73,13 +73,6 @@ fn key(variable: Variable) -> String {
 fn position(instruction: Instruction) -> (u32, u32) {
     let location = Location::of(instruction).outermost();
     (location.line(), location.column())
-}
-
-/// The suspends of the other ABIs have longer names, and no table.
-fn is_suspend(instruction: Instruction) -> bool {
-    let callee = instruction.as_call().and_then(|call| call.called_function());
-    callee.is_some_and(|callee| callee.is_intrinsic() && callee.name() == "llvm.coro.suspend")
-        && Suspend::read(instruction).is_some()
 }
 
 fn may_initialize(user: Instruction) -> bool {

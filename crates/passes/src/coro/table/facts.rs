@@ -2,6 +2,7 @@
 
 use std::iter::successors;
 
+use wasmlower_ir::debug::SourceType;
 use wasmlower_ir::{Call, Function, Instruction, Opcode, Value};
 
 /// The note that carries a [`Header`] through the splitter.
@@ -81,11 +82,19 @@ pub(in crate::coro) struct Suspend {
     pub(in crate::coro) instruction: Instruction,
     /// The address of the object whose `await_suspend` is called. Unknown before LLVM 19.
     pub(in crate::coro) awaiter: Option<Value>,
+    pub(in crate::coro) awaiter_type: Option<SourceType>,
     /// An index into [`KINDS`].
     kind: u32,
 }
 
 impl Suspend {
+    /// Whether it is a suspend that the table lists. Those of the other ABIs have longer names.
+    pub(in crate::coro) fn is_one(instruction: Instruction) -> bool {
+        let callee = instruction.as_call().and_then(Call::called_function);
+        callee.is_some_and(|callee| callee.is_intrinsic() && callee.name() == "llvm.coro.suspend")
+            && instruction.operand(1).is_null()
+    }
+
     /// `None` for the final suspend, at which a coroutine has finished.
     pub(in crate::coro) fn read(instruction: Instruction) -> Option<Self> {
         instruction.operand(1).is_null().then_some(())?;
@@ -97,7 +106,13 @@ impl Suspend {
         let suffix = wrapper.rsplit_once(WRAPPER).map_or("", |(_, suffix)| suffix);
         let word = suffix.rsplit('_').next().unwrap_or_default();
         let kind = KINDS.iter().position(|kind| word.starts_with(kind)).unwrap_or(0) as u32;
-        Some(Self { instruction, awaiter: call.map(|call| call.arguments()[0]), kind })
+        let awaiter_type = call.and_then(|call| call.arguments()[2].as_function()?.carried_type());
+        Some(Self {
+            instruction,
+            awaiter: call.map(|call| call.arguments()[0]),
+            awaiter_type,
+            kind,
+        })
     }
 
     /// What the suspend's mark is to hold.

@@ -2,11 +2,13 @@
 //! then holds. `docs/suspend-table.md` defines the format, and `share/wasmlower/coro_frame.py` reads
 //! it.
 //!
-//! gdb and lldb let a script read types, but neither labels nor location lists. So the table is the
-//! type of a variable of the resume function: a union with one member for each *row*. A member's
-//! name is the text of its row, and its type points to that of the variable that the row describes.
-//! Whatever keeps, moves or drops the function's debug info then does the same to its table.
+//! gdb and lldb let a script read types, but neither labels nor location lists. So the table is a
+//! type: a union with one member for each *row*. A member's name is the text of its row, and its type
+//! points to that of the variable or the awaiter that the row describes. `anchor` makes it reachable
+//! from the resume function.
 
+mod anchor;
+mod awaiters;
 mod births;
 mod dispatch;
 mod facts;
@@ -16,16 +18,17 @@ use std::fmt::Write;
 
 use indexmap::{IndexMap, IndexSet};
 
+pub(super) use self::anchor::hide_frame_name;
+pub(super) use self::awaiters::{carrier_of, note_awaiter_types};
 pub(super) use self::births::Births;
 pub(super) use self::facts::{Header, Suspend};
 
 use self::dispatch::Dispatch;
 use super::formula::{Formula, Term};
 use super::shielded::{self, Purpose};
-use wasmlower_ir::debug::{Placed, Record, Scope, Variable, op};
+use wasmlower_ir::debug::{Maker, Placed, Record, Scope, SourceType, Variable, op};
 use wasmlower_ir::{Function, Instruction, Location, Value};
 
-const VARIABLE: &str = "__coro_suspends";
 const VERSION: u32 = 1;
 
 /// The operations that let a formula of the table compute with floats, as DWARF's untyped stack
@@ -53,8 +56,9 @@ pub(super) struct Table {
     /// Each variable, with the text of its values.
     variables: IndexMap<Variable, String>,
     awaiters: HashMap<u16, String>,
+    awaiter_types: HashMap<u16, SourceType>,
     scopes: IndexSet<Scope>,
-    rows: Vec<(String, Option<Variable>)>,
+    rows: Vec<(String, Option<SourceType>)>,
 }
 
 impl Table {
@@ -74,6 +78,7 @@ impl Table {
             births,
             variables: own.filter(|v| !v.is_inlined()).map(|v| (v, String::new())).collect(),
             awaiters: HashMap::new(),
+            awaiter_types: HashMap::new(),
             scopes: IndexSet::new(),
             rows: Vec::new(),
         })
@@ -81,6 +86,9 @@ impl Table {
 
     /// Takes note of a pending record, whose formula has been resolved.
     pub(super) fn add(&mut self, record: &Record, purpose: Purpose, formula: &Formula) {
+        if let Purpose::Awaiter { suspend, .. } = purpose {
+            self.awaiter_types.extend(awaiters::type_in(record).map(|ty| (suspend, ty)));
+        }
         let Some(formula) = self.spell(formula) else { return };
         match purpose {
             Purpose::Snapshot { first, last } => {
@@ -110,7 +118,8 @@ impl Table {
         (!words.is_empty()).then(|| words.join(","))
     }
 
-    pub(super) fn write(mut self) {
+    /// `frame` is the function's variable `__coro_frame`.
+    pub(super) fn write(mut self, frame: Option<Variable>) {
         if self.add_frame_and_suspends().is_none() {
             return;
         }
@@ -121,13 +130,14 @@ impl Table {
             if let Some(scope) = scope.filter(|_| !name.is_empty() && name != "__coro_frame") {
                 let line = if variable.is_own_parameter() { 0 } else { variable.line() };
                 self.rows
-                    .push((format!("#variable {scope} {line} {values} {name}"), Some(variable)));
+                    .push((format!("#variable {scope} {line} {values} {name}"), variable.ty()));
                 if let Some(column) = self.births.of(variable).filter(|_| line != 0) {
                     self.add_row(format!("#since {column}"));
                 }
             }
         }
-        self.resume.retain_union(VARIABLE, self.rows);
+        let union = Maker::of(self.resume.module()).union_of_pointers(&self.rows);
+        anchor::attach(union, self.resume, frame);
     }
 
     fn add_row(&mut self, text: String) {
@@ -163,6 +173,9 @@ impl Table {
         let awaiter = self.awaiters.remove(&number).unwrap_or_default();
         self.add_row(format!("#suspend {number} {index} {kind} {scope} {line} {awaiter}"));
         self.add_row(format!("#column {}", own.column()));
+        if let Some(ty) = self.awaiter_types.remove(&number) {
+            self.rows.push((format!("#awaiter {number}"), Some(ty)));
+        }
         for place in places.into_iter().rev() {
             let line = line_of(self, place);
             self.add_row(format!("#inlined {line} {}", Scope::at(place).function_name()));

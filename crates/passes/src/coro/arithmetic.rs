@@ -3,6 +3,8 @@
 //! Each step leaves its result zero-extended on DWARF's stack, whose entries are as wide as a
 //! pointer.
 
+use std::collections::HashMap;
+
 use crate::coro::formula::Formula;
 use crate::coro::table::Float;
 use wasmlower_ir::debug::op;
@@ -11,25 +13,44 @@ use wasmlower_ir::{Instruction, Module, Opcode, Predicate, TypeKind, Value};
 /// The most instructions in one formula.
 const MOST_STEPS: usize = 12;
 
+/// The *pin* of a value that no formula can give: a copy of it, which the splitter does spill.
+pub(super) type Pins = HashMap<Value, Value>;
+
 /// Expresses `value` in terms of values that the splitter would spill, as far as DWARF can.
-pub(super) fn expand(value: Value, module: Module) -> Formula {
+pub(super) fn expand(value: Value, module: Module, pins: &Pins) -> Formula {
     let machine = Machine::of(module);
-    expand_by(value, |instruction| machine.step(instruction))
+    expand_by(value, |value| pinned(value, pins).or_else(|| machine.step(value.as_instruction()?)))
 }
 
 /// Like [`expand`], for the table of suspends, whose formulas can also compute with floats.
-pub(super) fn expand_for_table(value: Value, module: Module) -> Formula {
+pub(super) fn expand_for_table(value: Value, module: Module, pins: &Pins) -> Formula {
     let machine = Machine::of(module);
-    expand_by(value, |i| machine.step(i).or_else(|| machine.float_step(i)))
+    let step = |i: Instruction| machine.step(i).or_else(|| machine.float_step(i));
+    expand_by(value, |value| pinned(value, pins).or_else(|| step(value.as_instruction()?)))
 }
 
-fn expand_by(value: Value, step: impl Fn(Instruction) -> Option<Formula>) -> Formula {
+/// Like [`expand_for_table`], but it goes no further than the values for which `is_leaf` holds.
+pub(super) fn expand_until(
+    value: Value,
+    module: Module,
+    is_leaf: impl Fn(Value) -> bool,
+) -> Formula {
+    let machine = Machine::of(module);
+    let step = |i: Instruction| machine.step(i).or_else(|| machine.float_step(i));
+    expand_by(value, |value| step(value.as_instruction().filter(|_| !is_leaf(value))?))
+}
+
+fn pinned(value: Value, pins: &Pins) -> Option<Formula> {
+    pins.get(&value).copied().map(Formula::of)
+}
+
+fn expand_by(value: Value, step: impl Fn(Value) -> Option<Formula>) -> Formula {
     let mut formula = Formula::of(value);
     let mut steps = 0;
     loop {
         let before = steps;
         formula = formula.substitute(|value| {
-            let step = value.as_instruction().filter(|_| steps < MOST_STEPS).and_then(&step);
+            let step = Some(value).filter(|_| steps < MOST_STEPS).and_then(&step);
             steps += usize::from(step.is_some());
             step.unwrap_or_else(|| Formula::of(value))
         });
