@@ -14,7 +14,10 @@ from coroutines import AGGREGATES, ALLOCATORS, WIDE_PARTS, in_source, measure_se
 from probes import build, parse
 from toolchain import VERIFY, Failure, call
 
-LEAST_SHARE_OF_USED = 0.9
+# Under coroutines.cfg, of the variables that the source reads after the resume.
+LEAST_SHARE_OF_USED = 0.98
+# With or without it, of those that the program is sure to print.
+LEAST_SHARE_OF_PRINTED = 0.9
 # A task and its two relays.
 ALIVE = 3
 
@@ -34,13 +37,39 @@ def expectations(source, directory):
     return stops
 
 
-def is_used_after(name, line, lines):
+def is_printed_after(name, line, lines):
     """Whether the code that is sure to follow a line prints the variable before assigning to it."""
     for text in lines[line:]:
         if f"out({in_source(name)})" in text:
             return True
         if text.startswith((f"{name} =", "{ auto", "if ", "for ", "try ", "}")):
             return False
+    return False
+
+
+def is_used_after(name, line, lines):
+    """Whether some code after a line reads the variable, with no sure assignment before."""
+    mention = re.compile(rf"(?<![\w.]){re.escape(in_source(name))}(?![\w.[])")
+    # For each block that has been entered, whether it is sure to run.
+    entered, skipped = [], 0
+    for text in lines[line:]:
+        closes, opens = text.startswith("}"), text.endswith("{")
+        if text.startswith("RETURN"):
+            break
+        if skipped:
+            skipped += opens - closes
+        elif closes and opens and not entered:
+            # The other arm of the `if` that we are in.
+            skipped = int(text.startswith("} else"))
+            entered += [False] * (not skipped)
+        elif "PROBE" not in text:
+            target = rf"(?:^|\) |&part = ){mention.pattern}(?= =|; part =)"
+            if mention.search(re.sub(target, "", text)):
+                return True
+            del entered[len(entered) - closes :]
+            if text.startswith((f"{name} =", f"{{ auto &part = {name};")) and all(entered):
+                break
+            entered += [text.startswith("try")] * opens
     return False
 
 
@@ -57,7 +86,7 @@ def shown_value(name, variables):
     return ordered[parts.index(part)] if len(ordered) == len(parts) else None
 
 
-def judge(snapshot, expected, lines, counts):
+def judge(snapshot, expected, lines, has_config, counts):
     places, values = expected
     if snapshot.places() != places or "says who" in snapshot.backtrace:
         yield f"the backtrace should be {places}, but is\n{snapshot.backtrace}"
@@ -74,7 +103,11 @@ def judge(snapshot, expected, lines, counts):
         )
         verdict = "missing" if shown is None else "right" if is_right else "wrong"
         counts[verdict] += 1
-        counts[f"used-{verdict}"] += is_used_after(name, places[0][2], lines)
+        counts[f"printed-{verdict}"] += is_printed_after(name, places[0][2], lines)
+        is_used = is_used_after(name, places[0][2], lines)
+        counts[f"{'used' if has_config else 'bare-used'}-{verdict}"] += is_used
+        if is_used and has_config and verdict == "missing":
+            print(f"line {places[0][2]}: {name} is missing", file=sys.stderr)
         if verdict == "wrong":
             yield f"line {places[0][2]}: {name} should be {value}, but is {shown}"
 
@@ -89,9 +122,9 @@ def judge_list(text, is_marked):
 
 def measure(seed, options):
     directory = options.directory / str(seed)
-    source = write_program(seed, directory, is_indirect=seed % 2 == 1)
-    expected, lines = expectations(source, directory), source.read_text().splitlines()
     is_marked = seed % 4 != 3
+    source = write_program(seed, directory, is_indirect=seed % 2 == 1, is_deferred=is_marked)
+    expected, lines = expectations(source, directory), source.read_text().splitlines()
     config = snapshots.SCRIPT.with_name("coroutines.cfg" if is_marked else "plugin.cfg")
     flags = [f"-O{options.level}", "-g", "-DRELAYED", f"--config={config}", *VERIFY]
     flags += ["-mllvm", "-wasmlower-coro=keep"] * options.keep
@@ -107,7 +140,7 @@ def measure(seed, options):
         for number, core in cores.items():
             (dumped,) = snapshots.take(debugger, program, [], core=core)
             pairs.append((dumped, expected[number]))
-        faults = [fault for pair in pairs for fault in judge(*pair, lines, count)]
+        faults = [fault for pair in pairs for fault in judge(*pair, lines, is_marked, count)]
         lists = [snapshot.listed for snapshot, _ in pairs if snapshot.listed is not None]
         faults += [fault for text in lists for fault in judge_list(text, is_marked)]
         count["lists"] = len(lists)
@@ -120,9 +153,14 @@ def measure(seed, options):
     return counts
 
 
+def count_of(kind, total):
+    return total[f"{kind}-right"] + total[f"{kind}-missing"]
+
+
 def main():
     totals = measure_seeds(measure, __doc__, {"--keep": "compile with keep, and miss no value"})
-    kinds = ("right", "missing", "wrong", "used-right", "used-missing", "lists")
+    kinds = ["right", "missing", "wrong", "lists"]
+    kinds += [f"{k}-{v}" for k in ("used", "bare-used", "printed") for v in ("right", "missing")]
     for debugger, total in totals.items():
         print(debugger, *(f"{kind}={total[kind]}" for kind in kinds))
     for total in totals.values():
@@ -130,9 +168,9 @@ def main():
             sys.exit(f"{total['faulty-programs']} programs show something wrong")
         if not total["lists"]:
             sys.exit("coro-list was never checked")
-        if total["used-right"] <= LEAST_SHARE_OF_USED * (
-            total["used-right"] + total["used-missing"]
-        ):
+        if total["printed-right"] <= LEAST_SHARE_OF_PRINTED * count_of("printed", total):
+            sys.exit("too few of the variables that are printed after the resume are shown")
+        if total["used-right"] < LEAST_SHARE_OF_USED * count_of("used", total):
             sys.exit("too few of the variables that are used after the resume are shown")
 
 

@@ -3,6 +3,7 @@
 Neither the libraries nor their tests are changed. At -O2, the backtrace must be the one that a rule
 written for the library gives, and with the values it must be among those seen at -O0. There are two
 builds at -O0, which fill uninitialised memory differently, and a value counts only if they agree.
+There are two at -O2 too, with coroutines.cfg and with only the plugin.
 """
 
 import os
@@ -20,18 +21,20 @@ from toolchain import Failure, call
 
 ASIO_RULE = "awaitable_frame caller_"
 QCORO_RULE = "TaskPromise mAwaitingCoroutines._M_impl._M_start._M_fr_ptr"
-MOST_STOPS, LEAST_SHARE_OF_USED = 300, 0.9
+MOST_STOPS = 300
+# For each config file, the share of the variables that are used later that must be shown.
+LEAST_SHARES = {"coroutines": 0.98, "plugin": 0.9}
 totals, lock = Counter(), Lock()
 
 
-def build(source, flags, program):
+def build(source, flags, program, config="plugin"):
     call(
         [
             "clang++",
             "-std=c++20",
             "-w",
             "-g",
-            f"-fpass-plugin={os.environ['PLUGIN']}",
+            f"--config={snapshots.SCRIPT.with_name(config)}.cfg",
             source,
             *flags,
             "-pthread",
@@ -99,7 +102,7 @@ def faults_in(taken, unoptimized, truth, counts):
         counts["values"] += key in truth and values != {None}
 
 
-def count_used(taken, unoptimized, truth, counts):
+def count_used(taken, unoptimized, truth, config, counts):
     """Counts each variable once for each suspend, if it has a value at -O0."""
 
     def shown(snapshots):
@@ -118,9 +121,9 @@ def count_used(taken, unoptimized, truth, counts):
     initialized = {key[:2] for key in truth}
     for (place, name), snapshot in shown(unoptimized).items():
         if (place,) in places and (place, name) in initialized and is_used_after(snapshot, name):
-            counts["used-shown" if (place, name) in optimized else "used-missing"] += 1
+            counts[f"{config}-used-{'shown' if (place, name) in optimized else 'missing'}"] += 1
             if (place, name) not in optimized:
-                print(f"{place[0]}:{place[1]}: {name} is missing")
+                print(f"{place[0]}:{place[1]}: {name} is missing with {config}.cfg")
 
 
 def compare(prepare, rule, directory):
@@ -136,14 +139,19 @@ def compare(prepare, rule, directory):
         for key, values in one.items()
         if other.get(key) == values and None not in values
     }
+    for config in LEAST_SHARES:
+        symbols = build(source, [*flags, "-O2", "-fverify-intermediate-code"], program, config)
+        judge(program, symbols, rule, config, plain, truth)
 
-    symbols = build(source, [*flags, "-O2", "-fverify-intermediate-code"], program)
-    cores = {number: directory / f"core.{number}" for number in (2, 7)}
+
+def judge(program, symbols, rule, config, plain, truth):
+    take = partial(snapshots.take, most=MOST_STOPS)
+    cores = {number: program.with_name(f"core.{number}") for number in (2, 7)}
     live = take("gdb", program, symbols, rule=rule, cores=cores)
     if not live:
         raise Failure("no coroutine was resumed")
     counts, faults = Counter(), []
-    count_used(live, plain[0], truth, counts)
+    count_used(live, plain[0], truth, config, counts)
     runs = {"gdb": live, "lldb": take("lldb", program, symbols, rule=rule)}
     for core in filter(Path.exists, cores.values()):
         for debugger, taken in runs.items():
@@ -152,7 +160,8 @@ def compare(prepare, rule, directory):
     for debugger, taken in runs.items():
         own = Counter()
         faults += [
-            f"{debugger}: {fault}" for fault in faults_in(taken, [*plain[0], *plain[1]], truth, own)
+            f"{config}.cfg, {debugger}: {fault}"
+            for fault in faults_in(taken, [*plain[0], *plain[1]], truth, own)
         ]
         counts.update({f"{debugger}-{kind}": number for kind, number in own.items()})
     with lock:
@@ -193,9 +202,10 @@ def main():
         suite.run("suspended_libraries", tests, options)
     except SystemExit as end:
         print(*(f"{kind}={number}" for kind, number in sorted(totals.items())))
-        used = totals["used-shown"] + totals["used-missing"]
-        if not end.code and totals["used-shown"] <= LEAST_SHARE_OF_USED * used:
-            sys.exit("too few of the variables that are used after the resume are shown")
+        for config, least in LEAST_SHARES.items():
+            shown, missing = totals[f"{config}-used-shown"], totals[f"{config}-used-missing"]
+            if not end.code and shown <= least * (shown + missing):
+                sys.exit(f"{config}.cfg shows too few of the variables that are used later")
         raise
 
 
