@@ -14,6 +14,10 @@ from toolchain import Failure, call, expect
 ROOT, NODE, BINARYEN = Path(__file__).parents[2], os.environ["NODE"], os.environ["WASM_OPT_6"]
 # Most of these runs are so short that optimising their code would take longer.
 ON_NODE = [NODE, "--no-warnings", "--liftoff-only", ROOT / "bench/wasi.mjs"]
+# The runner takes only a signal for a crash, so a trap must raise one. So does the limit on a test's
+# time, which some would exceed by hours when each allocation runs the collector.
+LIMITED = [shutil.which("prlimit"), "--cpu=30", "--core=0"]
+FOR_RUNNER = [*LIMITED, NODE, "--abort-on-uncaught-exception", *ON_NODE[1:]]
 # WASI has no threads, so these wait until the runner gives up on each.
 NEEDS_THREADS = {"test_ractor", "test_thread"}
 STRESS = """GC.stress = true
@@ -39,10 +43,10 @@ def on_asyncify(wasm_opt):
         return link(wasm_opt)
 
 
-def failures(module, path, directory):
+def failures(module, path, options, directory):
     """The numbers of the tests in that file which fail."""
-    command = ["ruby", path.with_name("runner.rb")]
-    command.append(f"--ruby={' '.join(map(str, [*ON_NODE, module]))}")
+    command = ["ruby", path.with_name("runner.rb"), *options]
+    command.append(f"--ruby={' '.join(map(str, [*FOR_RUNNER, module]))}")
     # The runner makes this itself.
     shutil.rmtree(own := directory / Path(module).stem, ignore_errors=True)
     command += [f"--dir={own}", "--quiet", path]
@@ -50,13 +54,13 @@ def failures(module, path, directory):
     verdict = re.search(r"(PASS all|FAIL) \d+.*|No tests, no problem", done.stdout + done.stderr)
     if not verdict:
         raise Failure(f"the runner has no verdict:\n{done.stdout}{done.stderr}")
-    print(f"{path.name} on {Path(module).name}: {verdict[0]}", file=sys.stderr)
+    print(path.name, *options, f"on {Path(module).name}: {verdict[0]}", file=sys.stderr)
     return set(re.findall(r"^#(\d+) ", done.stdout + done.stderr, re.MULTILINE))
 
 
-def compare(build, path, directory):
-    ours = failures(build(), path, directory)
-    if ours and (only_ours := ours - failures(on_asyncify(BINARYEN), path, directory)):
+def compare(build, path, options, directory):
+    ours = failures(build(), path, options, directory)
+    if ours and (only_ours := ours - failures(on_asyncify(BINARYEN), path, options, directory)):
         raise Failure(f"these pass with Binaryen: {sorted(only_ours)}")
 
 
@@ -64,11 +68,12 @@ def under_stress(build, _):
     expect(call([*ON_NODE, build(), "-e", STRESS]), '{"000"=>3, "111"=>3, "222"=>3}')
 
 
-def steps(build):
-    """`build` returns the module under test."""
+def steps(build, modes=((),)):
+    """`build` returns the module under test. Each mode is a list of options for the runner."""
     paths = sorted(Path(os.environ["RUBY_SOURCE"], "bootstraptest").glob("test_*.rb"))
     files = {
-        f"ruby {path.stem}": partial(compare, build, path)
+        " ".join(["ruby", path.stem, *options]): partial(compare, build, path, options)
+        for options in modes
         for path in paths
         if path.stem not in NEEDS_THREADS
     }

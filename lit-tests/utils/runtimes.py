@@ -51,7 +51,7 @@ def main():
         with building:
             return build_ruby(options.directory.resolve() / "ruby")
 
-    steps = ruby.steps(ported) | {
+    steps = ruby.steps(ported, modes=([], ["--stress"])) | {
         f"boehm {level}": partial(boehm, level) for level in ("-O0", "-O2")
     }
     suite.run("runtimes", [suite.Test(name, step) for name, step in steps.items()], options)
