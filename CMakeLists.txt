@@ -18,6 +18,7 @@ set(programs wasmlower-cc wasmlower-cost wasmlower-ld wasmlower-opt)
 include(cmake/package/Compiler.cmake)
 include(cmake/FindToolchain.cmake)
 include(cmake/Plugin.cmake)
+include(cmake/AsyncTrace.cmake)
 include(cmake/Runtime.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -38,6 +38,9 @@ function(wasmlower_add_targets tree major has_runtime)
     wasmlower_add_target(${name} COMPILE "${config}/${file}.cfg" DEPENDS ${plugin_target})
   endforeach()
 
+  wasmlower_add_target(AsyncTrace COMPILE "${config}/async-trace.cfg" LINK "${config}/async-trace.cfg"
+                       DEPENDS ${plugin_target})
+
   if(compiler_triple MATCHES "^wasm.*-wasi(p[12])?$" AND has_runtime)
     # Beside Portable, this makes portable-fibers.cfg.
     set(has_portable "$<BOOL:$<TARGET_PROPERTY:WASMLOWER_PORTABLE>>")

@@ -126,11 +126,25 @@ impl Builder {
         };
     }
 
+    pub fn zero(&self, address: Value, bytes: u64, alignment: u32) {
+        assert!(address.ty().is_pointer() && alignment.is_power_of_two());
+        let (zero, size) = (self.module.int(8).zero(), self.module.int(64).constant(bytes as i64));
+        unsafe {
+            api::LLVMBuildMemSet(self.raw(), address.raw(), zero.raw(), size.raw(), alignment)
+        };
+    }
+
     /// A call of `llvm.threadlocal.address`.
     pub fn thread_local_address(&self, variable: Value) -> Value {
         assert!(variable.is_thread_local());
         let intrinsic = self.module.declare_intrinsic("llvm.threadlocal.address", &[variable.ty()]);
         self.call(intrinsic, &[variable]).value()
+    }
+
+    /// The size of the coroutine's frame, which the splitter fills in.
+    pub fn frame_size(&self) -> Value {
+        let intrinsic = self.module.declare_intrinsic("llvm.coro.size", &[self.module.int(64)]);
+        self.call(intrinsic, &[]).value()
     }
 
     /// The address `bytes` past `base`, within the same object.

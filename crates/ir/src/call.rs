@@ -217,6 +217,11 @@ impl Call {
         })
     }
 
+    /// How many bytes the argument with this index is known to point to.
+    pub fn dereferenceable_bytes(self, index: u32) -> Option<u64> {
+        self.attribute(Position::Param(index), "dereferenceable").map(Attribute::number)
+    }
+
     /// Whether it has a `byval` argument, which the backend copies to the caller's frame.
     pub fn copies_an_argument(self) -> bool {
         let mut parameters = (0..self.arguments().len() as u32).map(Position::Param);

@@ -7,9 +7,33 @@ use std::ptr::null_mut;
 
 use crate::bindings::sys::{ir_reader, linker};
 use crate::bindings::{LLVMContextRef, api};
-use crate::handle::Module;
+use crate::ffi;
+use crate::handle::{Module, Value};
 
 impl Module {
+    /// The symbols that this module defines for others.
+    pub fn exports(self) -> impl Iterator<Item = Value> {
+        let is_for_llvm = |symbol: &Value| symbol.name().starts_with("llvm.");
+        self.symbols()
+            .filter(move |s| !s.is_undefined() && !s.has_local_linkage() && !is_for_llvm(s))
+    }
+
+    /// Whether a linker would take `other` from an archive to complete this module.
+    pub fn needs(self, other: Module) -> bool {
+        let is_missing = |own: Value| own.is_undefined() && own.is_used() && !own.may_be_absent();
+        other.exports().any(|symbol| self.symbol(&symbol.name()).is_some_and(is_missing))
+    }
+
+    /// Removes what says how to generate code, so that it follows the module that it is linked into.
+    pub fn forget_code_options(self) {
+        for function in self.definitions() {
+            ["target-cpu", "target-features"]
+                .into_iter()
+                .for_each(|key| function.remove_text_attribute(key));
+        }
+        unsafe { ffi::set_module_note(self.raw_mut().cast(), "llvm.module.flags", false) }
+    }
+
     /// Reads the bitcode at `path` and shows it to `prepare`, which may edit it. If that returns true,
     /// it becomes part of this module, whatever target it was compiled for. Returns whether it did.
     ///

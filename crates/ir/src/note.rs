@@ -54,6 +54,17 @@ impl Function {
 }
 
 impl Instruction {
+    /// Has the coroutine splitter leave this `alloca` on the stack, in each function that it makes.
+    pub fn keep_outside_frame(self) {
+        assert!(self.is_static_alloca());
+        let module = self.function().module();
+        unsafe {
+            let empty = api::LLVMMDNodeInContext2(module.raw_context(), null_mut(), 0);
+            let node = api::LLVMMetadataAsValue(module.raw_context(), empty);
+            api::LLVMSetMetadata(self.raw_mut(), module.kind_of("coro.outside.frame"), node);
+        }
+    }
+
     pub fn note(self, key: &str) -> Option<String> {
         text_in(self.metadata(ours(key))?)
     }

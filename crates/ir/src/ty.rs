@@ -111,6 +111,11 @@ impl Type {
         Type(unsafe { api::LLVMFunctionType(self.0, raw.as_mut_ptr(), count, variadic.into()) })
     }
 
+    pub fn array(self, length: u64) -> Type {
+        assert!(self.is_sized());
+        Type(unsafe { api::LLVMArrayType2(self.raw(), length) })
+    }
+
     pub fn result(self) -> Type {
         Type(unsafe { api::LLVMGetReturnType(self.expect_function()) })
     }

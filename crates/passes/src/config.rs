@@ -1,11 +1,12 @@
 //! The typed configuration of all passes, and the command-line options that fill it in.
 
 use crate::diagnostic::Refusal;
-use crate::{coro, fiber, unwind};
+use crate::{async_trace, coro, fiber, unwind};
 
 /// The default is what a user gets who loads the plugin and gives no option.
 #[derive(Default)]
 pub struct Config {
+    pub async_trace: async_trace::Options,
     pub coro: coro::Options,
     pub fiber: fiber::Options,
     pub unwind: unwind::Options,
@@ -39,6 +40,15 @@ impl Setting {
         }
     }
 }
+
+pub(crate) static ASYNC_TRACE_SETTINGS: [Setting; 1] = [Setting {
+    name: "wasmlower-async-trace",
+    help: "Let the program trace its coroutines, with the runtime in this directory",
+    setter: Setter::Word(|config, path| {
+        config.async_trace.runtime = Some(path.into());
+        Ok(())
+    }),
+}];
 
 pub(crate) static CORO_SETTINGS: [Setting; 2] = [
     Setting {

@@ -11,6 +11,7 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
+pub mod async_trace;
 mod config;
 pub mod coro;
 mod diagnostic;

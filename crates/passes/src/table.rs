@@ -2,10 +2,12 @@
 
 use wasmlower_ir::{Function, Module};
 
-use crate::config::{CORO_SETTINGS, Config, FIBER_SETTINGS, Setting, UNWIND_SETTINGS};
+use crate::config::{
+    ASYNC_TRACE_SETTINGS, CORO_SETTINGS, Config, FIBER_SETTINGS, Setting, UNWIND_SETTINGS,
+};
 use crate::diagnostic::{Refusal, Reporter};
 use crate::request::{Request, Requirements, Stage};
-use crate::{coro, fiber, unwind};
+use crate::{async_trace, coro, fiber, unwind};
 
 pub struct Pass {
     /// Its name in `-passes=`, in `-print-after=` and in diagnostics.
@@ -31,7 +33,17 @@ impl Pass {
 }
 
 /// In the order in which they run at one stage.
-pub static PASSES: [&Pass; 3] = [&CORO, &FIBER, &UNWIND];
+pub static PASSES: [&Pass; 4] = [&ASYNC_TRACE, &CORO, &FIBER, &UNWIND];
+
+static ASYNC_TRACE: Pass = Pass {
+    name: "coro-async-trace",
+    aliases: &[],
+    stages: &[Stage::Start],
+    settings: &ASYNC_TRACE_SETTINGS,
+    run: |module, config, request, _| {
+        async_trace::run(module, &config.async_trace, request).map(|()| Requirements::default())
+    },
+};
 
 pub static CORO: Pass = Pass {
     name: "coro-frame-entry-fixup",
@@ -111,7 +123,16 @@ impl FunctionStep {
 }
 
 /// In the order in which they run at one hook.
-pub static FUNCTION_STEPS: [FunctionStep; 5] = [
+pub static FUNCTION_STEPS: [FunctionStep; 6] = [
+    FunctionStep {
+        name: "coro-async-trace<keep-apart>",
+        pass: &ASYNC_TRACE,
+        hook: Hook::Peephole,
+        is_required: false,
+        preserves: Preserves::All,
+        applies_to: async_trace::may_be_inlined,
+        run: |function, _, _| async_trace::keep_apart(function),
+    },
     FunctionStep {
         name: "coro-frame-entry-fixup<lost-stores>",
         pass: &CORO,

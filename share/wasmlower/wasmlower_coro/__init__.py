@@ -11,4 +11,5 @@ No other module knows which debugger it runs in. From the bottom up:
 - `search` finds the frame behind an expression, and all the frames of a process, of which `copies`
   removes the false ones.
 - `variables` and `awaiters` tell what a frame holds, and who waits for it.
+- `groups` sorts frames by their backtraces, and `report` describes a group as data.
 """

@@ -8,11 +8,11 @@ must lead to the continuation, and the awaiter at which that is suspended must l
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from . import formula, search
+from . import formula, search, variables
 from .debugger import Kind, Object, Problem
 from .frames import Frame, Imitation, NoCoroutine, NoTable, Process
 from .pointers import Slot, slots_of
@@ -22,6 +22,8 @@ from .table import Table
 USUAL_NAMES = re.compile(r"contin|parent|caller|await|waiter", re.IGNORECASE)
 # How many words are read of an object whose size is unknown, and of any awaiter.
 FEW_WORDS, MOST_WORDS = 4, 64
+# How many are read of the part of an awaiter to which the children of a join report.
+STATE_WORDS = 16
 # How far before an object the start of the frame around it is looked for.
 MOST_WORDS_OF_FRAME = 512
 # Some libraries keep flags in the low bits of a handle.
@@ -90,6 +92,7 @@ class Awaiters:
         self._rule = cache(self._find_rule)
         self._slots = cache(self._find_slots)
         self._handles = cache(self._find_handles)
+        self._around = cache(self._find_frame_around)
 
     def _find_rule(self, table: Table) -> Rule | None:
         name = table.promise.name if table.promise else ""
@@ -105,7 +108,7 @@ class Awaiters:
             (outer, inner)
             for outer in self._slots(table)
             for inner in (slots_of(outer.target, self.memory.word_size) if outer.target else [])
-            if inner.is_handle
+            if inner.is_handle or USUAL_NAMES.search(inner.path)
         ]
 
     def _find(self, frame: Frame) -> Link:
@@ -134,7 +137,51 @@ class Awaiters:
             pointer = self.memory.word(frame.promise.start + slot.offset) & ~FLAGS
             if self.process.is_imitation(pointer) and (other := self._behind(pointer, frame)):
                 return Link(other)
-        return self._guess(frame, direct)
+        return self._join(frame) or self._guess(frame, direct)
+
+    def _join(self, frame: Frame) -> Link | None:
+        """A child of a join reports to a part of the awaiter, through its promise or a parameter."""
+        if frame.is_at_yield:
+            return None
+        own, doubt = {self._awaiter(frame).start, *self._awaiter_words(frame)}, None
+        start = frame.promise.start
+        held = [self.memory.word(start + slot.offset) for slot in self._slots(frame.table)]
+        held += self._parameter_words(frame)
+        for pointer in held:
+            other = self._around(pointer & ~FLAGS)
+            if not other or other is frame or not other.suspend or other.suspend.kind == "init":
+                continue
+            awaiter, words = self._awaiter(other), self._awaiter_words(other)
+            if pointer & ~FLAGS in awaiter and awaiter != self._awaiter(frame):
+                part = self.memory.words(pointer & ~FLAGS, STATE_WORDS)
+                if self._is_held(other, words + held + part) or self._is_held(frame, words):
+                    return Link(other)
+            # That may be a wait group, but as well a channel or a mutex.
+            elif pointer in words and pointer not in own:
+                if self._is_held(other, self.memory.words(pointer, FEW_WORDS)):
+                    doubt = Link(
+                        None,
+                        f"this may be cut short: `{other.table.short_name}` at {other.address:#x} "
+                        f"waits on an object that `{frame.table.short_name}` was given",
+                    )
+        return doubt
+
+    def _parameter_words(self, frame: Frame) -> Iterator[int]:
+        size, order = self.memory.word_size, self.memory.byte_order
+        for value in variables.values(frame, self.process):
+            if (subject := value.object) and value.is_parameter:
+                data = subject.data or self.memory.read(subject.address or 0, subject.type.size)
+                for slot in slots_of(subject.type, size):
+                    yield int.from_bytes(data[slot.offset : slot.offset + size], order)
+
+    def _find_frame_around(self, address: int) -> Frame | None:
+        if not self.process.heap.region_at(address):
+            return None
+        word = self.memory.word_size
+        starts = range(address & -word, address - MOST_WORDS_OF_FRAME * word, -word)
+        resumable = (at for at in starts if self.process.is_resume_function(self.memory.word(at)))
+        frames = filter(None, map(self.process.frame_behind, resumable))
+        return next((frame for frame in frames if address in frame.extent), None)
 
     def _behind(self, imitation: int, frame: Frame) -> Frame | None:
         """The coroutine that waits for `frame` through an object that poses as a frame.
@@ -146,12 +193,9 @@ class Awaiters:
         for other in filter(None, held):
             if self._waits_for(other, frame):
                 return other
-        starts = range(imitation, imitation - MOST_WORDS_OF_FRAME * word, -word)
-        resumable = (at for at in starts if self.process.is_resume_function(self.memory.word(at)))
-        for other in filter(None, map(self.process.frame_behind, resumable)):
-            if imitation in other.extent and other is not frame:
-                is_awaited = imitation in self._awaiter(other) and not frame.is_at_yield
-                return other if is_awaited or self._waits_for(other, frame) else None
+        if (around := self._around(imitation)) and around is not frame:
+            is_awaited = imitation in self._awaiter(around) and not frame.is_at_yield
+            return around if is_awaited or self._waits_for(around, frame) else None
         return None
 
     def _follow(self, rule: Rule, frame: Frame) -> Link:
@@ -221,6 +265,8 @@ class Awaiters:
         if state in self._awaited_objects(frame):
             return False
         starts = {self._awaiter(waiting).start, *self._awaited_objects(waiting)}
+        # An awaiter may only wrap a reference to another.
+        starts |= {self.memory.word(first) for first in self._awaiter_words(waiting)[:1]}
         is_awaited = any(0 <= state - start < FEW_WORDS * self.memory.word_size for start in starts)
         return is_awaited and (state in waiting.extent or bool(USUAL_NAMES.search(handle.path)))
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable
 from textwrap import indent
-from typing import NamedTuple
 
-from . import search, variables
+from . import groups, report, search, variables
 from .awaiters import Awaiters, add_path_rule
-from .debugger import Debugger, Place, Problem
+from .debugger import Debugger, Problem
 from .frames import Frame, Process
-from .table import shorten
+from .groups import place_text
 
 # How much `coro-list` prints of a group.
 MOST_ADDRESSES, MOST_FRAMES = 3, 40
@@ -46,13 +46,17 @@ def coro_backtrace(debugger: Callable[[], Debugger], arguments: str) -> list[str
 def coro_list(debugger: Callable[[], Debugger], arguments: str) -> list[str]:
     """Find all suspended coroutines, and group them by backtrace.
 
-    Usage: coro-list [-all] [-full]
+    Usage: coro-list [-all] [-full] [-json] [PATTERN]
+    Those that await something come first, and then those that have yielded or not started.
     A frame that may have been destroyed is listed as unconfirmed, and is not counted.
+    PATTERN is a regular expression. A group is printed if a `function at file:line` in it matches.
     With -all, it prints every address and every line of a group.
-    With -full, it prints the variables of a group's first coroutine and of its awaiters."""
-    options = set(arguments.split())
-    if options - {"-all", "-full"}:
-        raise Problem("usage: coro-list [-all] [-full]")
+    With -full, it prints the variables of a group's first coroutine and of its awaiters.
+    With -json, it prints all that as one JSON object."""
+    words = re.fullmatch(r"((?:-(?:all|full|json)(?:\s+|$))*)((?!-).*)", arguments)
+    if not words:
+        raise Problem("usage: coro-list [-all] [-full] [-json] [PATTERN]")
+    options, pattern = set(words[1].split()), _compiled(words[2])
     process, notes = Process(debugger()), list[str]()
     found, awaiters = search.all_frames(process, notes), Awaiters(process)
     frames = [frame for frame in found if frame.suspend and frame.is_surely_alive]
@@ -60,8 +64,8 @@ def coro_list(debugger: Callable[[], Debugger], arguments: str) -> list[str]:
     unconfirmed = [frame for frame in found if not frame.is_surely_alive]
     # One that is running may be what the others hang on.
     awaited = [frame for frame in found if frame.activation and awaiters.of(frame).awaiter]
-    lines = _listed(frames + awaited, awaiters, options) + _listed(unconfirmed, awaiters, options)
-    lines.append(f"{_count(len(frames) - running, 'suspended coroutine')} in all")
+    every_group = groups.of(frames + awaited, awaiters) + groups.of(unconfirmed, awaiters)
+    chosen = groups.matching(pattern, every_group, awaiters) if pattern.pattern else every_group
     if unconfirmed:
         notes.insert(0, f"that leaves out {_count(len(unconfirmed), 'unconfirmed frame')}")
     notes += _doubts(frames + unconfirmed, process)
@@ -70,7 +74,14 @@ def coro_list(debugger: Callable[[], Debugger], arguments: str) -> list[str]:
             "without coroutines.cfg, a large frame that was freed is counted if malloc has handed "
             "its block out again and nothing has written to that"
         )
-    return lines + _noted(notes)
+    if left_out := len(every_group) - len(chosen):
+        notes.append(f"the pattern leaves out {_count(left_out, 'group')}")
+    if "-json" in options:
+        described = [report.describe(group, awaiters, "-full" in options) for group in chosen]
+        whole = {"suspended": len(frames) - running, "groups": described, "notes": notes}
+        return [json.dumps(whole, indent=2)]
+    total = f"{_count(len(frames) - running, 'suspended coroutine')} in all"
+    return [*_listed(chosen, awaiters, options), total, *_noted(notes)]
 
 
 def coro_rule(_: Callable[[], Debugger], arguments: str) -> list[str]:
@@ -81,10 +92,7 @@ def coro_rule(_: Callable[[], Debugger], arguments: str) -> list[str]:
     pattern, _space, path = arguments.rpartition(" ")
     if not pattern:
         raise Problem("usage: coro-rule TYPE FIELDS")
-    try:
-        add_path_rule(pattern.strip(), path)
-    except re.error as error:
-        raise Problem(f"`{pattern}` is not a regular expression: {error}") from None
+    add_path_rule(_compiled(pattern.strip()).pattern, path)
     return []
 
 
@@ -95,6 +103,13 @@ COMMANDS: dict[str, Command] = {
     "coro-list": coro_list,
     "coro-rule": coro_rule,
 }
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        raise Problem(f"`{pattern}` is not a regular expression: {error}") from None
 
 
 def _chosen_frame(expression: str, process: Process) -> Frame:
@@ -108,9 +123,9 @@ def _chosen_frame(expression: str, process: Process) -> Frame:
     raise Problem("no coroutine is running here; name one, or find one with coro-list")
 
 
-def _listed(frames: list[Frame], awaiters: Awaiters, options: set[str]) -> list[str]:
+def _listed(chosen: list[list[Frame]], awaiters: Awaiters, options: set[str]) -> list[str]:
     lines, most_frames = list[str](), None if "-all" in options else MOST_FRAMES
-    for group in sorted(_groups(frames, awaiters), key=len, reverse=True):
+    for group in chosen:
         shown = group if "-all" in options else group[:MOST_ADDRESSES]
         addresses = [f"{frame.address:#x}" for frame in shown] + ["..."] * (shown != group)
         noun = "running coroutine" if group[0].activation else "coroutine"
@@ -132,10 +147,14 @@ def _backtrace(
     count = 0
     while frame and frame not in numbers and len(numbers) != most_frames:
         numbers[frame] = count
-        lines += [f"#{number} {_spell(place)}" for number, place in enumerate(frame.places, count)]
+        lines += [
+            f"#{number} {place_text(place)}" for number, place in enumerate(frame.places, count)
+        ]
         count += len(frame.places)
         if is_full:
             details = [f"frame at {frame.address:#x}", *_locals(frame, awaiters.process)]
+            if awaited := variables.awaited(frame, awaiters.process):
+                details.append(f"awaits {awaited}")
             lines += [indent(detail, "    ") for detail in details]
         if innermost.is_surely_alive and not frame.is_surely_alive:
             notes.append(f"#{numbers[frame]} is unconfirmed: it may no longer be alive")
@@ -146,39 +165,6 @@ def _backtrace(
     elif frame:
         notes.append(f"there is more, which `coro-backtrace {innermost.address:#x}` prints")
     return lines + _noted(notes)
-
-
-class _Chain(NamedTuple):
-    """A backtrace: where a coroutine is, and the number of the chain that awaits it."""
-
-    places: tuple[Place, ...]
-    rest: int | None
-
-
-def _groups(frames: list[Frame], awaiters: Awaiters) -> list[list[Frame]]:
-    """The coroutines that wait for no other, by backtrace. Of a cycle, one counts as such."""
-    awaiting = {awaiters.of(frame).awaiter for frame in frames}
-    numbers, chains = dict[_Chain, int](), dict[Frame, int]()
-    groups: dict[int, list[Frame]] = {}
-    for innermost in sorted(frames, key=awaiting.__contains__):
-        if innermost in chains:
-            continue
-        path = dict[Frame, None]()
-        frame: Frame | None = innermost
-        while frame and frame not in chains and frame not in path:
-            path[frame] = None
-            frame = awaiters.of(frame).awaiter
-        rest = chains.get(frame, -1) if frame else None
-        for frame in reversed(path):
-            rest = chains[frame] = numbers.setdefault(
-                _Chain(tuple(frame.places), rest), len(numbers)
-            )
-        groups.setdefault(chains[innermost], []).append(innermost)
-    return list(groups.values())
-
-
-def _spell(place: Place) -> str:
-    return f"{shorten(place.function)} at {place.file}:{place.line}"
 
 
 def _doubts(frames: list[Frame], process: Process) -> list[str]:

@@ -9,3 +9,4 @@ pub(crate) mod graph;
 pub(crate) mod group;
 pub(crate) mod host;
 pub(crate) mod liveness;
+pub(crate) mod suspend;

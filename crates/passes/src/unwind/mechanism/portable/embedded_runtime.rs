@@ -7,7 +7,7 @@
 
 use std::path::Path;
 
-use wasmlower_ir::{Module, Value};
+use wasmlower_ir::Module;
 
 use super::abi;
 use crate::diagnostic::Refusal;
@@ -50,10 +50,7 @@ fn check_can_carry(module: Module, config: &Config) -> Result<(), Refusal> {
 
 /// Returns whether `module` needs `part`, and if so makes that ready to be linked into it.
 fn prepare(part: Module, name: &str, module: Module) -> bool {
-    let is_exported = |symbol: &Value| !symbol.is_undefined() && !symbol.has_local_linkage();
-    let exported: Vec<Value> = part.symbols().filter(is_exported).collect();
-    let is_missing = |own: Value| own.is_undefined() && own.is_used() && !own.may_be_absent();
-    if !exported.iter().any(|symbol| module.symbol(&symbol.name()).is_some_and(is_missing)) {
+    if !module.needs(part) {
         return false;
     }
     for function in part.definitions() {
@@ -66,7 +63,7 @@ fn prepare(part: Module, name: &str, module: Module) -> bool {
     // A second run would add this, because the runtime compares their addresses with null.
     part.functions().filter(|f| f.value().may_be_absent()).for_each(|f| f.add_flag("nobuiltin"));
     let group = abi::comdat_of_runtime(name);
-    for symbol in exported.into_iter().filter(|symbol| !symbol.has_comdat()) {
+    for symbol in part.exports().filter(|symbol| !symbol.has_comdat()) {
         symbol.share_between_objects(&group);
     }
     // The backend cannot compile a local Wasm global under -fPIC.
