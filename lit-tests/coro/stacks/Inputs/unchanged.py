@@ -1,0 +1,42 @@
+"""Checks that gdb and lldb print the same with and without the script, but for the awaiters."""
+
+import difflib
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from console import SCRIPT, in_gdb, in_lldb
+
+OURS = re.compile(
+    r".*(\[awaiter \d|\[the awaiters|\[synthetic\]|coro_frame\.py|`_start$|thread #1, name = '.*'$)"
+)
+# Addresses and process numbers.
+VARYING = re.compile(r"0x[0-9a-f]+|[pP]rocess \d+|LWP \d+")
+
+
+def printed(command: list[str | Path]) -> list[str]:
+    lines = subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+    ).stdout.splitlines()
+    return [VARYING.sub("", line) for line in lines]
+
+
+def main() -> None:
+    program, commands = Path(sys.argv[1]), ["b probe_at", "run", *sys.argv[2:]]
+    for command in in_gdb("gdb", commands, program, None), in_lldb(commands, program, None):
+        without = ["help quit" if str(SCRIPT) in str(word) else word for word in command]
+        ours, theirs = printed(command), printed(without)
+        ours, theirs = (lines[_first_stop(lines) :] for lines in (ours, theirs))
+        kept = [[line for line in lines if not OURS.match(line)] for lines in (theirs, ours)]
+        if difference := "\n".join(difflib.unified_diff(*kept, lineterm="")):
+            sys.exit(difference)
+        print(f"{command[0]}: {sum('[awaiter 1]' in line for line in ours)} with awaiters")
+
+
+def _first_stop(lines: list[str]) -> int:
+    return next(index for index, line in enumerate(lines) if re.search(r"probe_at ?\(line", line))
+
+
+if __name__ == "__main__":
+    main()
