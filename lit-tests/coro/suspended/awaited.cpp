@@ -81,7 +81,7 @@ Task wrapped() {
 }
 
 // Nothing but its base class is ever named, so its words are shown.
-// CHECK: unnamed awaits Waiter @0x{{[0-9a-f]+}}: {0x[[#DISK]] <disk>}
+// CHECK: unnamed awaits Waiter @0x{{.*}}, and then {0x[[#DISK]] <disk>}
 Task unnamed() {
   co_await Mutex::Locking{{}, &disk};
   co_return 0;

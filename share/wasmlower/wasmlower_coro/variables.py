@@ -46,15 +46,22 @@ def awaited(frame: Frame, process: Process) -> str | None:
     if not found:
         return f"{shorten(type.name)} {GONE}" if type else None
     address = memory.word(found.number) if found.is_address else found.number
-    size = frame.suspend.awaiter_size
-    if type and type.size and type.size >= size:
-        return f"{shorten(type.name)} {_with_address(Object(type, address), process)}"
-    # We know at most a base class of it, so what it waits for may be in any of its words.
-    count = min(size // memory.word_size, MOST_WORDS)
-    words = [f"{word:#x}{_symbol(word, process)}" for word in memory.words(address, count)]
-    words += ["..."] * (size // memory.word_size > count)
-    text = f"@{address:#x}{_symbol(address, process)}" + f": {{{', '.join(words)}}}" * bool(words)
-    return f"{shorten(type.name)} {text}" if type else text
+    end, name = address + frame.suspend.awaiter_size, f"{shorten(type.name)} " if type else ""
+    if not type or not type.size:
+        words = _words(address, end, process)
+        return f"{name}@{address:#x}{_symbol(address, process)}" + f": {words}" * bool(words)
+    text = name + _with_address(Object(type, address), process)
+    # The type may be only a base class, and what the awaiter waits for may lie after that.
+    known = type.size // memory.word_size * memory.word_size
+    rest = _words(address + known, end, process) if address + type.size < end else ""
+    return f"{text}, and then {rest}" if rest else text
+
+
+def _words(start: int, end: int, process: Process) -> str:
+    count = (end - start) // process.memory.word_size
+    words = process.memory.words(start, min(count, MOST_WORDS)) if count > 0 else []
+    texts = [f"{word:#x}{_symbol(word, process)}" for word in words]
+    return "{" + ", ".join(texts + ["..."] * (count > MOST_WORDS)) + "}" if words else ""
 
 
 def _with_address(subject: Object, process: Process) -> str:
