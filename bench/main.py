@@ -16,6 +16,7 @@ import portable
 import stack_switching
 import table
 import threads
+import tracing
 import yosys
 from builds import Workload
 from programs import WASM_SETJMP, all_workloads
@@ -27,6 +28,7 @@ WITHOUT_WORKLOADS: dict[str, Callable[[], None]] = {
     "growth": compile_time.show_growth,
     "fibers": fibers.show,
     "coroutines": coroutines.show,
+    "tracing": tracing.show,
     "plain-c": portable.show_plain_c,
     "asyncify": asyncify.show,
     "yosys": yosys.show,

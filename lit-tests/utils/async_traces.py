@@ -2,7 +2,7 @@
 
 In the source, `// awaits NAME...` marks the `co_await` at which those coroutines are awaited, and
 `// may be cut short` a coroutine whose trace may say so. A trace must be whole at each probe. After
-each instruction it must have no false awaiter, and on a line marked `// works` it must be whole too.
+each instruction it must have no false awaiter, and must be whole on a line marked `// works`.
 """
 
 import argparse
@@ -121,7 +121,9 @@ def fault_in(kind, trace, source):
 def compare_with_debugger(program, traces):
     script = program.with_suffix(".gdb")
     script.write_text("break probe\ncommands\necho PROBED\\n\ncoro-backtrace\ncontinue\nend\nrun\n")
-    printed = call(["gdb", "-nx", "-batch", "-x", SHARE / "coro_frame.py", "-x", script, program])
+    # The program names the script that gdb is to load.
+    trust = f"add-auto-load-safe-path {SHARE}"
+    printed = call(["gdb", "-nx", "-batch", "-iex", trust, "-x", script, program])
     answers = printed.stdout.split("PROBED\n")[1:]
     if len(answers) != len(traces):
         raise Failure(f"{program}: gdb stopped early:\n{printed.stderr}")

@@ -14,8 +14,8 @@ from toolchain import Failure, call, expect
 ROOT, NODE, BINARYEN = Path(__file__).parents[2], os.environ["NODE"], os.environ["WASM_OPT_6"]
 # Most of these runs are so short that optimising their code would take longer.
 ON_NODE = [NODE, "--no-warnings", "--liftoff-only", ROOT / "bench/wasi.mjs"]
-# The runner takes only a signal for a crash, so a trap must raise one. So does the limit on a test's
-# time, which some would exceed by hours when each allocation runs the collector.
+# The runner takes only a signal for a crash, so a trap must raise one. So does the limit on a
+# test's time, which some would exceed by hours when each allocation runs the collector.
 LIMITED = [shutil.which("prlimit"), "--cpu=30", "--core=0"]
 FOR_RUNNER = [*LIMITED, NODE, "--abort-on-uncaught-exception", *ON_NODE[1:]]
 # WASI has no threads, so these wait until the runner gives up on each.

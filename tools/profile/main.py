@@ -125,7 +125,7 @@ def main() -> None:
     options = parse_arguments()
     path = os.pathsep.join([f"{LLVM_PREFIX}/bin", os.environ.get("PATH", "")])
     symbolizer = shutil.which("llvm-symbolizer", path=path) or fail("install llvm-symbolizer")
-    # An output that cannot be written is found before a long run, and an old one stays until its end.
+    # This fails before a long run if the output cannot be written, and leaves an old one whole.
     with open(options.output, "a"), tempfile.TemporaryDirectory(dir="/tmp") as directory:
         command = [options.program, *options.arguments]
         samples, status = record(command, options.frequency, Path(directory))

@@ -54,6 +54,15 @@ impl Function {
 }
 
 impl Instruction {
+    /// Gives this `alloca` the link to its variable that assignment tracking has left on `other`.
+    pub fn track_assignments_as(self, other: Instruction) {
+        assert!(self.is_static_alloca() && other.is_static_alloca());
+        if let Some(link) = other.metadata("DIAssignID") {
+            let kind = self.function().module().kind_of("DIAssignID");
+            unsafe { api::LLVMSetMetadata(self.raw_mut(), kind, link) }
+        }
+    }
+
     /// Has the coroutine splitter leave this `alloca` on the stack, in each function that it makes.
     pub fn keep_outside_frame(self) {
         assert!(self.is_static_alloca());

@@ -140,7 +140,7 @@ class Awaiters:
         return self._join(frame) or self._guess(frame, direct)
 
     def _join(self, frame: Frame) -> Link | None:
-        """A child of a join reports to a part of the awaiter, through its promise or a parameter."""
+        """A child of a join reports to a part of the awaiter, by its promise or a parameter."""
         if frame.is_at_yield:
             return None
         own, doubt = {self._awaiter(frame).start, *self._awaiter_words(frame)}, None

@@ -64,6 +64,7 @@ impl Plan {
         let widened = word.array(self.promise_words + count + RECORD_WORDS);
         let widened = coroutine.allocate(widened, &self.promise.value().name());
         widened.set_alignment(alignment);
+        widened.track_assignments_as(self.promise);
 
         // The promise follows the pointers to the resume and destroy functions.
         let copies = (2 * WORD).next_multiple_of(alignment.into()) + self.promise_words * WORD;
