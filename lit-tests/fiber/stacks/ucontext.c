@@ -6,6 +6,7 @@
 
 #include "known.h"
 #include <signal.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 
 enum { STACK_SIZE = 1 << 16 };
@@ -58,7 +59,9 @@ static struct fiber *make(long id, void (*function)(void), char *stack) {
   fiber->context.uc_stack.ss_sp = fiber->stack;
   fiber->context.uc_stack.ss_size = STACK_SIZE;
   fiber->context.uc_link = &scheduler;
-  makecontext(&fiber->context, function, 0);
+  // With arguments on the stack, a fiber that returns leaves another trace.
+  makecontext(&fiber->context, function, id == 10 ? 9 : 0, 0, 0, 0, 0, 0, 0, 0,
+              0, 0);
   return fiber;
 }
 
@@ -87,10 +90,13 @@ int main(void) {
   declare(3, "suspended");
   resume(make(4, once, NULL));
   finished = resume(resume(make(5, once, NULL)));
+  resume(resume(make(10, once, NULL)));
 #ifdef __x86_64__
+  declare(10, "gone");
   declare(4, "suspended");
   declare(5, "gone");
 #else
+  declare(10, "unconfirmed");
   declare(4, "unconfirmed");
   declare(5, "unconfirmed");
 #endif
@@ -99,6 +105,8 @@ int main(void) {
   struct fiber *without_context = resume(make(7, forever, NULL));
   declare(7, "gone");
   make(8, forever, NULL);
+  // A guard page splits the heap's mapping.
+  mprotect((char *)aligned_alloc(4096, 3 * 4096) + 4096, 4096, PROT_NONE);
   declare(9, "gone");
   running = resume(make(9, stops, NULL));
   fflush(stdout);
@@ -123,7 +131,7 @@ int main(void) {
 // ARM:        note: unconfirmed: on AArch64, a fiber can return to its `uc_link`
 // X86:        5 suspended fibers in all
 // ARM:        4 suspended fibers in all
-// ARM-NEXT:   note: that leaves out 2 unconfirmed contexts
+// ARM-NEXT:   note: that leaves out 3 unconfirmed contexts
 // CHECK-NEXT: note: thread 1 is running a fiber
 
 // COMMAND: fiber-backtrace waiting

@@ -84,7 +84,7 @@ class Census:
 
     def _possibly_running(self, bottoms: list[int]) -> dict[int, int]:
         """A thread whose stack does not unwind may be on the nearest stack above it."""
-        found, region_at = {}, self.storage.heap.region_at
+        found, region_at = {}, self.storage.region_at
         for runner in (runner for runner in self.threads.runners if not runner.base):
             sp = runner.stack_pointers[0]
             index = bisect_left(bottoms, sp)
@@ -125,10 +125,8 @@ class Census:
         """Those that may be current."""
         if len(rivals) == 1:
             return rivals
-        # A new fiber with the same entry would have overwritten such a context at its first switch.
         for last in filter(self.endings.is_boost_exit, rivals):
-            entry = self.program.code.function_at(last.calls[-1].site)
-            if all(s.calls and s.calls[-1].site in (entry or ()) for s in rivals):
+            if all(self._is_older(stack, last) for stack in rivals):
                 return [last]
         pointed = [stack for stack in rivals if stack.context.address in self._pointed]
         elsewhere = [stack for stack in rivals if not stack.context.is_on_stack]
@@ -138,6 +136,17 @@ class Census:
         switched = [s for s in left if not self.program.may_call(s.context.pc, "getcontext")]
         copies = {(s.context.pc, *s.context.registers.values()): s for s in switched or left}
         return list(copies.values())
+
+    def _is_older(self, stack: Stack, last: Stack) -> bool:
+        """A new fiber with the same entry would have overwritten `last` at its first switch.
+
+        But Boost starts a fiber with whatever was on the stack in its registers, so each switch may
+        save a copy of a part of `last`. Such a copy is below the entry's true stack pointer."""
+        entry, outermost = last.calls[-1], stack.calls[-1]
+        is_same = outermost.site in (self.program.code.function_at(entry.site) or ())
+        return is_same and (
+            outermost.sp == entry.sp or outermost.sp < entry.sp and len(stack.calls) == 1
+        )
 
     def _doubts(self, stack: Stack, is_tracked: bool) -> list[str]:
         context, doubts = stack.context, []

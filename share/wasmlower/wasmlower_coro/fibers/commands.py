@@ -43,7 +43,11 @@ def fiber_list(inspector: Callable[[], Inspector], arguments: str) -> list[str]:
     if unconfirmed := sum(bool(fiber.doubts) for fiber in census.fibers):
         notes.append(f"that leaves out {_count(unconfirmed, 'unconfirmed context')}")
     for runner in census.threads.runners:
-        if runner.base not in (None, Base.THREAD):
+        if not runner.base:
+            notes.append(
+                f"thread {runner.number} cannot be unwound; a file or a rule may be missing"
+            )
+        elif runner.base != Base.THREAD:
             notes.append(f"thread {runner.number} is running a fiber, which `bt` shows")
     if not census.fibers and not census.program.rules:
         notes.append("fibers other than those of ucontext and Boost.Context need a `fiber-rule`")

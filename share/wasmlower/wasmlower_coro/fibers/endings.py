@@ -92,6 +92,8 @@ class Endings:
             return Ending(doubt=self._rule_doubt(rules, places))
         if self._may_be_boost_exit(stack):
             return Ending(doubt="without debug info, a fiber's last switch looks like any other")
+        if stack.base == Base.BOOST and places and "libboost_fiber" in places[-1].file:
+            return Ending(is_tracked=True)
         is_told = any(rule.exit for rule in rules)
         if not is_told and not stack.context.is_new and self._has_nothing_left(stack):
             return Ending(doubt="a fiber has nothing left to do, so its last switch may be its end")

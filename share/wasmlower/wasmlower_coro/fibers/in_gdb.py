@@ -19,6 +19,7 @@ import gdb.unwinder
 from .. import commands as coroutine_commands
 from ..debugger import Debugger, Place, Problem
 from ..in_gdb import GdbCommand
+from . import names
 from .commands import COMMANDS, Command
 from .inspector import Section, State, Symbol, Thread, Variables, View
 from .machine import Machine, machine_named
@@ -115,13 +116,20 @@ class GdbInspector:
 
     def places(self, address: int) -> list[Place]:
         position = gdb.find_pc_line(address)
-        file, line, places = position.symtab, position.line, []
+        file, line, places = position.symtab, position.line, list[Place]()
         for block in _blocks_at(address):
             if function := block.function:
+                # gcc nests a lambda's block in that of the function which defines it.
+                if places and self._owner_of(block.start) != self._owner_of(address):
+                    break
                 places.append(Place(function.print_name, file.filename if file else "??", line))
                 # Of an inlined function, these are where it was called.
                 file, line = function.symtab, function.line
         return places
+
+    def _owner_of(self, address: int) -> str:
+        symbol = self.symbol_around(address)
+        return names.plain(symbol.name) if symbol else ""
 
     def threads(self) -> list[Thread]:
         found = []
@@ -130,9 +138,9 @@ class GdbInspector:
                 if thread.is_running():
                     raise Problem(f"thread {thread.num} is running; stop it with `interrupt -a`")
                 thread.switch()
-                frame, names = gdb.newest_frame(), self.machine.general_registers()
+                frame, general = gdb.newest_frame(), self.machine.general_registers()
                 found.append(
-                    Thread(thread.num, frame.pc(), {n: _register(frame, n) for n in names})
+                    Thread(thread.num, frame.pc(), {n: _register(frame, n) for n in general})
                 )
         return found
 

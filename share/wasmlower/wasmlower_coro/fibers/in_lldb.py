@@ -85,6 +85,8 @@ class LldbInspector:
         for thread in self.debugger.process:
             frame, names = thread.GetFrameAtIndex(0), self.machine.general_registers()
             registers = {n: frame.FindRegister(ALIASES.get(n, n)).unsigned for n in names}
+            # On x86, lldb also has a register of 16 bits by that name.
+            registers["sp"] = frame.GetSP()
             found.append(Thread(thread.GetIndexID(), frame.GetPC(), registers))
         return found
 

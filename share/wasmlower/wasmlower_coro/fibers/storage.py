@@ -6,7 +6,7 @@ from functools import cached_property
 
 from .. import scan
 from ..allocator import Allocator
-from ..heap import FLAGS, Block, Heap
+from ..heap import FLAGS, PREVIOUS_IN_USE, Block, Heap
 from .machine import WORD
 from .program import Base, Program
 from .threads import Threads
@@ -15,22 +15,24 @@ from .threads import Threads
 LARGEST_CACHED = 1032
 # What a function may use below the stack pointer.
 RED_ZONE = 128
+LARGEST_GUARD = 1 << 16
 
 
 class Storage:
     def __init__(self, program: Program, threads: Threads) -> None:
         self.program, self.threads = program, threads
-        self.heap = Heap(program.memory, program.regions)
+        self.region_at = Heap(program.memory, program.regions).region_at
+        self.heap = Heap(program.memory, _possible_heaps(program))
         self._unused = {
             region.start: sp - RED_ZONE
             for sp in (r.stack_pointers[0] for r in threads.runners if r.base == Base.THREAD)
-            if (region := self.heap.region_at(sp)) and not self.heap.block_at(sp)
+            if (region := self.region_at(sp)) and not self.heap.block_at(sp)
         }
         sections = program.code.sections
         self._variables = [s.addresses for s in sections if s.name in (".data", ".bss")]
 
     def is_free(self, address: int) -> bool:
-        region = self.heap.region_at(address)
+        region = self.region_at(address)
         if not region or address < self._unused.get(region.start, 0):
             return True
         block = self.heap.block_at(address)
@@ -62,3 +64,21 @@ class Storage:
         link = self.program.memory.word(block.start) ^ block.start >> 12
         size = self.program.memory.word(link - WORD) & ~FLAGS
         return link == 0 or (link % (2 * WORD) == 0 and size == block.size + WORD)
+
+
+def _possible_heaps(program: Program) -> list[range]:
+    """To look for a heap in each stack's mapping would take as long as all the rest.
+
+    The main heap starts a mapping, or follows the program's variables. It stays one heap where the
+    program has made guard pages in it. `Heap` finds those of threads by itself."""
+    ends = [s.addresses.stop - 1 for s in program.code.sections if s.name == ".bss"][:1]
+    heaps: list[range] = []
+    is_in_heap = False
+    for region in sorted(program.regions, key=lambda region: region.start):
+        before, size = program.memory.words(region.start, 2) or (0, 0)
+        is_start = before == 0 and size & FLAGS == PREVIOUS_IN_USE and size < len(region)
+        if is_in_heap and not is_start and region.start - heaps[-1].stop <= LARGEST_GUARD:
+            heaps[-1] = range(heaps[-1].start, region.stop)
+        elif is_in_heap := is_start or any(end in region for end in ends):
+            heaps.append(region)
+    return heaps
