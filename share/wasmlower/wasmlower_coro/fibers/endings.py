@@ -23,7 +23,11 @@ BOOST_FIBER_EXITS = ("boost::fibers::context::terminate", "boost::fibers::contex
 CLEAN_SIZE = 8192
 # Of glibc's `__start_context`, at most.
 START_CONTEXT_SIZE = 128
+# Of the arguments that `makecontext` puts on the stack, at most.
+ARGUMENTS_SIZE = 256
+# Where a `ucontext_t` has the start of its stack.
 SS_SP = 16
+WITHOUT_DEBUG_INFO = "without debug info, a fiber's last switch looks like any other"
 
 
 class Ending(NamedTuple):
@@ -51,7 +55,10 @@ class Endings:
         key = (stack.base, is_ucontext, has_link, *(call.site for call in stack.calls))
         if key not in self._by_sites:
             self._by_sites[key] = self._judge(stack, has_link)
-        return self._by_sites[key]
+        ending = self._by_sites[key]
+        if ending == Ending() and not self._fits_base(stack):
+            return Ending(doubt="a stack does not start as a fiber's does, so it may be left over")
+        return ending
 
     def is_boost_exit(self, stack: Stack) -> bool:
         """Whether this is the last switch of a Boost fiber, after which its stack is released."""
@@ -91,9 +98,12 @@ class Endings:
         if stack.base == Base.RULE:
             return Ending(doubt=self._rule_doubt(rules, places))
         if self._may_be_boost_exit(stack):
-            return Ending(doubt="without debug info, a fiber's last switch looks like any other")
+            return Ending(doubt=WITHOUT_DEBUG_INFO)
         if stack.base == Base.BOOST and places and "libboost_fiber" in places[-1].file:
             return Ending(is_tracked=True)
+        is_nameless = stack.base == Base.BOOST and places and not places[-1].function
+        if is_nameless and not any(p.function.startswith("boost::fibers::") for p in places):
+            return Ending(doubt=WITHOUT_DEBUG_INFO)
         is_told = any(rule.exit for rule in rules)
         if not is_told and not stack.context.is_new and self._has_nothing_left(stack):
             return Ending(doubt="a fiber has nothing left to do, so its last switch may be its end")
@@ -107,7 +117,7 @@ class Endings:
         is_coroutine = "boost::coroutines2::" in places[-1].function
         is_unclear = self._may_be_boost_exit(stack) and places[0].line <= 0
         if is_unclear or (is_coroutine and places[-1].line < 0):
-            return Ending(doubt="without debug info, a fiber's last switch looks like any other")
+            return Ending(doubt=WITHOUT_DEBUG_INFO)
         # Boost.Coroutine2 keeps a coroutine that has finished, suspended in a lambda of its own.
         user = next((p for p in places if not p.file.endswith("_fcontext.hpp")), places[0])
         if user.function.endswith("operator()"):
@@ -164,6 +174,22 @@ class Endings:
 
     def _has_nothing_left(self, stack: Stack) -> bool:
         return Step.WORK not in self._next_steps(stack)
+
+    def _fits_base(self, stack: Stack) -> bool:
+        """Whether the outermost function got the registers with which a fiber starts.
+
+        If not, a later fiber has written a copy of the base's address over a return address."""
+        function = self.code.function_at(stack.calls[-1].site) if stack.calls else None
+        # A function that cannot return need not save its caller's registers.
+        if stack.base == Base.RULE or not function or not self.flow.can_return(function):
+            return True
+        registers, is_x86 = stack.bottom.registers, self.program.machine.is_x86
+        if stack.base == Base.BOOST:
+            entry = self.code.function_at(registers.get("rbx", 0))
+            return bool(entry and self.flow.may_lead_to(entry.start, function))
+        if is_x86:
+            return 0 <= registers.get("rbx", 0) - stack.bottom.sp < ARGUMENTS_SIZE
+        return registers.get("x29") == 0
 
     def _has_returned(self, stack: Stack) -> bool:
         """On x86, glibc then calls `setcontext`, with the stack pointer that it left in `rbx`."""

@@ -22,7 +22,7 @@ def plain(function: str) -> str:
         elif depth == 0 and character == " " and not masked.startswith(" const", index):
             start = index + 1
         depth += (character in "<({[") - (character in ">)}]")
-    return name[start : parameters if masked.endswith(")") else None] or function
+    return name[start : parameters if masked.endswith(")") else None].removeprefix("::") or function
 
 
 def is_called(function: str, wanted: str) -> bool:
