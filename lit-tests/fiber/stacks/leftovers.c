@@ -9,6 +9,12 @@
 // CHECK-DAG: unconfirmed: a fiber has nothing left to do
 // CHECK: 1 suspended fiber in all
 
+// A rule can say where a library's fibers end.
+// COMMAND: fiber-rule swapcontext by_last_switch by_last_switch
+// COMMAND: fiber-list
+// CHECK-NOT: by_last_switch at
+// CHECK: note: that leaves out 2 unconfirmed contexts
+
 #include "known.h"
 #include <ucontext.h>
 

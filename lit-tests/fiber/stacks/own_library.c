@@ -36,7 +36,15 @@ static NOINLINE void yield(void) {
   sink = 0;
 }
 
-DEFINE_WORK(yield())
+// It may end in a tail call of the switch, so its own return address looks like
+// a context too.
+static NOINLINE void suspend(void) {
+  yield();
+  if (sink < 0)
+    switch_on_stack(current->saved, scheduler.saved);
+}
+
+DEFINE_WORK(suspend())
 
 static NOINLINE void fiber_exit(void) {
   transfer(current, &scheduler);

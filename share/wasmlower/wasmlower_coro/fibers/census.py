@@ -128,10 +128,9 @@ class Census:
         for last in filter(self.endings.is_boost_exit, rivals):
             if all(self._is_older(stack, last) for stack in rivals):
                 return [last]
-        pointed = [stack for stack in rivals if stack.context.address in self._pointed]
-        elsewhere = [stack for stack in rivals if not stack.context.is_on_stack]
-        left = pointed + elsewhere if pointed else rivals
-        left = [stack for stack in left if not stack.context.is_guess] or left
+        left = [stack for stack in rivals if not stack.context.is_guess] or rivals
+        held = [s for s in left if not s.context.is_on_stack or s.context.address in self._pointed]
+        left = held or left
         # `getcontext` is followed by a switch, or by nothing that suspends.
         switched = [s for s in left if not self.program.may_call(s.context.pc, "getcontext")]
         copies = {(s.context.pc, *s.context.registers.values()): s for s in switched or left}

@@ -25,8 +25,8 @@ CLEAN_SIZE = 8192
 START_CONTEXT_SIZE = 128
 # Of the arguments that `makecontext` puts on the stack, at most.
 ARGUMENTS_SIZE = 256
-# Where a `ucontext_t` has the start of its stack.
-SS_SP = 16
+# Where a `ucontext_t` has the start of its stack, then flags, and then the size.
+UC_STACK = 16
 WITHOUT_DEBUG_INFO = "without debug info, a fiber's last switch looks like any other"
 
 
@@ -176,9 +176,13 @@ class Endings:
         return Step.WORK not in self._next_steps(stack)
 
     def _fits_base(self, stack: Stack) -> bool:
-        """Whether the outermost function got the registers with which a fiber starts.
+        """Whether the outermost function has the place and the registers that a fiber starts with.
 
         If not, a later fiber has written a copy of the base's address over a return address."""
+        if stack.base == Base.UCONTEXT and not stack.context.switch:
+            start, _, size = self.program.memory.words(stack.context.address + UC_STACK, 3)
+            if start < stack.bottom.sp < start + size - ARGUMENTS_SIZE:
+                return False
         function = self.code.function_at(stack.calls[-1].site) if stack.calls else None
         # A function that cannot return need not save its caller's registers.
         if stack.base == Base.RULE or not function or not self.flow.can_return(function):
@@ -198,7 +202,7 @@ class Endings:
 
     def _is_clean(self, stack: Stack) -> bool:
         memory, sp = self.program.memory, stack.calls[0].sp
-        start = max(sp - CLEAN_SIZE, memory.word(stack.context.address + SS_SP))
+        start = max(sp - CLEAN_SIZE, memory.word(stack.context.address + UC_STACK))
         return start < sp and memory.read(start, sp - start) == bytes(sp - start)
 
 
