@@ -1,7 +1,8 @@
 // Fibers that end without returning, and so leave their last context and most
 // of its frames whole.
 //
-// RUN: %build -O2 %s -o %t
+// Binding a symbol lazily would overwrite those frames.
+// RUN: %build -O2 -Wl,-z,now %s -o %t
 // RUN: %compare --only=gdb-core %s %t
 
 // CHECK-DAG: unconfirmed: a fiber may have been resumed, and then have left by a tail call

@@ -152,7 +152,7 @@ class Endings:
         for name in (name for name in exits if name != NEVER):
             if not self.program.inspector.functions_named(name):
                 return f"a rule names the exit `{name}`, and there is no such function"
-            if any(place.line < 0 for place in places[-1:]):
+            if all(place.line < 0 for place in places):
                 return f"without debug info, a fiber may be in an inlined copy of `{name}`"
         return ""
 
