@@ -6,18 +6,19 @@
 
 // COMMAND: bt
 // CHECK: #1{{.*}} {{(.*`)?}}charge
-// GDB-NEXT: {{^ +}}[awaiter 1] shop::Till::sell (this=0x{{.*}}, id=20, where=...) at {{.*}}shop.h:28
-// GDB-NEXT: {{^ +}}[awaiter 2] visit (id=30) at {{.*}}shop.h:39
+// GDB-NEXT: {{^ +}}[awaiter 1] shop::Till::sell (this=0x{{.*}}, id=20, where=...) at {{.*}}shop.h:29
+// GDB-NEXT: {{^ +}}[awaiter 2] visit (id=30) at {{.*}}shop.h:40
 // CHECK-NEXT: #2{{.*}}resume
 // CHECK-NEXT: #3{{.*}}drain
 // CHECK: main
 // LLDB: [the awaiters of charge(int)]
-// LLDB-NEXT: [awaiter 1] shop::Till::sell(this=0x{{.*}}, id=20, where=@0x{{.*}}) at shop.h:28
+// LLDB-NEXT: [awaiter 1] shop::Till::sell(this=0x{{.*}}, id=20, where=@0x{{.*}}) at shop.h:29
 // LLDB-NEXT: [awaiter 2] visit(id=30) is the next frame
-// LLDB-NEXT: visit({{.*}} at shop.h:39
+// LLDB-NEXT: visit({{.*}} at shop.h:40
 // CHECK-NOT: awaiter
 
 // GDB-COMMAND: bt -full 2
+// GDB: fee = 7
 // GDB: [awaiter 1]
 // GDB-NEXT: total = 22
 // GDB-NEXT: dead = <optimized out>

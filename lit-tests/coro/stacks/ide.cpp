@@ -2,14 +2,14 @@
 // RUN: %support
 // RUN: %build -O2 %s -o %t
 // DEFINE: %{watches} = total 'stock * rate + where.y' fee dead
-// RUN: %ide lldb %t %{watches} | FileCheck %s
+// RUN: %ide lldb %t %{watches} | FileCheck %s --check-prefixes=CHECK,LLDB
 // RUN: %if gdb-dap %{ %ide gdb %t %{watches} | FileCheck %s %}
 
 #include "shop.h"
 
-// CHECK: frame {{.*}}charge{{.*}} at shop.h:14
-// CHECK-DAG: frame [awaiter 1] shop::Till::sell{{.*}} at shop.h:28
-// CHECK-DAG: frame [awaiter 2] visit{{.*}} at shop.h:39
+// CHECK: frame {{.*}}charge{{.*}} at shop.h:15
+// CHECK-DAG: frame [awaiter 1] shop::Till::sell{{.*}} at shop.h:29
+// CHECK-DAG: frame [awaiter 2] visit{{.*}} at shop.h:40
 // CHECK-DAG: frame main at
 // CHECK-DAG: {{^}}  id = 20
 // CHECK-DAG: {{^}}  total = 22
@@ -29,5 +29,7 @@
 // CHECK-NEXT: console: {{.*}} 10{{$}}
 
 // CHECK: after coro-next
-// CHECK-NEXT: frame {{.*}}sell{{.*}} at shop.h:29
+// CHECK-NEXT: frame {{.*}}sell{{.*}} at shop.h:30
 // CHECK: frame [awaiter 1] visit
+
+// LLDB: after a pause, watchpoints: 0

@@ -4,7 +4,7 @@
 // RUN: %build -O2 %s -o %t
 // RUN: %python %S/Inputs/unchanged.py %t bt up up 'f 4' 'f 0' finish bt next \
 // RUN:   'bt 2' up down step bt finish next next bt next next bt finish bt \
-// RUN:   finish bt | FileCheck %s
+// RUN:   | FileCheck %s
 
 #include "shop.h"
 

@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ SCRIPT = Path(os.environ["PLUGIN"]).parents[1] / "share/wasmlower/coro_frame.py"
 class Adapter:
     def __init__(self, command: list[str]) -> None:
         self.process: Any = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.sent, self.unread = 0, list[Any]()
+        self.sent, self.thread, self.unread = 0, 0, list[Any]()
 
     def send(self, command: str, **arguments: Any) -> int:
         self.sent += 1
@@ -40,8 +41,8 @@ class Adapter:
         return response.get("body") if response["success"] else {"result": "refused"}
 
     def stack_at_next_stop(self) -> list[Any]:
-        thread = self.wait_for("event", "stopped")["body"]["threadId"]
-        return list(self.ask("stackTrace", threadId=thread)["stackFrames"])
+        self.thread = self.wait_for("event", "stopped")["body"]["threadId"]
+        return list(self.ask("stackTrace", threadId=self.thread)["stackFrames"])
 
 
 def show(frame: Any) -> None:
@@ -60,6 +61,23 @@ def inspect(adapter: Adapter, frame: Any, expressions: list[str]) -> None:
         print(f"  watch {text} = {found['result']}")
     found = adapter.ask("evaluate", expression="p id", frameId=frame["id"], context="repl")
     print(f"  console: {found['result'].strip().splitlines()[-1]}")
+
+
+def interrupt_step(adapter: Adapter) -> None:
+    """lldb runs no stop hook then, but the step must still clear up."""
+    adapter.ask("continue", threadId=adapter.thread)
+    adapter.stack_at_next_stop()
+    adapter.ask("evaluate", expression="coro-next", context="repl")
+    time.sleep(0.5)
+    adapter.ask("pause", threadId=adapter.thread)
+    adapter.stack_at_next_stop()
+    command = "script print('watchpoints:', lldb.target.num_watchpoints)"
+    for _ in range(20):
+        found = adapter.ask("evaluate", expression=command, context="repl")["result"]
+        if "watchpoints: 0" in found:
+            break
+        time.sleep(0.5)
+    print("after a pause,", found.strip().splitlines()[-1])
 
 
 def main() -> None:
@@ -93,6 +111,8 @@ def main() -> None:
         adapter.ask("evaluate", expression="coro-next 1", frameId=stack[0]["id"], context="repl")
         for frame in adapter.stack_at_next_stop():
             show(frame)
+        if options.debugger == "lldb":
+            interrupt_step(adapter)
         adapter.ask("disconnect", terminateDebuggee=True)
     finally:
         adapter.process.kill()

@@ -2,6 +2,7 @@
 // same names, so that a value from the wrong one shows.
 #pragma once
 #include "support.h"
+#include <unistd.h>
 
 struct Point {
   int x, y;
@@ -41,4 +42,14 @@ struct Till {
   co_return paid;
 }
 
-int main() { out(visit(in(30)).run()); }
+[[gnu::noinline]] Task hang() {
+  probe(), co_await std::suspend_always{};
+  co_return in(0);
+}
+
+int main() {
+  out(visit(in(30)).run());
+  Task hung = hang();
+  hung.run();
+  pause();
+}

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from console import SCRIPT, in_gdb, in_lldb
 
-OURS = re.compile(
-    r".*(\[awaiter \d|\[the awaiters|\[synthetic\]|coro_frame\.py|`_start$|thread #1, name = '.*'$)"
-)
+AWAITERS = r"\[awaiter \d|\[synthetic\]"
+# gdb leaves this out once a frame filter is enabled.
+OURS = re.compile(rf".*({AWAITERS}|^No locals\.$)")
 # Addresses and process numbers.
 VARYING = re.compile(r"0x[0-9a-f]+|[pP]rocess \d+|LWP \d+")
 
@@ -24,7 +24,8 @@ def printed(command: list[str | Path]) -> list[str]:
 
 def main() -> None:
     program, commands = Path(sys.argv[1]), ["b probe_at", "run", *sys.argv[2:]]
-    for command in in_gdb("gdb", commands, program, None), in_lldb(commands, program, None):
+    for_gdb = [*commands[:2], "bt -full -hide", *commands[2:]]
+    for command in in_gdb("gdb", for_gdb, program, None), in_lldb(commands, program, None):
         without = ["help quit" if str(SCRIPT) in str(word) else word for word in command]
         ours, theirs = printed(command), printed(without)
         ours, theirs = (lines[_first_stop(lines) :] for lines in (ours, theirs))

@@ -39,7 +39,7 @@ class Scope(Protocol):
     def is_local(self, name: str) -> bool:
         """Whether it is a variable, or a member of `this`, where `text_of` evaluates."""
 
-    def text_of(self, expression: str) -> str: ...
+    def text_of(self, expression: str, names: Names) -> str: ...
 
 
 def coro_print(
@@ -58,7 +58,7 @@ def coro_print(
     lines = [value.text for value in values if value.name == expression]
     if not expression:
         lines = [f"{value.name} = {value.text}" for value in values] or ["No locals."]
-    lines = lines or [scope.text_of(Names(frame, values, process, scope).bind(expression))]
+    lines = lines or [scope.text_of(expression, Names(frame, values, process, scope))]
     if not frame.is_surely_alive:
         lines.append("note: this frame is unconfirmed: it may no longer be alive")
     return lines

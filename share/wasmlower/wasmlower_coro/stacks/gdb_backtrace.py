@@ -118,12 +118,17 @@ class MendedFrame(FrameDecorator):
     def frame_locals(self) -> Any:
         if (found := super().frame_locals()) is None:
             return None
-        own, block = list[gdb.Symbol](), self.inferior_frame().block()
+        own, block = set[tuple[str, int]](), self.inferior_frame().block()
         while True:
-            own += block
+            own |= set(map(_key_of, block))
             if block.function or not block.superblock:
-                return [variable for variable in found if variable.symbol() in own]
+                return [v for v in found if _key_of(v.symbol()) in own]
             block = block.superblock
+
+
+def _key_of(symbol: Any) -> tuple[str, int]:
+    """In gdb 13, no two objects for one symbol are equal."""
+    return symbol.name, symbol.line
 
 
 class AwaitedFrame(FrameDecorator):

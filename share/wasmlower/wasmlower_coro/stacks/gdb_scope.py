@@ -9,6 +9,7 @@ from itertools import count
 import gdb
 
 from ..debugger import Debugger, Object
+from .expressions import Names
 from .gdb_calls import function_block
 
 
@@ -57,8 +58,8 @@ class GdbScope:
         symbol, is_member = gdb.lookup_symbol(name, block)
         return is_member or bool(symbol and (symbol.is_variable or symbol.is_argument))
 
-    def text_of(self, expression: str) -> str:
-        return gdb.execute(f"output ({expression})", to_string=True).rstrip("\n")
+    def text_of(self, expression: str, names: Names) -> str:
+        return gdb.execute(f"output ({names.bind(expression)})", to_string=True).rstrip("\n")
 
     def _hold(self, value: gdb.Value) -> str:
         # A convenience variable is a copy, but a pretty-printer or a method may need the address.

@@ -6,7 +6,6 @@ seem equal it always uses the first. So each has a pc of its own, and at most on
 
 from __future__ import annotations
 
-import re
 from functools import cached_property
 from typing import Any
 
@@ -17,9 +16,6 @@ from ..debugger import Kind, Problem, Value
 from .chains import Awaiter
 from .expressions import Names
 from .lldb_scope import LldbScope
-
-# A variable, and perhaps members and elements of it.
-PATH = re.compile(r"(\w+)((?:(?:\.|->)\w+|\[\d+\])*)")
 
 
 class RemarkFrame(ScriptedFrame):  # type: ignore[misc]
@@ -110,13 +106,7 @@ class AwaiterFrame(RemarkFrame):
         scope = LldbScope(debugger, self.thread.GetFrameAtIndex(0), may_run=False)
         names = Names(awaiter.frame, awaiter.values, awaiter.process, scope)
         try:
-            path = PATH.fullmatch(expression)
-            if path and (subject := names.object_named(path[1])):
-                value = debugger.value_of(subject).Clone(path[1])
-                value = value.GetValueForExpressionPath(path[2]) if path[2] else value
-                if value.IsValid():
-                    return value
-            return scope.value_of(names.bind(expression)).Clone(expression)
+            return scope.value_of(expression, names)
         except Problem as problem:
             error.SetErrorString(str(problem))
             return None

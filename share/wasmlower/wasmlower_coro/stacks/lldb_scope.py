@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
 from ..debugger import Debugger, Object, Problem
+from .expressions import Names
 
+# A variable, and perhaps members and elements of it.
+PATH = re.compile(r"(\w+)((?:(?:\.|->)\w+|\[\d+\])*)")
 STATIC = (lldb.eValueTypeVariableGlobal, lldb.eValueTypeVariableStatic)
 UNSIGNED = {1: "char", 2: "short", 4: "int", 8: "long long"}
 
@@ -58,19 +62,27 @@ class LldbScope:
             pending += [base.GetType() for base in holder.bases]
         return bool(self.frame.FindVariable(name).IsValid())
 
-    def value_of(self, expression: str) -> Any:
+    def value_of(self, expression: str, names: Names) -> Any:
+        # Only a path reaches the elements that a formatter gives a container.
+        path = PATH.fullmatch(expression)
+        if path and (subject := names.object_named(path[1])):
+            value = self.debugger.value_of(subject).Clone(path[1])
+            value = value.GetValueForExpressionPath(path[2]) if path[2] else value
+            if value.IsValid():
+                return value
         options = lldb.SBExpressionOptions()
         options.SetLanguage(lldb.eLanguageTypeC_plus_plus)
         options.SetAllowJIT(self.may_run)
         options.SetIgnoreBreakpoints(True)
         options.SetSuppressPersistentResult(True)
-        value = self.frame.EvaluateExpression(expression, options)
+        value = self.frame.EvaluateExpression(names.bind(expression), options)
         if value.GetError().Fail():
             raise Problem((value.GetError().GetCString() or "this has no value").strip())
-        return value
+        return value.Clone(expression)
 
-    def text_of(self, expression: str) -> str:
-        return str(self.value_of(expression).Clone("__value")).partition("__value = ")[2].strip()
+    def text_of(self, expression: str, names: Names) -> str:
+        printed = str(self.value_of(expression, names).Clone("__value"))
+        return printed.partition("__value = ")[2].strip()
 
 
 def _is_outside_functions(value: Any) -> bool:

@@ -1,13 +1,12 @@
 """`coro-next` in lldb.
 
 An IDE must stay free to interrupt the program, so the command only resumes it. Callbacks
-decide whether it stops, and a stop hook clears up, whatever has stopped it.
+decide whether it stops, and a stop hook or a listener clears up.
 """
 
 from __future__ import annotations
 
 import re
-import time
 from collections.abc import Callable, Iterator
 from threading import Thread
 from typing import Any, ClassVar
@@ -30,7 +29,6 @@ from .lldb_calls import (
 )
 from .stepping import Call, Code, Row, Running, Step, Stop
 
-POLL_SECONDS = 0.2
 STATEMENT = re.compile(r"(?m)^(0x\w+): .*is_start_of_statement = TRUE(?!.*is_terminal)")
 
 
@@ -127,7 +125,7 @@ class Run:
         self._messages = list[str]()
         self._breakpoint: Any = None
         self._watchpoints = list[Any]()
-        self._exits = set[int]()
+        self._exits, self._idle = set[int](), set[int]()
         self._unhook = ""
 
     def start(self) -> None:
@@ -164,6 +162,7 @@ class Run:
             self._delete_watchpoints()
         try:
             if self._stopped or not (stop := judge(self.step, LldbThread(thread))):
+                self._disable_idle()
                 return False
             self._stop = stop
             self._messages += [stop.message] * bool(stop.message)
@@ -187,11 +186,19 @@ class Run:
         """A callback cannot delete its caller, so earlier steps leave breakpoints until the end."""
         for address in self.step.breakpoints:
             self._breakpoint.AddLocation(self.target.ResolveLoadAddress(address))
+        self._disable_idle()
         for watchpoint in self._watchpoints:
             watchpoint.SetEnabled(False)
         if frame := self.step.frame:
             self._watch(frame.address)
             self._watch(frame.address + self.target.addr_size)
+
+    def _disable_idle(self) -> None:
+        """Each hit costs lldb milliseconds."""
+        idle = self.step.idle_breakpoints
+        for address in idle ^ self._idle:
+            self._breakpoint.FindLocationByAddress(address).SetEnabled(address not in idle)
+        self._idle = idle
 
     def _delete_watchpoints(self) -> None:
         while self._watchpoints:
@@ -258,11 +265,14 @@ def _select_coroutine(thread: Any, stop: Stop) -> None:
             return
 
 
-def _end_on_exit(run: Run, process: Any) -> None:
-    """No stop hook runs when the process ends."""
-    while Run.current is run and process.is_alive:
-        time.sleep(POLL_SECONDS)
-    run.end()
+def _end_when_stopped(run: Run, listener: Any) -> None:
+    """No stop hook runs if the process is interrupted, or ends."""
+    event = lldb.SBEvent()
+    while Run.current is run:
+        if listener.WaitForEvent(1, event) and not lldb.SBProcess.GetRestartedFromEvent(event):
+            state = lldb.SBProcess.GetStateFromEvent(event)
+            if state not in (lldb.eStateRunning, lldb.eStateStepping):
+                run.end()
 
 
 def _first_step(operand: str, context: Any) -> Step:
@@ -286,8 +296,11 @@ def coro_next(operand: str, context: Any, result: Any) -> None:
     run, process = Run(context.GetTarget(), _first_step(operand, context)), context.GetProcess()
     run.start()
     debugger = context.GetTarget().GetDebugger()
+    listener = lldb.SBListener("coro-next")
+    if debugger.GetAsync():
+        process.GetBroadcaster().AddListener(listener, lldb.SBProcess.eBroadcastBitStateChanged)
     debugger.GetCommandInterpreter().HandleCommand("process continue", context, result)
     if debugger.GetAsync() and result.Succeeded():
-        Thread(target=_end_on_exit, args=(run, process), daemon=True).start()
+        Thread(target=_end_when_stopped, args=(run, listener), daemon=True).start()
     else:
         run.end()

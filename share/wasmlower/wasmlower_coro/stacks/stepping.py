@@ -149,6 +149,11 @@ class Step:
         ends = {self.header[1], self._caller} - {0}
         return self._entries | self._lines | self.inlined_lines | self._searches | ends
 
+    @property
+    def idle_breakpoints(self) -> set[int]:
+        """Those that only other instances can hit for now."""
+        return set() if self._call else self._lines - self._entries
+
     def at_breakpoint(self, thread: Thread) -> Stop | None:
         """None if the program is to run on."""
         pc = thread.pc
