@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import re
+import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -123,9 +124,10 @@ def compare_with_debugger(program, traces):
     script.write_text("break probe\ncommands\necho PROBED\\n\ncoro-backtrace\ncontinue\nend\nrun\n")
     # The program names the script that gdb is to load.
     trust = f"add-auto-load-safe-path {SHARE}"
-    printed = call(["gdb", "-nx", "-batch", "-iex", trust, "-x", script, program])
+    command = ["gdb", "-nx", "-batch", "-iex", trust, "-x", script, program]
+    printed = subprocess.run(command, capture_output=True, text=True, errors="replace")
     answers = printed.stdout.split("PROBED\n")[1:]
-    if len(answers) != len(traces):
+    if printed.returncode or len(answers) != len(traces):
         raise Failure(f"{program}: gdb stopped early:\n{printed.stderr}")
     for answer, trace in zip(answers, traces, strict=True):
         found = re.findall(r"(?m)^#\d+ .* at (.*):(\d+)$", answer)[1:]

@@ -19,7 +19,7 @@ def qcoro(directory):
 
 
 def cobalt(_):
-    libraries = Path(os.environ["BOOST_SOURCE"], "libs")
+    libraries = Path(os.environ["COBALT_SOURCE"], "libs")
     files = ["channel", "error", "this_thread", "detail/exception", "detail/util"]
     headers = [f"-I{path}" for path in libraries.glob("*/include")]
     return [*headers, *(libraries / f"cobalt/src/{name}.cpp" for name in files)]

@@ -70,6 +70,7 @@ class Program:
             lambda: awaiting("co_await {}();", child()),
             lambda: awaiting("for (int i = 0; i < 2; i++) co_await {}();", child()),
             lambda: awaiting("co_await nested({}());", child()),
+            lambda: awaiting("co_await bridged({}());", child()),
             lambda: awaiting("co_await posted({}());", child()),
             lambda: awaiting("co_await {}();", child("Eager")),
             lambda: awaiting("co_await all({}(), {}());", child(), child()),

@@ -57,14 +57,15 @@ static void forget(void *exception) {
 // Returns what the C++ library is to call as it destroys the exception.
 [[gnu::noinline]] static destructor *remember(void *exception,
                                               destructor *destroy) {
+  // A throw may pass through both of the functions below.
+  if (destroy == forget)
+    return destroy;
   enum { OWN_FRAMES = 2 };
   void *addresses[OWN_FRAMES + MOST_ADDRESSES];
   size_t count =
       wasmlower_async_backtrace(addresses, OWN_FRAMES + MOST_ADDRESSES);
   count = count > OWN_FRAMES ? count - OWN_FRAMES : 0;
-  // With `--wrap` and a shared C++ library, a throw comes here twice.
-  struct throw *throw =
-      destroy == forget ? NULL : malloc(sizeof *throw + count * sizeof(void *));
+  struct throw *throw = malloc(sizeof *throw + count * sizeof(void *));
   if (!throw)
     return destroy;
   *throw = (struct throw){NULL, exception, destroy, count};
@@ -89,9 +90,12 @@ __cxa_throw(void *exception, void *type, destructor *destroy) {
   ACQUIRE(next)(exception, type, remember(exception, destroy));
 }
 
-[[gnu::noinline]] void __wrap___cxa_throw(void *exception, void *type,
-                                          destructor *destroy) {
-  __real___cxa_throw(exception, type, remember(exception, destroy));
+// The pass sends its own file's throws here, as the linker does not wrap a
+// symbol that a file defines.
+[[gnu::weak, gnu::noinline]] void
+__wrap___cxa_throw(void *exception, void *type, destructor *destroy) {
+  thrower *next = __real___cxa_throw ? __real___cxa_throw : __cxa_throw;
+  next(exception, type, remember(exception, destroy));
 }
 
 // A `std::exception_ptr` is the address of the exception.

@@ -24,14 +24,14 @@ want_llvm_source() {
 
 want_traced_libraries() {
   want_coroutine_libraries
-  want_source boost b/boost1.90/boost1.90_1.90.0.orig.tar.xz \
+  want_source cobalt b/boost1.90/boost1.90_1.90.0.orig.tar.xz \
     72e81363dece294942cf4f0ccb86158b390b723d7b332a59a0f869709f306da6 '*/libs/*/include' '*/libs/cobalt/src' \
     '*/libs/container/src'
   want_source drogon d/drogon/drogon_1.9.13+ds.orig.tar.xz \
     b10f86962c0da39a38c41cf6280d42686f4c2b250513b42973e94f655440170a '*/lib/inc'
   want_source trantor t/trantor/trantor_1.5.28+ds.orig.tar.xz \
     e71bd9026f8b3e8c600a624c7c0a2d1d95430fea690515b0449b0dccc99b1300 '*/trantor'
-  export BOOST_SOURCE=$cache/boost DROGON_SOURCE=$cache/drogon TRANTOR_SOURCE=$cache/trantor
+  export COBALT_SOURCE=$cache/cobalt DROGON_SOURCE=$cache/drogon TRANTOR_SOURCE=$cache/trantor
 }
 
 want_coroutine_libraries() {

@@ -13,7 +13,7 @@
 #include "task.h"
 
 // CHECK:      {{.*}} at task.h
-// WHOLE-NEXT: through at libraries.cpp:[[#@LINE+6]]:
+// WHOLE-NEXT: through at libraries.cpp:[[#@LINE+5]]:
 // WHOLE-NEXT: outer at libraries.cpp:
 // CUT-NEXT:   cut short
 // CHECK-NEXT: {{resume|main}} at

@@ -21,7 +21,7 @@ void print_from(const char *title, void *frame) {
 
 // CHECK:      parked
 // CHECK-NEXT: inner at suspended.cpp:[[#@LINE+4]]:
-// CHECK-NEXT: outer at suspended.cpp:[[#@LINE+8]]:
+// CHECK-NEXT: outer at suspended.cpp:[[#@LINE+7]]:
 // CHECK-NOT:  {{ at }}
 Task inner() {
   co_await Park{{}, parked};

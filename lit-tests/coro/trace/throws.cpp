@@ -5,7 +5,8 @@
 // RUN: %traced -O2 %s -static-libstdc++ -Wl,--wrap=__cxa_throw -o %t
 // RUN: %t | %symbolize | FileCheck %s
 // RUN: %traced -O2 %s -static-libstdc++ -o %t && %t | %symbolize | FileCheck %s --check-prefix=NONE
-// NONE-NOT: {{ at }}
+// NONE:      library
+// NONE-NEXT: never thrown
 
 #include "task.h"
 #include <cassert>
@@ -19,11 +20,11 @@ struct Error {
 
 // CHECK:      own
 // CHECK-NEXT: inner at throws.cpp:[[#@LINE+9]]:
-// CHECK-NEXT: outer at throws.cpp:[[#@LINE+13]]:
+// CHECK-NEXT: outer at throws.cpp:[[#@LINE+12]]:
 // CHECK:      library
-// CHECK:      __throw_out_of_range
 // CHECK-NEXT: {{ at }}
-// CHECK-NEXT: outer at throws.cpp:[[#@LINE+10]]:
+// CHECK:      _M_range_check at
+// CHECK-NEXT: outer at throws.cpp:[[#@LINE+8]]:
 // CHECK:      never thrown
 // CHECK-NOT:  {{ at }}
 Task inner(bool is_own) {

@@ -12,4 +12,7 @@ No other module knows which debugger it runs in. From the bottom up:
   removes the false ones.
 - `variables` and `awaiters` tell what a frame holds, and who waits for it.
 - `groups` sorts frames by their backtraces, and `report` describes a group as data.
+
+Two subpackages build on those, and have their own `in_gdb` and `in_lldb`: `stacks` puts awaiters in
+the debugger's call stack and steps over `co_await`, and `fibers` shows suspended fibers.
 """

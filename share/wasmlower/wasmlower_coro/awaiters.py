@@ -143,28 +143,32 @@ class Awaiters:
         """A child of a join reports to a part of the awaiter, by its promise or a parameter."""
         if frame.is_at_yield:
             return None
-        own, doubt = {self._awaiter(frame).start, *self._awaiter_words(frame)}, None
-        start = frame.promise.start
+        parameters, start = list(self._parameter_words(frame)), frame.promise.start
         held = [self.memory.word(start + slot.offset) for slot in self._slots(frame.table)]
-        held += self._parameter_words(frame)
-        for pointer in held:
-            other = self._around(pointer & ~FLAGS)
+        held += parameters
+        for pointer in (word & ~FLAGS for word in held):
+            other = self._around(pointer)
             if not other or other is frame or not other.suspend or other.suspend.kind == "init":
                 continue
             awaiter, words = self._awaiter(other), self._awaiter_words(other)
-            if pointer & ~FLAGS in awaiter and awaiter != self._awaiter(frame):
-                part = self.memory.words(pointer & ~FLAGS, STATE_WORDS)
+            if pointer in awaiter and awaiter != self._awaiter(frame):
+                part = self.memory.words(pointer, STATE_WORDS)
                 if self._is_held(other, words + held + part) or self._is_held(frame, words):
                     return Link(other)
-            # That may be a wait group, but as well a channel or a mutex.
-            elif pointer in words and pointer not in own:
-                if self._is_held(other, self.memory.words(pointer, FEW_WORDS)):
-                    doubt = Link(
+        return self._wait_group(frame, parameters)
+
+    def _wait_group(self, frame: Frame, parameters: list[int]) -> Link | None:
+        """What looks like one may as well be a channel or a mutex, so it gives only a note."""
+        for pointer in set(parameters) - set(self._awaiter_words(frame)):
+            for index in range(FEW_WORDS):
+                other = self._other_at(pointer + index * self.memory.word_size, frame)
+                if other and other.suspend and pointer in self._awaiter_words(other):
+                    return Link(
                         None,
                         f"this may be cut short: `{other.table.short_name}` at {other.address:#x} "
                         f"waits on an object that `{frame.table.short_name}` was given",
                     )
-        return doubt
+        return None
 
     def _parameter_words(self, frame: Frame) -> Iterator[int]:
         size, order = self.memory.word_size, self.memory.byte_order

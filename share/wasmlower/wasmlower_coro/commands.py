@@ -12,6 +12,7 @@ from .awaiters import Awaiters, add_path_rule
 from .debugger import Debugger, Problem
 from .frames import Frame, Process
 from .groups import place_text
+from .wording import count_of, noted
 
 # How much `coro-list` prints of a group.
 MOST_ADDRESSES, MOST_FRAMES = 3, 40
@@ -27,7 +28,7 @@ def coro_locals(debugger: Callable[[], Debugger], expression: str) -> list[str]:
     notes = _doubts([frame], process)
     if frame.activation:
         notes.append(f"this coroutine is running, in thread {frame.activation.thread}")
-    return (_locals(frame, process) or ["No locals."]) + _noted(notes)
+    return (_locals(frame, process) or ["No locals."]) + noted(notes)
 
 
 def coro_backtrace(debugger: Callable[[], Debugger], arguments: str) -> list[str]:
@@ -38,7 +39,7 @@ def coro_backtrace(debugger: Callable[[], Debugger], arguments: str) -> list[str
     With -full, it prints each frame's address and variables too."""
     process, expression = Process(debugger()), re.sub(r"^-full\b|\s-full$", "", arguments)
     frame = _chosen_frame(expression.strip(), process)
-    return _backtrace(frame, Awaiters(process), is_full=expression != arguments) + _noted(
+    return _backtrace(frame, Awaiters(process), is_full=expression != arguments) + noted(
         _doubts([frame], process)
     )
 
@@ -67,7 +68,7 @@ def coro_list(debugger: Callable[[], Debugger], arguments: str) -> list[str]:
     every_group = groups.of(frames + awaited, awaiters) + groups.of(unconfirmed, awaiters)
     chosen = groups.matching(pattern, every_group, awaiters) if pattern.pattern else every_group
     if unconfirmed:
-        notes.insert(0, f"that leaves out {_count(len(unconfirmed), 'unconfirmed frame')}")
+        notes.insert(0, f"that leaves out {count_of(len(unconfirmed), 'unconfirmed frame')}")
     notes += _doubts(frames + unconfirmed, process)
     if any(frame.may_be_in_reused_block(process.memory.word_size) for frame in frames):
         notes.append(
@@ -75,13 +76,13 @@ def coro_list(debugger: Callable[[], Debugger], arguments: str) -> list[str]:
             "its block out again and nothing has written to that"
         )
     if left_out := len(every_group) - len(chosen):
-        notes.append(f"the pattern leaves out {_count(left_out, 'group')}")
+        notes.append(f"the pattern leaves out {count_of(left_out, 'group')}")
     if "-json" in options:
         described = [report.describe(group, awaiters, "-full" in options) for group in chosen]
         whole = {"suspended": len(frames) - running, "groups": described, "notes": notes}
         return [json.dumps(whole, indent=2)]
-    total = f"{_count(len(frames) - running, 'suspended coroutine')} in all"
-    return [*_listed(chosen, awaiters, options), total, *_noted(notes)]
+    total = f"{count_of(len(frames) - running, 'suspended coroutine')} in all"
+    return [*_listed(chosen, awaiters, options), total, *noted(notes)]
 
 
 def coro_rule(_: Callable[[], Debugger], arguments: str) -> list[str]:
@@ -130,7 +131,7 @@ def _listed(chosen: list[list[Frame]], awaiters: Awaiters, options: set[str]) ->
         addresses = [f"{frame.address:#x}" for frame in shown] + ["..."] * (shown != group)
         noun = "running coroutine" if group[0].activation else "coroutine"
         noun = noun if group[0].is_surely_alive else "unconfirmed frame"
-        lines.append(f"{_count(len(group), noun)} at {', '.join(addresses)}:")
+        lines.append(f"{count_of(len(group), noun)} at {', '.join(addresses)}:")
         lines += [*_backtrace(group[0], awaiters, "-full" in options, most_frames), ""]
     return lines
 
@@ -164,7 +165,7 @@ def _backtrace(
         notes.append(f"these coroutines form a cycle: #{numbers[frame]} awaits #{count - 1}")
     elif frame:
         notes.append(f"there is more, which `coro-backtrace {innermost.address:#x}` prints")
-    return lines + _noted(notes)
+    return lines + noted(notes)
 
 
 def _doubts(frames: list[Frame], process: Process) -> list[str]:
@@ -179,11 +180,3 @@ def _doubts(frames: list[Frame], process: Process) -> list[str]:
             + ("" if table.is_cleared else "; compile with coroutines.cfg to tell which")
         )
     return doubts
-
-
-def _noted(notes: list[str]) -> list[str]:
-    return [f"note: {note}" for note in dict.fromkeys(notes)]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

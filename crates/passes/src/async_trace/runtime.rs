@@ -12,6 +12,7 @@ const PARTS: [&str; 4] = ["throws", "trace", HOOKS, "map"];
 const HOOKS: &str = "hooks";
 /// The part that a program gets by calling this function, though it defines `__cxa_throw` too.
 const THROWS: (&str, &str) = ("throws", "wasmlower_async_throw_backtrace");
+const WRAPPED_THROW: &str = "__wrap___cxa_throw";
 
 #[derive(Clone, Copy)]
 pub(super) enum Processor {
@@ -100,9 +101,15 @@ pub(super) fn add(module: Module, directory: &Path) -> Result<(), Refusal> {
     let is_ours =
         |symbol: Value| symbol.name().trim_start_matches('_').starts_with("wasmlower_async_");
     for name in PARTS {
-        let is_unasked = name == THROWS.0 && module.symbol(THROWS.1).is_none();
+        let is_unasked =
+            name == THROWS.0 && !module.symbol(THROWS.1).is_some_and(Value::is_undefined);
         if is_unasked || !module.symbols().any(|symbol| symbol.is_undefined() && is_ours(symbol)) {
             continue;
+        }
+        let own_throws =
+            module.symbol("__cxa_throw").filter(|s| name == THROWS.0 && s.is_undefined());
+        if let Some(declaration) = own_throws.filter(|_| module.symbol(WRAPPED_THROW).is_none()) {
+            declaration.set_name(WRAPPED_THROW);
         }
         let path = directory.join(name).with_extension("bc");
         module.link_if(&path, |part| prepare(part, name, module)).map_err(|error| {

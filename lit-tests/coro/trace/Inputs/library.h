@@ -134,6 +134,23 @@ struct Posted : std::suspend_always {
 };
 inline Posted posted(Task task) { return {{}, std::move(task)}; }
 
+// As in stdexec, the continuation is an object that only poses as a frame.
+struct Bridged : std::suspend_always {
+  Task task;
+  struct Imitation {
+    void (*resume)(Imitation *) = [](Imitation *self) {
+      scheduler.post(self->waiter);
+    };
+    void (*destroy)(Imitation *) = nullptr;
+    Handle waiter;
+  } imitation;
+  Handle await_suspend(Handle awaiting) {
+    imitation.waiter = awaiting;
+    return task.await_suspend(Handle::from_address(&imitation));
+  }
+};
+inline Bridged bridged(Task task) { return {{}, std::move(task)}; }
+
 // The children report to a counter in the awaiter, which has them only on the
 // heap.
 struct All : std::suspend_always {

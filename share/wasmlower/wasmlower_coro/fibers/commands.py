@@ -12,6 +12,7 @@ from textwrap import indent
 from ..commands import MOST_ADDRESSES, MOST_FRAMES
 from ..debugger import Place, Problem
 from ..table import shorten
+from ..wording import count_of, noted
 from .census import Census, Fiber
 from .inspector import Inspector, Variables
 from .lookup import context_of
@@ -34,14 +35,14 @@ def fiber_list(inspector: Callable[[], Inspector], arguments: str) -> list[str]:
     for group in _groups(census):
         shown = group if "-all" in options else group[:MOST_ADDRESSES]
         addresses = [f"{fiber.address:#x}" for fiber in shown] + ["..."] * (len(shown) < len(group))
-        lines.append(f"{_count(len(group), _noun(group[0]))} at {', '.join(addresses)}:")
+        lines.append(f"{count_of(len(group), _noun(group[0]))} at {', '.join(addresses)}:")
         most = None if "-all" in options else MOST_FRAMES
         lines += [*_backtrace(group[0], census.program, "-full" in options, most), ""]
     counted = [f for f in census.fibers if not f.doubts and f.stack.base != Base.THREAD]
-    lines.append(f"{_count(len(counted), 'suspended fiber')} in all")
+    lines.append(f"{count_of(len(counted), 'suspended fiber')} in all")
     notes = []
     if unconfirmed := sum(bool(fiber.doubts) for fiber in census.fibers):
-        notes.append(f"that leaves out {_count(unconfirmed, 'unconfirmed context')}")
+        notes.append(f"that leaves out {count_of(unconfirmed, 'unconfirmed context')}")
     for runner in census.threads.runners:
         if not runner.base:
             notes.append(
@@ -51,7 +52,7 @@ def fiber_list(inspector: Callable[[], Inspector], arguments: str) -> list[str]:
             notes.append(f"thread {runner.number} is running a fiber, which `bt` shows")
     if not census.fibers and not census.program.rules:
         notes.append("fibers other than those of ucontext and Boost.Context need a `fiber-rule`")
-    return lines + _noted(notes + _caveats(counted) + census.notes())
+    return lines + noted(notes + _caveats(counted) + census.notes())
 
 
 def fiber_backtrace(inspector: Callable[[], Inspector], arguments: str) -> list[str]:
@@ -72,7 +73,7 @@ def fiber_backtrace(inspector: Callable[[], Inspector], arguments: str) -> list[
     fiber = next(fiber for fiber in census.fibers if fiber.address == address)
     notes = [f"this is the context that `{field}` points to"] if field else []
     lines = _backtrace(fiber, program, is_full=expression != arguments)
-    return lines + _noted(notes + _caveats([] if fiber.doubts else [fiber]))
+    return lines + noted(notes + _caveats([] if fiber.doubts else [fiber]))
 
 
 def fiber_rule(_: Callable[[], Inspector], arguments: str) -> list[str]:
@@ -142,7 +143,7 @@ def _backtrace(fiber: Fiber, program: Program, is_full: bool, most: int | None =
         notes.append("no frame is left, because the fiber's function ended in a call of the switch")
     if stack.context.is_new and not fiber.doubts:
         notes.append("this fiber has not started")
-    return lines + _noted(notes + [f"unconfirmed: {doubt}" for doubt in fiber.doubts])
+    return lines + noted(notes + [f"unconfirmed: {doubt}" for doubt in fiber.doubts])
 
 
 def _up_to_main(calls: list[Call], program: Program) -> list[Call]:
@@ -187,11 +188,3 @@ def _caveats(fibers: list[Fiber]) -> list[str]:
     if all(fiber.is_tracked for fiber in fibers):
         return []
     return ["a fiber that the program has given up looks suspended while its memory is allocated"]
-
-
-def _noted(notes: list[str]) -> list[str]:
-    return [f"note: {note}" for note in dict.fromkeys(notes)]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -37,9 +37,8 @@ QCoro::Task<> query() {
   log_later();
   auto all = rows();
   decltype(all.end()) row = all.end();
-  for (bool is_first = true; is_first || row != all.end(); is_first = false)
-    is_first ? void(row = co_await all.begin())
-             : void(co_await ++row); // awaits rows
+  for (int i = 0; i == 0 || row != all.end(); i++)
+    row = i ? co_await ++row : co_await all.begin(); // awaits rows
   probe();
 }
 
