@@ -11,7 +11,7 @@
 #include "tasks.h"
 #include <optional>
 
-void *volatile frames[4];
+void *volatile frames[5];
 
 // COMMAND: coro-locals frames[0]
 // CHECK: {{^}}limit = {{.*[[:space:]]*.*}}15
@@ -75,9 +75,19 @@ Task unborn() {
   co_return 0;
 }
 
+// The frame holds only the byte from which it is made.
+// COMMAND: coro-locals frames[4]
+// CHECK: {{^}}widened = 200
+[[gnu::noinline]] Task from_byte(unsigned char byte) {
+  long widened = byte;
+  co_await Park{frames[4]};
+  out(widened);
+  co_return 0;
+}
+
 int main() {
   Task tasks[] = {put_off(in(3)), rewritten(in(-12), in(-16), in(-3.5), in(7L)),
-                  in_parts(), unborn()};
+                  in_parts(), unborn(), from_byte(in(200))};
   touch(tasks);
   for (Task &task : tasks)
     task.run();

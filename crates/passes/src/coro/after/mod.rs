@@ -53,7 +53,7 @@ pub(super) fn run(function: Function) {
             frames.insert(pending.frame);
             let Purpose::Statement { line } = pending.purpose else {
                 if let Some(table) = &mut table {
-                    table.add(record, pending.purpose, &resolver.resolve(&pending, next));
+                    table.add(record, &pending, resolver.resolve(&pending, next));
                 }
                 placed.erase();
                 continue;

@@ -25,7 +25,7 @@ pub(super) use self::facts::{Header, Suspend};
 
 use self::dispatch::Dispatch;
 use super::formula::{Formula, Term};
-use super::shielded::{self, Purpose};
+use super::shielded::{self, Pending, Purpose};
 use wasmlower_ir::debug::{Maker, Placed, Record, Scope, SourceType, Variable, op};
 use wasmlower_ir::{Function, Instruction, Location, Value};
 
@@ -84,12 +84,17 @@ impl Table {
         })
     }
 
-    /// Takes note of a pending record, whose formula has been resolved.
-    pub(super) fn add(&mut self, record: &Record, purpose: Purpose, formula: &Formula) {
+    /// Takes note of a pending record, whose formula has been resolved to `formula`.
+    pub(super) fn add(&mut self, record: &Record, pending: &Pending, mut formula: Formula) {
+        let purpose = pending.purpose;
+        // The reader takes a last read to give only that many of the variable's bytes.
+        if is_widened(&pending.formula, &formula, record) {
+            formula = formula.then(&[op::PLUS_UCONST, 0]);
+        }
         if let Purpose::Awaiter { suspend, .. } = purpose {
             self.awaiter_types.extend(awaiters::type_in(record).map(|ty| (suspend, ty)));
         }
-        let Some(formula) = self.spell(formula) else { return };
+        let Some(formula) = self.spell(&formula) else { return };
         match purpose {
             Purpose::Snapshot { first, last } => {
                 let (offset, size) =
@@ -193,4 +198,12 @@ impl Table {
         }
         self.scopes.get_index_of(&scope).expect("it has just been added")
     }
+}
+
+/// Whether `resolved` ends in the read of a slot that `pending` extends with zeros.
+fn is_widened(pending: &Formula, resolved: &Formula, record: &Record) -> bool {
+    let Some(Term::Apply(last)) = resolved.0.last() else { return false };
+    let [op::DEREF_SIZE, bytes @ (1 | 2 | 4)] = last[..] else { return false };
+    record.bits.is_some_and(|bits| 8 * bytes < bits && bits <= 64)
+        && [1, 8 * bytes].iter().any(|&bits| pending.0.ends_with(&Formula::mask(bits)))
 }
