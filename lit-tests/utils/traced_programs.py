@@ -66,6 +66,11 @@ class Program:
             name = child("Detached", parameter="Channel &channel", **options)
             return ["{ Channel channel;", f"co_await channel.read({name}); }}"]
 
+        def through_event():
+            options = {"last": ["scheduler.post(event.waiter);"], "remark": " // may be cut short"}
+            name = child("Detached", parameter="Event &event", **options)
+            return [f"{{ Event event{{{{}}, {name}}};", "co_await event; }"]
+
         forms = [
             lambda: awaiting("co_await {}();", child()),
             lambda: awaiting("for (int i = 0; i < 2; i++) co_await {}();", child()),
@@ -81,6 +86,7 @@ class Program:
             generated,
             cancelled,
             through_channel,
+            through_event,
         ]
         return self.random.choice(forms)()
 

@@ -32,6 +32,8 @@ struct search {
   struct words promise, parameters, own_awaiter;
   // The candidate.
   struct coroutine *parent;
+  // The frame of the last that has raised a doubt.
+  word doubted;
 };
 
 static bool points_into(const struct words *words, struct span span) {
@@ -81,6 +83,11 @@ static bool read_head(struct reader *reader, word pointer,
          is_within(pointer, owner->head);
 }
 
+static enum link doubt(struct search *search) {
+  search->doubted = search->parent->frame;
+  return DOUBTFUL;
+}
+
 static bool may_await(const struct search *search) {
   const struct coroutine *parent = search->parent;
   return parent->frame != search->child->frame && parent->record.site &&
@@ -126,7 +133,7 @@ static enum link by_handle(struct search *search, word pointer,
   // Where each awaiter holds the other coroutine, nothing says which of them
   // waits.
   if (points_into(&search->own_awaiter, search->parent->head))
-    return is_at(search->child, AWAIT) ? DOUBTFUL : NO_LINK;
+    return is_at(search->child, AWAIT) ? doubt(search) : NO_LINK;
   return LINKED;
 }
 
@@ -142,12 +149,15 @@ static enum link by_part_of_awaiter(struct search *search, word pointer) {
   struct words awaiter, part;
   read_span(search->reader, awaiter_of(parent), &awaiter);
   read_object(search->reader, pointer, STATE_WORDS, &part);
-  bool is_join = points_into(&awaiter, parent->head) ||
-                 has(&part, parent->frame) ||
-                 points_into(&awaiter, search->child->head) ||
-                 points_into(&search->parameters, parent->head) ||
-                 points_into(&search->promise, parent->head);
-  return is_join ? LINKED : NO_LINK;
+  if (points_into(&awaiter, search->child->head))
+    return LINKED;
+  if (!points_into(&awaiter, parent->head) && !has(&part, parent->frame) &&
+      !points_into(&search->parameters, parent->head) &&
+      !points_into(&search->promise, parent->head))
+    return NO_LINK;
+  // Anyone may have been given an event that has a name, but a temporary was
+  // made for this wait.
+  return parent->record.awaiter & IS_NAMED ? doubt(search) : LINKED;
 }
 
 static bool waits_on(struct search *search, word state) {
@@ -168,7 +178,7 @@ static bool waits_on(struct search *search, word state) {
 // An object that the candidate's promise points to as well is a scheduler.
 static bool is_common(struct search *search, word object) {
   struct words promise;
-  read_span(search->reader, promise_of(search->parent), &promise);
+  read_promise(search->reader, search->parent, &promise);
   return has(&promise, object);
 }
 
@@ -198,7 +208,7 @@ static enum link by_object(struct search *search, word state,
     if (!is_parameter && (is_within(state, extent_of(search->parent)) ||
                           points_into(&object, promise_of(child))))
       return LINKED;
-    link = DOUBTFUL;
+    link = doubt(search);
   }
   return link;
 }
@@ -212,7 +222,7 @@ static enum link search_for_parent(struct search *search) {
   const struct coroutine *child = search->child;
   const struct words *promise = &search->promise,
                      *parameters = &search->parameters;
-  read_span(search->reader, promise_of(child), &search->promise);
+  read_promise(search->reader, child, &search->promise);
   read_span(search->reader, awaiter_of(child), &search->own_awaiter);
   read_span(search->reader, parameters_of(child), &search->parameters);
 
@@ -234,18 +244,22 @@ static enum link search_for_parent(struct search *search) {
   return link;
 }
 
+// Sets `*parent` if the result is LINKED, and otherwise its frame to the one in
+// doubt, or to 0.
 static enum link confirmed_parent(struct reader *reader,
                                   const struct coroutine *child,
                                   struct coroutine *parent) {
   struct search search;
-  search.reader = reader, search.child = child, search.parent = parent;
+  search.reader = reader, search.child = child, search.parent = parent,
+  search.doubted = 0;
   enum link link = search_for_parent(&search);
   // Another thread may have resumed or destroyed it since we first read it.
   struct coroutine now;
-  if (link == LINKED && !(read_coroutine(reader, parent->frame, &now) &&
-                          now.record.site == parent->record.site))
-    return DOUBTFUL;
-  return link;
+  if (link == LINKED && read_coroutine(reader, parent->frame, &now) &&
+      now.record.site == parent->record.site)
+    return LINKED;
+  parent->frame = link == DOUBTFUL ? search.doubted : 0;
+  return link == NO_LINK ? NO_LINK : DOUBTFUL;
 }
 
 static bool descends_from(struct reader *reader, struct coroutine other,
@@ -308,10 +322,13 @@ static enum link find_parent(struct reader *reader,
                              const struct coroutine *child,
                              struct coroutine *parent) {
   enum link link = confirmed_parent(reader, child, parent);
+  if (link == DOUBTFUL && read_coroutine(reader, parent->frame, parent) &&
+      descends_from(reader, *parent, child->frame))
+    link = NO_LINK;
   // A generator at a yield has handed its value over, and its last consumer has
   // moved on.
-  return link == NO_LINK && !is_at(child, YIELD) &&
-                 holds_stranger(reader, child)
-             ? DOUBTFUL
-             : link;
+  if (link != NO_LINK || is_at(child, YIELD))
+    return link;
+  bool is_searched = promise_of(child).size <= MOST_WORDS * sizeof(word);
+  return !is_searched || holds_stranger(reader, child) ? DOUBTFUL : NO_LINK;
 }

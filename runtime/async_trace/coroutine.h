@@ -97,8 +97,7 @@ static bool read_coroutine(struct reader *reader, word frame,
 }
 
 static bool is_at(const struct coroutine *coroutine, enum suspend_kind kind) {
-  return coroutine->record.site &&
-         coroutine->record.awaiter % (1 << KIND_BITS) == kind;
+  return coroutine->record.site && coroutine->record.awaiter % IS_NAMED == kind;
 }
 
 static struct span extent_of(const struct coroutine *coroutine) {
@@ -129,4 +128,17 @@ static struct span awaiter_of(const struct coroutine *coroutine) {
 static void read_span(struct reader *reader, struct span span,
                       struct words *words) {
   read_words(reader, span.start, span.size / sizeof(word), words);
+}
+
+// Of a large promise, the two ends. What lies between is most likely the
+// result.
+static void read_promise(struct reader *reader,
+                         const struct coroutine *coroutine,
+                         struct words *words) {
+  struct span promise = promise_of(coroutine);
+  read_span(reader, promise, words);
+  word half = sizeof words->at / 2;
+  if (words->count == MOST_WORDS)
+    read_memory(reader, promise.start + promise.size - half,
+                words->at + MOST_WORDS / 2, half);
 }

@@ -10,7 +10,9 @@ typedef uintptr_t word;
 
 // The values of `Kind` in crates/passes/src/analysis/suspend.rs.
 enum suspend_kind { AWAIT, INITIAL, YIELD };
-enum { KIND_BITS = 2, AWAITER_SIZE_BITS = 14 };
+// The kind has this added if the awaiter is not a temporary.
+enum { IS_NAMED = 4 };
+enum { KIND_BITS = 3, AWAITER_SIZE_BITS = 14 };
 
 // Nothing else adds this to the address of a frame.
 enum { MARK = 0x5a3c6e19 };

@@ -1,8 +1,8 @@
 // What wasmlower-profile loads into a program. Each thread has a timer of its
 // own CPU time, and sends a trace to the profiler's socket when that expires.
 //
-// A message is a list of C strings: the sample's weight, and then a file and an
-// offset for each frame.
+// A message is a list of C strings: a file and an offset for each frame, and
+// then the nanoseconds that the sample stands for.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -21,7 +21,7 @@
 #include <unistd.h>
 #include <wasmlower/async_trace.h>
 
-enum { MOST_FRAMES = 1024, LONGEST_MESSAGE = 1 << 16 };
+enum { MOST_FRAMES = 1024, LONGEST_MESSAGE = 1 << 16, SECOND = 1000000000 };
 
 #ifdef __x86_64__
 #define NEXT_INSTRUCTION(context)                                              \
@@ -30,12 +30,16 @@ enum { MOST_FRAMES = 1024, LONGEST_MESSAGE = 1 << 16 };
 #define NEXT_INSTRUCTION(context) ((void *)(context)->uc_mcontext.pc)
 #endif
 
-// The stack that a signal finds may be a small fiber's.
 struct thread {
   timer_t timer;
+  // Its CPU time when the program last ran on, in nanoseconds.
+  long resumed;
   void *(*start)(void *), *argument;
   void *trace[MOST_FRAMES];
-  char message[LONGEST_MESSAGE];
+  // The last sample.
+  char message[LONGEST_MESSAGE], *end;
+  // The stack that a signal finds may be a small fiber's.
+  char stack[1 << 16];
 };
 
 static struct sockaddr_un profiler = {.sun_family = AF_UNIX};
@@ -69,28 +73,51 @@ static char *append_frame(char *end, char *address, const char **previous) {
   return append_number(end, (size_t)address);
 }
 
-static void take_sample(int, siginfo_t *info, void *context) {
-  if (info->si_code != SI_TIMER)
-    return;
-  int error = errno;
-  struct thread *thread = info->si_value.sival_ptr;
-  size_t count = wasmlower_async_backtrace(thread->trace, MOST_FRAMES),
-         first = 0;
-  while (first < count &&
-         thread->trace[first] != NEXT_INSTRUCTION((ucontext_t *)context))
-    first++;
-  char *end = append_number(thread->message, 1 + info->si_overrun);
-  const char *file = NULL,
-             *limit = thread->message + LONGEST_MESSAGE - PATH_MAX - 32;
-  // A return address may be on the line after its call.
-  for (size_t i = first; i < count && end < limit; i++)
-    end = append_frame(end, (char *)thread->trace[i] - (i > first), &file);
+static long cpu_time(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+// The timer expires once, so the time that a sample takes is neither counted
+// nor sampled.
+static void resume(struct thread *thread, long delay) {
+  thread->resumed = cpu_time();
+  timer_settime(thread->timer, 0,
+                &(struct itimerspec){{}, {delay / SECOND, delay % SECOND}},
+                NULL);
+}
+
+static void send_sample(struct thread *thread, long nanoseconds) {
+  char *end = append_number(thread->end, nanoseconds);
   // A socket that stayed open might be closed by the program, and its number
   // used again. libc's wrappers would let the thread be cancelled here.
   int sender = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
   syscall(SYS_sendto, sender, thread->message, end - thread->message, 0,
           &profiler, sizeof profiler);
   syscall(SYS_close, sender);
+}
+
+static void take_sample(int, siginfo_t *info, void *context) {
+  struct thread *thread = info->si_value.sival_ptr;
+  if (info->si_code != SI_TIMER)
+    return;
+  int error = errno;
+  long elapsed = cpu_time() - thread->resumed;
+  size_t count = wasmlower_async_backtrace(thread->trace, MOST_FRAMES), i = 0;
+  while (i < count &&
+         thread->trace[i] != NEXT_INSTRUCTION((ucontext_t *)context))
+    i++;
+  char *end = thread->message;
+  const char *file = NULL, *limit = end + LONGEST_MESSAGE - 2 * (PATH_MAX + 64);
+  // A return address may be on the line after its call.
+  for (size_t first = i; i < count && end < limit; i++)
+    end = append_frame(end, (char *)thread->trace[i] - (i > first), &file);
+  if (i < count || count == MOST_FRAMES)
+    end = append_frame(end, WASMLOWER_ASYNC_CUT_SHORT, &file);
+  thread->end = end;
+  send_sample(thread, elapsed);
+  resume(thread, interval);
   errno = error;
 }
 
@@ -101,19 +128,31 @@ static void start_timer(struct thread *thread) {
                            .sigev_signo = SIGPROF};
   event.sigev_value.sival_ptr = thread,
   event._sigev_un._tid = syscall(SYS_gettid);
-  struct timespec period = {interval / 1000000000, interval % 1000000000};
   if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &thread->timer) != 0)
-    return free(thread);
+    return;
+  const char *file = NULL;
+  thread->end = append_frame(thread->message, (char *)thread->start, &file);
   pthread_setspecific(key, thread);
-  timer_settime(thread->timer, 0, &(struct itimerspec){period, period}, NULL);
+  stack_t own = {.ss_sp = thread->stack, .ss_size = sizeof thread->stack}, old;
+  if (sigaltstack(NULL, &old) == 0 && old.ss_flags & SS_DISABLE)
+    sigaltstack(&own, NULL);
   // A server often blocks every signal in its workers.
   sigset_t ours;
   sigemptyset(&ours), sigaddset(&ours, SIGPROF);
   pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+  // A thread may not live for a whole interval.
+  resume(thread, 1);
 }
 
-static void stop_timer(void *thread) {
-  timer_delete(((struct thread *)thread)->timer);
+// The time since the last sample goes to that sample, or if there was none, to
+// the thread's function.
+static void stop_timer(void *data) {
+  struct thread *thread = data;
+  timer_delete(thread->timer);
+  send_sample(thread, cpu_time() - thread->resumed);
+  stack_t none = {.ss_flags = SS_DISABLE}, old;
+  if (sigaltstack(NULL, &old) == 0 && old.ss_sp == thread->stack)
+    sigaltstack(&none, NULL);
   free(thread);
 }
 
@@ -148,13 +187,14 @@ pthread_create(pthread_t *id, const pthread_attr_t *attributes,
 [[gnu::constructor]] static void start_sampling(void) {
   const char *path = getenv("WASMLOWER_PROFILE_SOCKET");
   const char *nanoseconds = getenv("WASMLOWER_PROFILE_INTERVAL");
-  struct thread *thread = path && nanoseconds ? malloc(sizeof *thread) : NULL;
+  struct thread *thread =
+      path && nanoseconds ? calloc(1, sizeof *thread) : NULL;
   if (!thread ||
       readlink("/proc/self/exe", executable, sizeof executable - 1) < 0)
     return free(thread);
   strncpy(profiler.sun_path, path, sizeof profiler.sun_path - 1);
   struct sigaction action = {.sa_sigaction = take_sample,
-                             .sa_flags = SA_SIGINFO | SA_RESTART};
+                             .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
   sigaction(SIGPROF, &action, NULL);
   pthread_key_create(&key, stop_timer);
   pthread_atfork(NULL, NULL, restart_after_fork);

@@ -3,6 +3,7 @@
 #include <wasmlower/async_trace.h>
 
 #include "awaiters.h"
+#include "unwinder.h"
 
 // A function that is inlined would leave the count of its own frames wrong.
 #define PUBLIC [[gnu::noinline]]
@@ -46,21 +47,28 @@ struct walk {
   // Whether the last frame has not yet said which coroutine it resumes, or no
   // longer does.
   bool is_between;
+  word readable_page;
+  struct wild_call wild_call;
 };
 
 static _Unwind_Reason_Code note_stack_end(struct _Unwind_Context *context,
-                                          void *walk) {
-  word *end = &((struct walk *)walk)->stack_end, previous = *end;
-  *end = _Unwind_GetCFA(context);
-  return *end == previous && !_Unwind_GetIP(context) ? _URC_END_OF_STACK
-                                                     : _URC_NO_REASON;
+                                          void *data) {
+  struct walk *walk = data;
+  word previous = walk->stack_end;
+  walk->stack_end = _Unwind_GetCFA(context);
+  bool is_last = (walk->stack_end == previous && !_Unwind_GetIP(context)) ||
+                 misleads_if_interrupted(context);
+  return is_last ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
+
+// Some processors ignore the top byte of an address, and a sanitizer uses it.
+static word untagged(word address) { return address << 8 >> 8; }
 
 // A library may resume a child from `await_suspend`. The walk then meets the
 // awaiter by itself.
 static bool is_further_up(struct walk *walk,
                           const struct coroutine *coroutine) {
-  word slot = (word)coroutine->record.slot, contents, start, end;
+  word slot = untagged((word)coroutine->record.slot), contents, start, end;
   if (!read_memory(&walk->trace.reader, slot, &contents, sizeof contents) ||
       contents != coroutine->frame + MARK)
     return false;
@@ -89,14 +97,26 @@ static void add_awaiters(struct trace *trace, const struct coroutine *first,
 }
 
 // Returns whether it is the slot of a running coroutine.
-static bool visit_word(struct walk *walk, word address, word contents) {
+static bool visit_word(struct walk *walk, word address) {
   struct coroutine running;
-  bool is_slot =
-      read_coroutine(&walk->trace.reader, contents - MARK, &running) &&
-      (word)running.record.slot == address;
+  word frame = *(word *)address - MARK;
+  bool is_slot = frame % sizeof(word) == 0 &&
+                 read_coroutine(&walk->trace.reader, frame, &running) &&
+                 untagged((word)running.record.slot) == address;
   if (is_slot)
     add_awaiters(&walk->trace, &running, walk);
   return is_slot;
+}
+
+// No other thread takes this one's stack away, so each page needs to be tried
+// only once.
+static bool is_readable(struct walk *walk, word address) {
+  word contents;
+  if (address / PAGE != walk->readable_page &&
+      !read_memory(&walk->trace.reader, address, &contents, sizeof contents))
+    return false;
+  walk->readable_page = address / PAGE;
+  return true;
 }
 
 // Returns whether a coroutine runs in this stack frame.
@@ -105,26 +125,20 @@ static bool visit_frame(struct walk *walk, word start, word end) {
       __asan_get_current_fake_stack ? __asan_get_current_fake_stack() : NULL;
   word last_fake = 0, fake, fake_end;
   bool has_coroutine = false;
-  struct words words = {.count = 1};
   // A frame that has overflowed the stack starts in memory that cannot be read,
   // so this goes down.
-  for (word at = end; at > start && words.count;) {
-    word size = at - start < sizeof words.at ? at - start : sizeof words.at;
-    at -= size;
-    read_words(&walk->trace.reader, at, size / sizeof(word), &words);
-    for (size_t i = 0; i < words.count; i++) {
-      has_coroutine |= visit_word(walk, at + i * sizeof(word), words.at[i]);
-      word real = fake_stack
-                      ? (word)__asan_addr_is_in_fake_stack(
-                            fake_stack, (void *)words.at[i], &fake, &fake_end)
-                      : 0;
-      // That address is of the sanitizer's own frame, which lay just below this
-      // one.
-      if (real && real <= start && start - real < PAGE && fake != last_fake &&
-          !has_coroutine)
-        for (last_fake = fake; fake < fake_end; fake += sizeof(word))
-          has_coroutine |= visit_word(walk, fake, *(word *)fake);
-    }
+  for (word at = (end & -sizeof(word)) - sizeof(word);
+       at >= start && is_readable(walk, at); at -= sizeof(word)) {
+    has_coroutine |= visit_word(walk, at);
+    if (!fake_stack || has_coroutine)
+      continue;
+    // This is the address of the sanitizer's own frame, which lay just below
+    // this one.
+    word real = (word)__asan_addr_is_in_fake_stack(fake_stack, *(void **)at,
+                                                   &fake, &fake_end);
+    if (real && real <= start && start - real < PAGE && fake != last_fake)
+      for (last_fake = fake; fake < fake_end; fake += sizeof(word))
+        has_coroutine |= visit_word(walk, fake);
   }
   return has_coroutine;
 }
@@ -144,16 +158,6 @@ static bool is_resume_function(struct walk *walk,
   return false;
 }
 
-// These overwrite their own saved registers as they jump to a handler, which
-// would mislead the walk.
-static bool is_unwinding(struct _Unwind_Context *context) {
-  word function = _Unwind_GetRegionStart(context);
-  return function == (word)_Unwind_RaiseException ||
-         function == (word)_Unwind_Resume ||
-         function == (word)_Unwind_Resume_or_Rethrow ||
-         function == (word)_Unwind_ForcedUnwind;
-}
-
 static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *data) {
   struct walk *walk = data;
   struct trace *trace = &walk->trace;
@@ -165,12 +169,20 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *data) {
   if (walk->depth > 1 && !is_interrupted &&
       !visit_frame(walk, walk->start, start) && walk->is_between)
     add(trace, (word)WASMLOWER_ASYNC_CUT_SHORT);
+  bool made_wild_call =
+      walk->wild_call.saved && address == walk->wild_call.saved[SAVED_PC];
   if (walk->depth++ > 0 && address)
-    add(trace, address);
+    add(trace, address + made_wild_call);
   walk->start = is_interrupted ? start - RED_ZONE : start;
   walk->since_signal = is_interrupted ? 0 : walk->since_signal + 1;
   walk->is_between = is_interrupted && is_resume_function(walk, context);
-  if (walk->since_signal < 3 && is_unwinding(context)) {
+  bool is_lost = walk->since_signal < 3 && misleads_if_interrupted(context);
+  if (!walk->wild_call.saved &&
+      undo_wild_call(&trace->reader, context, &walk->wild_call)) {
+    add(trace, walk->wild_call.target);
+    is_lost |= !has_caller(&walk->wild_call);
+  }
+  if (is_lost) {
     add(trace, (word)WASMLOWER_ASYNC_CUT_SHORT);
     return _URC_END_OF_STACK;
   }
@@ -180,7 +192,9 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *data) {
 PUBLIC size_t wasmlower_async_backtrace(void **addresses, size_t capacity) {
   struct walk walk = {{.addresses = addresses, .capacity = capacity},
                       .since_signal = 3};
+  walk.readable_page = -1;
   _Unwind_Backtrace(visit, &walk);
+  restore(&walk.wild_call);
   if (walk.trace.reader.has_failed)
     add(&walk.trace, (word)WASMLOWER_ASYNC_CUT_SHORT);
   close_reader(&walk.trace.reader);
@@ -240,10 +254,9 @@ PUBLIC void wasmlower_async_chain_cut_short(void) {
 }
 
 // Does what would take a lock, or bind a symbol, in the first signal handler.
-[[gnu::constructor(101)]] void __wasmlower_async_v1_prepare(void) {
+[[gnu::constructor]] void __wasmlower_async_v1_prepare(void) {
   void *addresses[2];
-  if (!ACQUIRE(the_map)) {
+  if (!ACQUIRE(the_map))
     join_map();
-  }
   wasmlower_async_backtrace(addresses, 2);
 }

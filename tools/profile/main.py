@@ -2,7 +2,7 @@
 """Runs a program that was compiled with async-trace.cfg, and writes where its CPU time went.
 
 Each sample is charged to the running function, its callers and their awaiters. The output is folded
-stacks, which speedscope, inferno and flamegraph.pl draw as a flame graph.
+stacks in microseconds, which speedscope, inferno and flamegraph.pl draw as a flame graph.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ def fail(message: str) -> NoReturn:
 
 def decode(message: bytes) -> tuple[Stack, int]:
     """runtime/async_trace/sampler.c defines the format."""
-    weight, *fields, _ = os.fsdecode(message).split("\0")
+    *fields, weight, _ = os.fsdecode(message).split("\0")
     frames = list[Frame]()
     for file, offset in zip(fields[::2], fields[1::2], strict=True):
         frames.append(Frame(file or frames[-1].file, int(offset, 16)))
@@ -105,7 +105,7 @@ def fold(samples: Counter[Stack], names: dict[Frame, list[str]]) -> str:
     for stack, weight in samples.items():
         functions = [name.replace(";", ":") for frame in stack for name in names[frame]]
         folded[";".join(reversed(functions)) or "[unknown]"] += weight
-    return "".join(f"{stack} {weight}\n" for stack, weight in sorted(folded.items()))
+    return "".join(f"{stack} {weight // 1000}\n" for stack, weight in sorted(folded.items()))
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -129,6 +129,8 @@ def main() -> None:
     with open(options.output, "a"), tempfile.TemporaryDirectory(dir="/tmp") as directory:
         command = [options.program, *options.arguments]
         samples, status = record(command, options.frequency, Path(directory))
+    if status < 0 and -status not in (signal.SIGINT, signal.SIGTERM):
+        print(f"wasmlower-profile: the program died of signal {-status}", file=sys.stderr)
     if not samples:
         fail("there are no samples; the program must be linked dynamically, and must use the CPU")
     frames = {frame for stack in samples for frame in stack}
@@ -136,9 +138,8 @@ def main() -> None:
         fail("the samples name no file; build wasmlower with glibc 2.35 or later")
     text = fold(samples, symbolize(frames, symbolizer, options.lines))
     Path(options.output).write_text(text, encoding="utf-8", errors="replace")
-    print(
-        f"wasmlower-profile: wrote {samples.total()} samples to {options.output}", file=sys.stderr
-    )
+    seconds = f"{samples.total() / 1e9:.2f} s of CPU time"
+    print(f"wasmlower-profile: wrote {seconds} to {options.output}", file=sys.stderr)
     sys.exit(status if status >= 0 else 128 - status)
 
 

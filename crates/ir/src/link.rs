@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::ptr::null_mut;
 
-use crate::bindings::sys::{ir_reader, linker};
+use crate::bindings::sys::{LLVMUnnamedAddr, ir_reader, linker};
 use crate::bindings::{LLVMContextRef, api};
 use crate::ffi;
 use crate::handle::{Module, Value};
@@ -22,6 +22,14 @@ impl Module {
     pub fn needs(self, other: Module) -> bool {
         let is_missing = |own: Value| own.is_undefined() && own.is_used() && !own.may_be_absent();
         other.exports().any(|symbol| self.symbol(&symbol.name()).is_some_and(is_missing))
+    }
+
+    /// Removes the sign by which [`Self::has_been_optimized`] goes.
+    pub fn forget_optimization(self) {
+        for function in self.functions() {
+            let unknown = LLVMUnnamedAddr::LLVMNoUnnamedAddr;
+            unsafe { api::LLVMSetUnnamedAddress(function.raw_mut(), unknown) }
+        }
     }
 
     /// Removes what says how to generate code, so that it follows the module that it is linked into.

@@ -5,6 +5,9 @@
 // RUN: not %traced -c %s -o %t 2>&1 | FileCheck %s
 // CHECK: refusals.cpp:{{.*}} the promise of `large{{.*}}` is larger than 500 KiB; keep its result on the heap
 
+// RUN: not %traced -fsanitize=safe-stack -c %s -o %t 2>&1 | FileCheck %s --check-prefix=STACK
+// STACK: `-fsanitize=safe-stack` cannot be combined with `async-trace.cfg`
+
 // Without the config, nothing is added.
 // RUN: clang++ -std=c++20 --config=%tree/share/wasmlower/coroutines.cfg -S -emit-llvm %s -o - \
 // RUN:   | FileCheck %s --check-prefix=PLAIN --implicit-check-not=wasmlower_async

@@ -88,7 +88,8 @@ class Link(NamedTuple):
 class Awaiters:
     def __init__(self, process: Process) -> None:
         self.process, self.memory = process, process.memory
-        self.of = cache(self._find)
+        self._link = cache(self._find)
+        self.of = cache(self._find_with_doubts)
         self._rule = cache(self._find_rule)
         self._slots = cache(self._find_slots)
         self._handles = cache(self._find_handles)
@@ -110,6 +111,27 @@ class Awaiters:
             for inner in (slots_of(outer.target, self.memory.word_size) if outer.target else [])
             if inner.is_handle or USUAL_NAMES.search(inner.path)
         ]
+
+    def _find_with_doubts(self, frame: Frame) -> Link:
+        link = self._link(frame)
+        if link != Link(None) or frame.is_at_yield:
+            return link
+        for other in self._sharers(frame):
+            if not self._descends_from(other, frame):
+                return Link(
+                    None,
+                    f"this may be cut short: `{other.table.short_name}` at {other.address:#x} "
+                    f"waits on an object that `{frame.table.short_name}` was given",
+                )
+        return link
+
+    def _descends_from(self, first: Frame, ancestor: Frame) -> bool:
+        frame: Frame | None = first
+        seen = set[Frame]()
+        while frame and frame is not ancestor and frame not in seen:
+            seen.add(frame)
+            frame = self._link(frame).awaiter
+        return frame is ancestor
 
     def _find(self, frame: Frame) -> Link:
         if rule := self._rule(frame.table):
@@ -143,9 +165,9 @@ class Awaiters:
         """A child of a join reports to a part of the awaiter, by its promise or a parameter."""
         if frame.is_at_yield:
             return None
-        parameters, start = list(self._parameter_words(frame)), frame.promise.start
+        start = frame.promise.start
         held = [self.memory.word(start + slot.offset) for slot in self._slots(frame.table)]
-        held += parameters
+        held += self._parameter_words(frame)
         for pointer in (word & ~FLAGS for word in held):
             other = self._around(pointer)
             if not other or other is frame or not other.suspend or other.suspend.kind == "init":
@@ -153,26 +175,38 @@ class Awaiters:
             awaiter, words = self._awaiter(other), self._awaiter_words(other)
             if pointer in awaiter and awaiter != self._awaiter(frame):
                 part = self.memory.words(pointer, STATE_WORDS)
-                if self._is_held(other, words + held + part) or self._is_held(frame, words):
+                # Anyone may have been given an event that has a name, but not a temporary.
+                is_waiting = self._is_held(other, words + held + part)
+                if self._is_held(frame, words) or (is_waiting and self._awaits_temporary(other)):
                     return Link(other)
-        return self._wait_group(frame, parameters)
+        return None
 
-    def _wait_group(self, frame: Frame, parameters: list[int]) -> Link | None:
-        """What looks like one may as well be a channel or a mutex, so it gives only a note."""
-        for pointer in set(parameters) - set(self._awaiter_words(frame)):
+    def _awaits_temporary(self, frame: Frame) -> bool:
+        start = self._awaiter(frame).start
+        objects = (value.object for value in variables.values(frame, self.process))
+        return start in frame.extent and not any(
+            0 <= start - found.address < found.type.size
+            for found in objects
+            if found and found.address
+        )
+
+    def _sharers(self, frame: Frame) -> Iterator[Frame]:
+        """Those that wait on what a parameter points to: a wait group, or a channel or a mutex."""
+        own = {self._awaiter(frame).start, *self._awaiter_words(frame)}
+        for pointer in set(self._parameter_words(frame)) - own:
             for index in range(FEW_WORDS):
                 other = self._other_at(pointer + index * self.memory.word_size, frame)
-                if other and other.suspend and pointer in self._awaiter_words(other):
-                    return Link(
-                        None,
-                        f"this may be cut short: `{other.table.short_name}` at {other.address:#x} "
-                        f"waits on an object that `{frame.table.short_name}` was given",
-                    )
-        return None
+                if (
+                    other
+                    and other.suspend
+                    and (pointer in self._awaiter_words(other) or pointer in self._awaiter(other))
+                ):
+                    yield other
 
     def _parameter_words(self, frame: Frame) -> Iterator[int]:
         size, order = self.memory.word_size, self.memory.byte_order
-        for value in variables.values(frame, self.process):
+        has_variables = frame.suspend or frame.activation
+        for value in variables.values(frame, self.process) if has_variables else []:
             if (subject := value.object) and value.is_parameter:
                 data = subject.data or self.memory.read(subject.address or 0, subject.type.size)
                 for slot in slots_of(subject.type, size):

@@ -77,6 +77,10 @@ impl Plan {
     /// `None` if it is no C++ coroutine.
     fn of(coroutine: Function) -> Result<Option<Self>, Refusal> {
         let Some((begin, promise)) = begin_and_promise(coroutine) else { return Ok(None) };
+        // It would move the slot to a second stack, where no trace would find it.
+        if coroutine.has_flag("safestack") {
+            return Err(Refusal::conflict("-fsanitize=safe-stack", "async-trace.cfg").at(begin));
+        }
         let suspends = Suspend::all_in(coroutine)?;
         let resumes_nobody = suspends.iter().any(Suspend::is_final_and_resumes_nobody);
         let record = record::Plan::of(begin, promise, resumes_nobody)?;

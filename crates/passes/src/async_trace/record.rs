@@ -12,7 +12,7 @@ use crate::diagnostic::Refusal;
 const WORD: u64 = 8;
 /// The size of `struct record`.
 const RECORD_WORDS: u64 = 5;
-/// How much of an object the runtime reads.
+/// The runtime reads this much of the start of an object, or half of it from each end.
 const MOST_SEARCHED_WORDS: u64 = 64;
 const MOST_PARAMETER_WORDS: usize = 16;
 /// An entry of the map has 16 bits for the record's offset in words.
@@ -120,9 +120,18 @@ pub(super) fn clear_at_start(object: Instruction, begin: Instruction) {
     if places.is_empty() {
         places.push(begin.next_real());
     }
-    let words = (object.allocated_size().unwrap_or(0) / WORD).min(MOST_SEARCHED_WORDS);
+    let size = object.allocated_size().unwrap_or(0) / WORD * WORD;
+    let searched = size.min(MOST_SEARCHED_WORDS * WORD);
     for place in places.into_iter().filter(|_| u64::from(object.alignment()) >= WORD) {
-        Builder::before(place).zero(object.value(), words * WORD, WORD as u32);
+        let builder = Builder::before(place);
+        builder.zero(object.value(), searched, WORD as u32);
+        if size > searched {
+            builder.zero(
+                builder.offset(object.value(), size - searched / 2),
+                searched / 2,
+                WORD as u32,
+            );
+        }
     }
 }
 

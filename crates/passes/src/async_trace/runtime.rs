@@ -125,6 +125,8 @@ pub(super) fn add(module: Module, directory: &Path) -> Result<(), Refusal> {
 /// Returns whether `module` needs `part`, and if so makes that ready to be linked into it.
 fn prepare(part: Module, name: &str, module: Module) -> bool {
     part.forget_code_options();
+    // The pass for fibers would take the whole file for optimised.
+    part.forget_optimization();
     for symbol in part.exports().filter(|_| name != HOOKS) {
         symbol.share_between_objects(&format!("__wasmlower_async_v1_{name}_part"));
     }

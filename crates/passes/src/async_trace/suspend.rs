@@ -6,6 +6,9 @@
 //! switch llvm.coro.suspend(save, is_final), 0: ready, 1: cleanup
 //! ```
 
+use std::collections::HashSet;
+
+use wasmlower_ir::debug::Selection;
 use wasmlower_ir::{Block, Builder, Call, Function, Instruction, Location, Opcode, Value};
 
 use super::record::Record;
@@ -16,26 +19,39 @@ use crate::diagnostic::Refusal;
 /// The tag of the assembly that gives the address of a `co_await`.
 pub(super) const AWAIT_SITE: &str = "wasmlower-await-site";
 
+/// Added to the kind of a suspend whose awaiter is not a temporary.
+const IS_NAMED: u64 = 4;
+
 pub(super) struct Suspend {
     instruction: Instruction,
     save: Instruction,
     await_suspend: Call,
     kind: Kind,
+    is_temporary: bool,
     ready: Block,
     cleanup: Block,
 }
 
 impl Suspend {
     pub(super) fn all_in(coroutine: Function) -> Result<Vec<Self>, Refusal> {
+        // Without debug information, any object may be a variable.
+        let records = coroutine.debug_records(Selection::All);
+        let objects = records.iter().filter_map(|placed| placed.record.address().operands.first());
+        let variables: HashSet<Value> = objects.map(|at| at.underlying_object()).collect();
+        let is_temporary = |object: Value| {
+            object.is_static_alloca() && !variables.is_empty() && !variables.contains(&object)
+        };
         let saves = coroutine.calls().filter(|call| call.is_intrinsic("llvm.coro.save"));
         let refusal = |save: Call| {
             let cause = "this suspend is not as clang 19 or later emits one";
             Refusal::new(cause, "compile the source with async-trace.cfg").at(save.instruction())
         };
-        saves.map(|save| Self::read(save.instruction()).ok_or_else(|| refusal(save))).collect()
+        saves
+            .map(|save| Self::read(save.instruction(), is_temporary).ok_or_else(|| refusal(save)))
+            .collect()
     }
 
-    fn read(save: Instruction) -> Option<Self> {
+    fn read(save: Instruction, is_temporary: impl Fn(Value) -> bool) -> Option<Self> {
         let instruction = save.value().each_user().next()?.as_instruction()?;
         let await_suspend = suspend::await_suspend_after(save)?;
         let switch = instruction.value().each_user().next()?.as_instruction()?;
@@ -47,6 +63,7 @@ impl Suspend {
             save,
             await_suspend,
             kind: Kind::of(await_suspend),
+            is_temporary: is_temporary(await_suspend.arguments()[0]),
             ready,
             cleanup,
         })
@@ -121,7 +138,9 @@ impl Suspend {
         let words = self.awaiter_size() / module.size_of(module.pointer());
         // To take an empty awaiter's address would only move it into the frame.
         let awaiter = if words == 0 { record.frame } else { self.awaiter() };
-        let [words, kind] = [words, self.kind as u64].map(|n| module.int(64).constant(n as i64));
+        let [words, kind] =
+            [words, self.kind as u64 + if self.is_temporary { 0 } else { IS_NAMED }]
+                .map(|n| module.int(64).constant(n as i64));
         let address = record.address(&builder);
         Hook::Suspend.call(&builder, &[record.frame, address, site.value(), awaiter, words, kind]);
     }

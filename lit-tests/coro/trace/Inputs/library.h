@@ -295,4 +295,10 @@ struct Channel {
   void write() { scheduler.post(reader); }
 };
 
+struct Event : std::suspend_always {
+  Detached (*setter)(Event &);
+  Handle waiter;
+  void await_suspend(Handle self) { waiter = self, setter(*this); }
+};
+
 inline volatile int sum;
