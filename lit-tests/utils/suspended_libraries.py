@@ -21,6 +21,9 @@ from toolchain import Failure, call
 
 ASIO_RULE = "awaitable_frame caller_"
 QCORO_RULE = "TaskPromise mAwaitingCoroutines._M_impl._M_start._M_fr_ptr"
+# A consumer that has never returned to its caller is still on the stack at -O0. Only this rule then
+# shows that it awaits its generator.
+GENERATOR_RULE = "AsyncGeneratorPromise m_consumerCoroutine"
 MOST_STOPS = 300
 # For each config file, the share of the variables that are used later that must be shown.
 LEAST_SHARES = {"coroutines": 0.98, "plugin": 0.9}
@@ -47,9 +50,9 @@ def build(source, flags, program, config="plugin"):
     return re.findall(r"^\w+ (?!0+ )\w+ t (\S+\.resume)$", symbols, re.M)
 
 
-def place_of(snapshot):
+def place_of(snapshot, text=None):
     """The debuggers cut long names short, so those are left out."""
-    return tuple(place[1:] for place in snapshot.places())
+    return tuple(place[1:] for place in snapshot.places(text))
 
 
 def values_of(taken):
@@ -78,11 +81,15 @@ def is_used_after(snapshot, name):
     if re.search(rf"\b{name} =", lines[int(line) - 1]):
         return False
     rest = "\n".join(lines[int(line) - 1 :]).partition(";")[2]
+    # The other arm of an `if` around the suspend cannot follow it, and this macro reads nothing.
+    depth = len(lines[int(line) - 1]) - len(lines[int(line) - 1].lstrip())
+    rest = re.sub(rf"(?ms)^( {{0,{max(depth - 1, 0)}}})\}} else .*?^\1\}}$", "", rest)
+    rest = rest.replace(f"Q_UNUSED({name})", "")
     return bool(re.search(rf"(?<![\w.>]){name}\b", re.split(r"\n(?:    )?\}[;)(]*\n\n", rest)[0]))
 
 
 def faults_in(taken, unoptimized, truth, counts):
-    chains = {place_of(snapshot) for snapshot in unoptimized}
+    chains = {place_of(s, text) for s in unoptimized for text in (s.backtrace, s.ruled)}
     starts = {chain[:1] for chain in chains}
     for snapshot in taken:
         counts["stops"] += 1
@@ -132,7 +139,8 @@ def compare(prepare, rule, directory):
     plain = []
     for fill, byte in [("zero", "255"), ("pattern", "85")]:
         symbols = build(source, [*flags, f"-ftrivial-auto-var-init={fill}"], program)
-        plain.append(take("gdb", program, symbols, env={"MALLOC_PERTURB_": byte}))
+        extra = GENERATOR_RULE if source.stem == "qcoroasyncgenerator" else None
+        plain.append(take("gdb", program, symbols, rule=extra, env={"MALLOC_PERTURB_": byte}))
     one, other = map(values_of, plain)
     truth = {
         key: values
