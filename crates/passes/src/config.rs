@@ -50,16 +50,24 @@ pub(crate) static ASYNC_TRACE_SETTINGS: [Setting; 1] = [Setting {
     }),
 }];
 
-pub(crate) static CORO_SETTINGS: [Setting; 2] = [
+pub(crate) static CORO_SETTINGS: [Setting; 3] = [
     Setting {
         name: "wasmlower-coro",
-        help: "Whether to keep coroutines' variables visible: on, keep, off",
+        help: "Whether to keep coroutines' variables visible: on, live, keep, off",
         setter: Setter::Word(|config, word| choose(word, &coro::MODES, &mut config.coro.mode)),
     },
     Setting {
         name: "wasmlower-coro-mark-destroyed",
         help: "Add a store by which a debugger knows that a coroutine has been destroyed",
         setter: Setter::Switch(|config, is_on| config.coro.marks_destroyed = is_on),
+    },
+    Setting {
+        name: "wasmlower-coro-script",
+        help: "The script that gdb is to load with a program that has coroutines",
+        setter: Setter::Word(|config, path| {
+            config.coro.script = Some(path.to_owned());
+            Ok(())
+        }),
     },
 ];
 

@@ -165,7 +165,7 @@ pub static FUNCTION_STEPS: [FunctionStep; 6] = [
         pass: &CORO,
         hook: Hook::BeforeSplit,
         is_required: true,
-        preserves: Preserves::All,
+        preserves: Preserves::AllButMemorySsa,
         applies_to: coro::is_unsplit_with_debug_info,
         run: |function, config, reporter| coro::before_split(function, &config.coro, reporter),
     },

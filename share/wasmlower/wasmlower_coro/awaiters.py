@@ -153,7 +153,10 @@ class Awaiters:
             if not start or self.process.owner_of(start):
                 continue
             other = self._other_at(start + inner.offset, frame)
-            if other and (self._waits_for(other, frame) or self._share(other, frame, start, inner)):
+            # A generator holds its consumer, and an object that both promises have is a scheduler.
+            if not other or other.is_at_yield or start in self._promise_words(other):
+                continue
+            if self._waits_for(other, frame) or self._share(other, frame, start, inner):
                 return Link(other)
         for slot in self._slots(frame.table):
             pointer = self.memory.word(frame.promise.start + slot.offset) & ~FLAGS
@@ -165,9 +168,7 @@ class Awaiters:
         """A child of a join reports to a part of the awaiter, by its promise or a parameter."""
         if frame.is_at_yield:
             return None
-        start = frame.promise.start
-        held = [self.memory.word(start + slot.offset) for slot in self._slots(frame.table)]
-        held += self._parameter_words(frame)
+        held = [*self._promise_words(frame), *self._parameter_words(frame)]
         for pointer in (word & ~FLAGS for word in held):
             other = self._around(pointer)
             if not other or other is frame or not other.suspend or other.suspend.kind == "init":
@@ -202,6 +203,10 @@ class Awaiters:
                     and (pointer in self._awaiter_words(other) or pointer in self._awaiter(other))
                 ):
                     yield other
+
+    def _promise_words(self, frame: Frame) -> list[int]:
+        start = frame.promise.start
+        return [self.memory.word(start + slot.offset) for slot in self._slots(frame.table)]
 
     def _parameter_words(self, frame: Frame) -> Iterator[int]:
         size, order = self.memory.word_size, self.memory.byte_order

@@ -177,7 +177,9 @@ class Process:
 
     @cached_property
     def _running(self) -> dict[int | None, Activation]:
-        return {address: call for call, address in reversed(self.activations)}
+        # One that has moved to another thread may still be in `await_suspend` on the first.
+        calls = sorted(reversed(self.activations), key=lambda pair: pair[0].is_selected)
+        return {address: call for call, address in calls}
 
     def _is_code(self, address: int) -> bool:
         is_near = address >> PAGE_SHIFT in self.code_pages

@@ -227,9 +227,14 @@ def _adapt(command: Command) -> Any:
     return run
 
 
-def register(debugger: Any) -> None:
+def add_commands(debugger: Any, commands: dict[str, Command]) -> None:
     # lldb looks a command's function up by name, from the modules that it has imported.
     debugger.HandleCommand(f"script import {__name__}")
-    for name, command in COMMANDS.items():
-        globals()[command.__name__] = _adapt(command)
-        debugger.HandleCommand(f"command script add -o -f {__name__}.{command.__name__} {name}")
+    for name, command in commands.items():
+        function = name.replace("-", "_")
+        globals()[function] = _adapt(command)
+        debugger.HandleCommand(f"command script add -o -f {__name__}.{function} {name}")
+
+
+def register(debugger: Any) -> None:
+    add_commands(debugger, COMMANDS)

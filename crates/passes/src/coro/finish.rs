@@ -5,16 +5,14 @@ use std::iter::successors;
 
 use super::formula::Formula;
 use super::{elision, holds, markers, shielded};
-use wasmlower_ir::debug::{Expression, Kind, Placed, Record, Selection, op};
-use wasmlower_ir::{Block, Builder, Function, Instruction, Opcode, Value};
+use wasmlower_ir::debug::{Expression, Kind, Record, Selection, op};
+use wasmlower_ir::{Block, Builder, Function, Instruction, Location, Opcode, Value};
 
 pub(super) fn run(function: Function) {
     let (module, had_markers) = (function.module(), markers::had_markers(function));
     let mut is_private: HashMap<Value, bool> = HashMap::new();
     let entry = entry_blocks(function);
-    if holds::may_change_code(function) && !module.is_for_lto() {
-        copy_frame_pointer(function, &entry);
-    }
+    let saved = holds::may_change_code(function).then(|| save_frame_pointer(function)).flatten();
     let (shielded_records, was_split) =
         (shielded::records(function), shielded::take_split_note(function));
     let mut has_our_records = had_markers || was_split;
@@ -31,6 +29,16 @@ pub(super) fn run(function: Function) {
         };
         if formula.reads_memory() && formula.values().any(is_unreliable) {
             formula = Formula::default();
+        }
+        if let Some((frame, home)) = saved {
+            let reloaded = |value: Value| {
+                if value == frame {
+                    Formula::of(home).then(&[op::DEREF])
+                } else {
+                    Formula::of(value)
+                }
+            };
+            formula = formula.substitute(reloaded);
         }
         placed.replace(|record, next| {
             // Outside the entry block, the backend defers a record that describes a source
@@ -56,26 +64,18 @@ pub(super) fn run(function: Function) {
     holds::forget(function);
 }
 
-/// Has a resume function use a copy of its argument, if the backend would otherwise drop a record of
-/// a source parameter. The register allocator merges the two.
-fn copy_frame_pointer(function: Function, entry: &HashSet<Block>) {
-    let Some(frame) = function.parameters().next() else { return };
-    let is_at_risk = |placed: &Placed| {
-        placed.record.variable.is_own_parameter()
-            && placed.record.expression.operands.contains(&frame)
-            && !entry.contains(&placed.position().block())
-    };
-    if !shielded::records(function).iter().any(is_at_risk) {
-        return;
-    }
-    let first = function.entry().instructions().next().expect("a block has a terminator");
-    let copy = Builder::before(first).freeze(frame);
-    let definition = copy.as_instruction().expect("a freeze is not folded");
-    frame.replace_uses_with(copy);
-    definition.set_operand(0, frame);
-    for placed in shielded::records(function).into_iter().filter(|p| p.position() == definition) {
-        placed.replace(|record, _| record.insert_before(first));
-    }
+/// Has a resume function store its frame's address on the stack, for its records to read. Returns
+/// that address and the place.
+///
+/// In a register, the address is lost after its last use, and the backend drops a record of a source
+/// parameter. And if a call overwrites that register, gdb reads the new contents in the caller.
+fn save_frame_pointer(function: Function) -> Option<(Value, Value)> {
+    let frame = function.parameters().next().filter(|_| function.name().contains(".resume"))?;
+    let first = function.hoist_allocas();
+    let home = function.allocate(frame.ty(), "frame.home").value();
+    // On no line it is part of the prologue, which a breakpoint skips.
+    Builder::before(first).at(Location::nowhere_in(function)).store_volatile(frame, home);
+    Some((frame, home))
 }
 
 /// The entry block, and the blocks that `coro-cleanup` will merge into it if it has not run yet.

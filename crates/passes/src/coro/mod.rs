@@ -84,6 +84,8 @@ pub struct Options {
     pub mode: Mode,
     /// Whether a coroutine marks its frame as it is destroyed. `Mode::Keep` implies it.
     pub marks_destroyed: bool,
+    /// The path of the script that gdb is to load.
+    pub script: Option<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -123,8 +125,8 @@ pub(crate) fn run(
         None => (true, true),
         Some(stage) => (stage == Stage::Start, stage == Stage::OptimizerLast),
     };
-    if is_first {
-        script::name_in(module);
+    if let Some(path) = options.script.as_ref().filter(|_| is_first) {
+        script::name_in(module, path);
     }
     let splits_next = request.stage().is_none() || (is_first && !request.is_optimizing());
     for function in module.definitions() {

@@ -6,10 +6,13 @@ import re
 import shlex
 from collections.abc import Callable
 from contextlib import closing
+from functools import wraps
 from pathlib import Path
 from textwrap import indent
+from typing import Any
 
 from ..commands import MOST_ADDRESSES, MOST_FRAMES
+from ..commands import Command as DebuggerCommand
 from ..debugger import Place, Problem
 from ..table import shorten
 from ..wording import count_of, noted
@@ -99,6 +102,17 @@ COMMANDS: dict[str, Command] = {
     "fiber-backtrace": fiber_backtrace,
     "fiber-rule": fiber_rule,
 }
+
+
+def commands_with(inspector_of: Callable[[Any], Inspector]) -> dict[str, DebuggerCommand]:
+    def adapt(command: Command) -> DebuggerCommand:
+        @wraps(command)
+        def run(debugger: Callable[[], Any], arguments: str) -> list[str]:
+            return command(lambda: inspector_of(debugger()), arguments)
+
+        return run
+
+    return {name: adapt(command) for name, command in COMMANDS.items()}
 
 
 def _groups(census: Census) -> list[list[Fiber]]:

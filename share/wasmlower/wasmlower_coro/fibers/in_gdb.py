@@ -7,7 +7,7 @@ selected thread. That writes nothing, so it works on a core dump, and it lasts f
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
@@ -16,11 +16,10 @@ from typing import Any, NamedTuple
 import gdb
 import gdb.unwinder
 
-from .. import commands as coroutine_commands
 from ..debugger import Debugger, Place, Problem
 from ..in_gdb import GdbCommand
 from . import names
-from .commands import COMMANDS, Command
+from .commands import commands_with
 from .inspector import Section, State, Symbol, Thread, Variables, View
 from .machine import Machine, machine_named
 
@@ -258,14 +257,6 @@ def _whole_stacks(splice: _Splice | None = None) -> Iterator[None]:
         frame.select()
 
 
-def _adapt(command: Command) -> coroutine_commands.Command:
-    def run(debugger: Callable[[], Debugger], arguments: str) -> list[str]:
-        return command(lambda: GdbInspector(debugger()), arguments)
-
-    run.__doc__ = command.__doc__
-    return run
-
-
 def register() -> None:
-    for name, command in COMMANDS.items():
-        GdbCommand(name, _adapt(command))
+    for name, command in commands_with(GdbInspector).items():
+        GdbCommand(name, command)

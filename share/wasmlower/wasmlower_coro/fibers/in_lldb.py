@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Generator, Iterator
 from functools import partial
 from itertools import islice
@@ -10,9 +9,9 @@ from typing import Any
 
 import lldb  # type: ignore[import-not-found]
 
-from ..debugger import Kind, Object, Place, Problem
-from ..in_lldb import Lldb, LldbType
-from .commands import COMMANDS, Command
+from ..debugger import Kind, Object, Place
+from ..in_lldb import Lldb, LldbType, add_commands
+from .commands import commands_with
 from .inspector import Section, State, Symbol, Thread, Variables, View
 from .lldb_mirror import mirror_thread
 from .machine import machine_named
@@ -153,22 +152,5 @@ def _blocks_around(block: Any) -> Iterator[Any]:
         block = block.GetParent()
 
 
-def _adapt(command: Command) -> Any:
-    def run(_debugger: Any, argument: str, context: Any, result: Any, _names: Any) -> None:
-        try:
-            lines = command(lambda: LldbInspector(Lldb(context)), argument.strip())
-        except Problem as problem:
-            result.SetError(str(problem))
-        else:
-            result.write("".join(f"{line}\n" for line in lines))
-
-    run.__doc__ = re.sub(r"(?m)^ +", "", command.__doc__ or "")
-    return run
-
-
 def register(debugger: Any) -> None:
-    # lldb looks a command's function up by name, from the modules that it has imported.
-    debugger.HandleCommand(f"script import {__name__}")
-    for name, command in COMMANDS.items():
-        globals()[command.__name__] = _adapt(command)
-        debugger.HandleCommand(f"command script add -o -f {__name__}.{command.__name__} {name}")
+    add_commands(debugger, commands_with(LldbInspector))

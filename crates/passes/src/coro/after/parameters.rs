@@ -4,7 +4,7 @@
 //! call, and drops it outside the entry block. But the frame pointer is such an argument. So:
 //!
 //! - A parameter that never changes needs only one record, which `steady` puts in the entry block.
-//! - If we may change the code, `finish` has the others refer to a copy of the frame pointer.
+//! - If we may change the code, `finish` has the others read the frame pointer from the stack.
 //! - Otherwise they become local variables, because their values matter more than their kind.
 
 use std::collections::HashMap;
@@ -17,8 +17,7 @@ use wasmlower_ir::debug::Variable;
 /// The local variable for each parameter that cannot stay one. `statements` are those that will not
 /// be in the entry block.
 pub(super) fn stand_ins(statements: &[Statement], resume: Function) -> HashMap<Variable, Variable> {
-    // Link-time optimisation would remove the copy.
-    let will_copy = holds::may_change_code(resume) && !resume.module().is_for_lto();
+    let will_copy = holds::may_change_code(resume);
     let is_declared = markers::had_markers(resume);
     let mut locals: HashMap<Variable, Variable> = HashMap::new();
     for Statement { placed, formula, .. } in statements {

@@ -1,7 +1,6 @@
 //! What the table says of a coroutine and its suspends that can be seen only before the split.
 
-use std::iter::successors;
-
+use crate::analysis::suspend::{self, Kind};
 use wasmlower_ir::debug::SourceType;
 use wasmlower_ir::{Call, Function, Instruction, Opcode, Value};
 
@@ -74,17 +73,15 @@ fn is_heap_block(memory: Value) -> bool {
     }
 }
 
-/// What the source does at a suspend. clang names the function that wraps `await_suspend` after it.
+/// How the table spells each [`Kind`].
 const KINDS: [&str; 3] = ["await", "init", "yield"];
-const WRAPPER: &str = "__await_suspend_wrapper_";
 
 pub(in crate::coro) struct Suspend {
     pub(in crate::coro) instruction: Instruction,
     /// The address of the object whose `await_suspend` is called. Unknown before LLVM 19.
     pub(in crate::coro) awaiter: Option<Value>,
     pub(in crate::coro) awaiter_type: Option<SourceType>,
-    /// An index into [`KINDS`].
-    kind: u32,
+    kind: Kind,
 }
 
 impl Suspend {
@@ -98,14 +95,8 @@ impl Suspend {
     /// `None` for the final suspend, at which a coroutine has finished.
     pub(in crate::coro) fn read(instruction: Instruction) -> Option<Self> {
         instruction.operand(1).is_null().then_some(())?;
-        let after_save = successors(instruction.operand(0).as_instruction(), |i| i.next());
-        let call = (after_save.take_while(|&i| i != instruction))
-            .filter_map(Instruction::as_call)
-            .find(|call| call.is_intrinsic("llvm.coro.await.suspend"));
-        let wrapper = call.map(|call| call.arguments()[2].name()).unwrap_or_default();
-        let suffix = wrapper.rsplit_once(WRAPPER).map_or("", |(_, suffix)| suffix);
-        let word = suffix.rsplit('_').next().unwrap_or_default();
-        let kind = KINDS.iter().position(|kind| word.starts_with(kind)).unwrap_or(0) as u32;
+        let call = instruction.operand(0).as_instruction().and_then(suspend::await_suspend_after);
+        let kind = call.map_or(Kind::Await, Kind::of);
         let awaiter_type = call.and_then(|call| call.arguments()[2].as_function()?.carried_type());
         Some(Self {
             instruction,
@@ -117,7 +108,7 @@ impl Suspend {
 
     /// What the suspend's mark is to hold.
     pub(in crate::coro) fn details(&self, number: u16) -> u32 {
-        self.kind << 16 | u32::from(number)
+        (self.kind as u32) << 16 | u32::from(number)
     }
 
     pub(super) fn number_and_kind(details: u32) -> Option<(u16, &'static str)> {
