@@ -13,6 +13,7 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -119,7 +120,7 @@ def fault_in(kind, trace, source):
     return None
 
 
-def compare_with_debugger(program, traces):
+def compare_with_debugger(program, traces, source):
     script = program.with_suffix(".gdb")
     script.write_text("break probe\ncommands\necho PROBED\\n\ncoro-backtrace\ncontinue\nend\nrun\n")
     # The program names the script that gdb is to load.
@@ -132,21 +133,14 @@ def compare_with_debugger(program, traces):
     for answer, trace in zip(answers, traces, strict=True):
         found = re.findall(r"(?m)^#\d+ .* at (.*):(\d+)$", answer)[1:]
         chain = [Place(Path(file).name, int(line)) for file, line in found]
+        running, *rest = dropwhile(lambda entry: not source.own(entry.places), trace)
+        added = [e.places[0] for e in takewhile(lambda e: e.is_awaiter and not e.is_cut, rest)]
         # An awaiter that has resumed its child is on the stack, and so is not added.
-        shown = iter(place for entry in trace for place in entry.places)
-        added = [entry.places[0] for entry in first_chain(trace, chain) if not entry.is_cut]
-        if not all(place in shown for place in chain) or not set(added) <= set(chain):
+        shown = iter(place for entry in [running, *rest] for place in entry.places)
+        is_same = added == chain[: len(added)] and all(place in shown for place in chain)
+        known = source.chain(source.owners[source.own(running.places)[0]])
+        if not is_same or source.own(chain) != known:
             raise Failure(f"{program}: gdb has\n{answer}\nand the program has\n{spell(trace)}")
-
-
-def first_chain(trace, chain):
-    """The awaiters that are added before the stack leaves that chain for another."""
-    added = []
-    for entry in trace:
-        if not entry.is_awaiter and added and not set(chain) - {e.places[0] for e in added}:
-            break
-        added += [entry] * entry.is_awaiter
-    return added if chain else added[: len(added) * any(e.is_awaiter for e in trace[:3])]
 
 
 def spell(trace):
@@ -167,7 +161,7 @@ def check(path, program, runner=(), steps=False, debugger=True):
     if not probes or (steps and len(probes) == len(traces)):
         raise Failure(f"{program} has printed no trace")
     if debugger:
-        compare_with_debugger(program, probes)
+        compare_with_debugger(program, probes, source)
     counts = Counter(f"{kind.lower()}s" for kind, _ in traces)
     return counts + Counter(awaiters=sum(e.is_awaiter for _, trace in traces for e in trace))
 

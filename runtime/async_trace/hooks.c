@@ -24,10 +24,10 @@ HOOK __wasmlower_async_on_begin(char *frame, struct record *record,
 }
 
 HOOK __wasmlower_async_on_resume(char *frame, volatile struct record *record,
-                                 volatile word *slot) {
+                                 volatile struct slot *slot) {
   record->site = 0;
   record->slot = slot;
-  *slot = (word)frame + MARK;
+  slot->contents = (word)frame + MARK;
 }
 
 HOOK __wasmlower_async_on_suspend(char *frame, volatile struct record *record,
@@ -40,12 +40,14 @@ HOOK __wasmlower_async_on_suspend(char *frame, volatile struct record *record,
   record->site = (word)site;
 }
 
-[[gnu::always_inline]] volatile word *
+[[gnu::always_inline]] volatile struct slot *
 __wasmlower_async_on_transfer(struct record *record) {
   return record->slot;
 }
 
-HOOK __wasmlower_async_on_leave(volatile word *slot) { *slot = 0; }
+HOOK __wasmlower_async_on_leave(volatile struct slot *slot) {
+  slot->contents = 0;
+}
 
 HOOK __wasmlower_async_on_destroy(volatile struct record *record) {
   record->site = 0;

@@ -14,16 +14,21 @@ enum suspend_kind { AWAIT, INITIAL, YIELD };
 enum { IS_NAMED = 4 };
 enum { KIND_BITS = 3, AWAITER_SIZE_BITS = 14 };
 
-// Nothing else adds this to the address of a frame.
+// Lies on the stack, and holds `frame + MARK` while that coroutine runs. The
+// compiler may keep that sum in a register, which a later function saves where
+// the slot was. But it never saves one at an odd address.
+struct [[gnu::packed]] slot {
+  char unused;
+  word contents;
+};
 enum { MARK = 0x5a3c6e19 };
 
 // Follows the promise in a coroutine's frame.
 struct record {
   // Where the coroutine is suspended, or 0 if it is running or has finished.
   word site;
-  // A word on the stack of the thread that resumed it last, which holds `frame
-  // + MARK` while it runs.
-  volatile word *slot;
+  // On the stack of the thread that resumed it last.
+  volatile struct slot *slot;
   // From the low bits: the kind of that suspend, the awaiter's size in words,
   // and its distance from the frame. All are usually constant, so this costs
   // one store.

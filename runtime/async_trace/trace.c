@@ -68,9 +68,10 @@ static word untagged(word address) { return address << 8 >> 8; }
 // awaiter by itself.
 static bool is_further_up(struct walk *walk,
                           const struct coroutine *coroutine) {
-  word slot = untagged((word)coroutine->record.slot), contents, start, end;
-  if (!read_memory(&walk->trace.reader, slot, &contents, sizeof contents) ||
-      contents != coroutine->frame + MARK)
+  word slot = untagged((word)coroutine->record.slot), start, end;
+  struct slot copy;
+  if (!read_memory(&walk->trace.reader, slot, &copy, sizeof copy) ||
+      copy.contents != coroutine->frame + MARK)
     return false;
   if (__asan_addr_is_in_fake_stack &&
       __asan_addr_is_in_fake_stack(__asan_get_current_fake_stack(),
@@ -97,9 +98,9 @@ static void add_awaiters(struct trace *trace, const struct coroutine *first,
 }
 
 // Returns whether it is the slot of a running coroutine.
-static bool visit_word(struct walk *walk, word address) {
+static bool visit_slot(struct walk *walk, word address) {
   struct coroutine running;
-  word frame = *(word *)address - MARK;
+  word frame = ((struct slot *)address)->contents - MARK;
   bool is_slot = frame % sizeof(word) == 0 &&
                  read_coroutine(&walk->trace.reader, frame, &running) &&
                  untagged((word)running.record.slot) == address;
@@ -129,7 +130,8 @@ static bool visit_frame(struct walk *walk, word start, word end) {
   // so this goes down.
   for (word at = (end & -sizeof(word)) - sizeof(word);
        at >= start && is_readable(walk, at); at -= sizeof(word)) {
-    has_coroutine |= visit_word(walk, at);
+    // A slot takes two words.
+    has_coroutine |= at + 2 * sizeof(word) <= end && visit_slot(walk, at);
     if (!fake_stack || has_coroutine)
       continue;
     // This is the address of the sanitizer's own frame, which lay just below
@@ -137,8 +139,9 @@ static bool visit_frame(struct walk *walk, word start, word end) {
     word real = (word)__asan_addr_is_in_fake_stack(fake_stack, *(void **)at,
                                                    &fake, &fake_end);
     if (real && real <= start && start - real < PAGE && fake != last_fake)
-      for (last_fake = fake; fake < fake_end; fake += sizeof(word))
-        has_coroutine |= visit_word(walk, fake);
+      for (last_fake = fake; fake + sizeof(word) < fake_end;
+           fake += sizeof(word))
+        has_coroutine |= visit_slot(walk, fake);
   }
   return has_coroutine;
 }

@@ -6,7 +6,7 @@
 //! ```text
 //! frame = coro.begin      on_begin     enters the frame in a map of the live ones
 //! co_await x              on_suspend   notes the site, and where the awaiter is
-//!   ...suspended          on_leave     clears its slot, a word on the stack
+//!   ...suspended          on_leave     clears its slot, which is on the stack
 //!   ...resumed            on_resume    notes in the slot which coroutine is running
 //!   ...destroyed          on_destroy   notes that it is no longer suspended
 //! coro.free               on_free      takes the frame out of the map
@@ -98,7 +98,9 @@ impl Plan {
             suspends.iter().filter_map(Suspend::own_awaiter).collect();
         awaiters.into_iter().for_each(|awaiter| record::clear_at_start(awaiter, record.begin));
         let record: Record = record.apply();
-        let slot = coroutine.allocate(coroutine.module().int(64), "running");
+        let slot = coroutine.allocate(coroutine.module().int(64).array(2), "running");
+        // It then lies within one line of the cache.
+        slot.set_alignment(16);
         slot.keep_outside_frame();
         for suspend in suspends {
             suspend.add_hooks(&record, slot.value(), processor);
