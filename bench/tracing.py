@@ -10,11 +10,11 @@ from table import Table
 from turns import take_turns
 from usage import usage_of
 
-ROUNDS = 101
-# Each with its title, and a count that takes about a tenth of a second.
+ROUNDS = 301
+# Each with its title, and a count that takes about a twentieth of a second.
 PROGRAMS = {
-    "tasks": ("Calling and awaiting a task", 10_000_000),
-    "echo": ("Asio's echo on loopback", 15_000),
+    "tasks": ("Calling and awaiting a task", 3_000_000),
+    "echo": ("Asio's echo on loopback", 5_000),
 }
 
 
