@@ -171,7 +171,7 @@ class Awaiters:
         held = [*self._promise_words(frame), *self._parameter_words(frame)]
         for pointer in (word & ~FLAGS for word in held):
             other = self._around(pointer)
-            if not other or other is frame or not other.suspend or other.suspend.kind == "init":
+            if not other or other is frame or (other.suspend and other.suspend.kind == "init"):
                 continue
             awaiter, words = self._awaiter(other), self._awaiter_words(other)
             if pointer in awaiter and awaiter != self._awaiter(frame):
