@@ -21,6 +21,8 @@ SYSROOT = "/usr/aarch64-linux-gnu"
 LLDB_SETTINGS = ["target.disable-aslr", "interpreter.stop-command-source-on-error"]
 LLDB_SETTINGS += ["interpreter.echo-commands"]
 FRAME = re.compile(r"(?m)^#\d+ (.*?)(?: at \S+:(\d+)| in \S+)((?:\n    .*)*)")
+# A register, a frame or a target. lldb reports the stop of another thread at any time.
+STATE = re.compile(r"(?m)^(?: *[a-z]\w* +(?:= )?0x|#\d|frame #|[* ] target #).*")
 
 
 class Frame(NamedTuple):
@@ -118,7 +120,8 @@ def check(told: str, printed: str) -> None:
         state = states.get(id, "stale")
         assert listed.get(id) in allowed.get(state, [state]), f"{id} is {state}: {listed.get(id)}"
     assert "cannot show the variables" not in printed
-    before, after = re.findall(r"(?s)<state\n(.*?)state>", printed)
+    before, after = map(STATE.findall, re.findall(r"(?s)<state\n(.*?)state>", printed))
+    assert len(before) > 8, "the debugger has printed no registers"
     assert before == after, "the commands have changed the registers or the selected frame"
 
 
