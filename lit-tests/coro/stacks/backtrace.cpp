@@ -49,6 +49,8 @@
 // CHECK: {{^}}22020
 // COMMAND: coro-print 1 stock * rate + ::rate
 // CHECK: {{^}}1150
+// COMMAND: coro-print 1 ::rate + ::shop::rate
+// CHECK: {{^}}1003
 // COMMAND: coro-print 1 where.x * sizes[2] + sizeof sizes
 // CHECK: {{^}}60
 // COMMAND: coro-print 2 -constant * door.y

@@ -17,6 +17,7 @@ from . import operands
 
 TOKEN = re.compile(
     r"""(?P<literal> \w* "(?:\\.|[^"\\])*" | \w* '(?:\\.|[^'\\])*' | [\d$][\w.]* )
+      | (?<![>)]) :: \s* (?P<global> [^\W\d]\w* (?: \s*::\s* [^\W\d]\w* )* )
       | (?P<member> (?:\.|->|::) \s* [^\W\d]\w* )
       | (?P<name> [^\W\d]\w* (?: \s*::\s* [^\W\d]\w* )* )
       | (?P<assignment> \+\+ | -- | <<= | >>= | (?<![=!<>]) = (?!=) )""",
@@ -35,6 +36,9 @@ class Scope(Protocol):
 
         `scopes` are the prefixes of the classes and namespaces to look in.
         """
+
+    def spell_global(self, name: str, function: int) -> str:
+        """An expression for `::name`, as the function at an address sees it."""
 
     def is_local(self, name: str) -> bool:
         """Whether it is a variable, or a member of `this`, where `text_of` evaluates."""
@@ -90,12 +94,14 @@ class Names:
         # The coroutine may keep a variable in several places, or compute it again.
         if token["assignment"]:
             raise Problem("the variables of a suspended coroutine cannot be changed")
+        function = self.process.memory.word(self.frame.address)
+        if token["global"]:
+            return self.scope.spell_global(re.sub(r"\s", "", token["global"]), function)
         if not token["name"]:
             return token[0]
         name = re.sub(r"\s", "", token["name"])
         if subject := self.object_named(name):
             return self.scope.spell(subject)
-        function = self.process.memory.word(self.frame.address)
         static = self.scope.spell_static(name, function, list(_scopes(self.frame.table.function)))
         if not static and self.scope.is_local(name):
             raise Problem(f"`{self.frame.table.short_name}` has no variable `{name}` here")

@@ -50,6 +50,9 @@ class GdbScope:
                 return symbol.name
         return None
 
+    def spell_global(self, name: str, function: int) -> str:
+        return f"::{name}"
+
     def is_local(self, name: str) -> bool:
         try:
             block = gdb.selected_frame().block()

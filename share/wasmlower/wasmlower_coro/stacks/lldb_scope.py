@@ -32,7 +32,14 @@ class LldbScope:
         for value in own:
             if value.name == name and value.GetValueType() in STATIC:
                 return _at_address(value)
-        file = start.GetCompileUnit().GetFileSpec().fullpath
+        return self._in_scopes(name, function, scopes)
+
+    def spell_global(self, name: str, function: int) -> str:
+        # lldb itself may take a variable of that name from any namespace.
+        return self._in_scopes(name, function, [""]) or f"::{name}"
+
+    def _in_scopes(self, name: str, function: int, scopes: list[str]) -> str | None:
+        file = self.target.ResolveLoadAddress(function).GetCompileUnit().GetFileSpec().fullpath
         for scope in scopes:
             found = [
                 value
