@@ -75,7 +75,7 @@ def values_of(taken):
 
 def is_used_after(snapshot, name):
     """Whether the source mentions the variable again before the end of the function."""
-    file, line = re.match(r"#0 .* at (.*):(\d+)", snapshot.backtrace).groups()
+    file, line = re.search(r"(?m)^#\d+ .* at (.*):(\d+)$", snapshot.backtrace).groups()
     lines = Path(file).read_text().splitlines() if Path(file).exists() else [""] * int(line)
     # It is this suspend's result that initialises the variable.
     if re.search(rf"\b{name} =", lines[int(line) - 1]):
