@@ -85,6 +85,16 @@ class Link(NamedTuple):
     note: str = ""
 
 
+def follow(first: Frame, link_of: Callable[[Frame], Link]) -> Iterator[Frame]:
+    """A coroutine and its awaiters. It ends where a cycle would repeat."""
+    frame: Frame | None = first
+    seen = set[Frame]()
+    while frame and frame not in seen:
+        seen.add(frame)
+        yield frame
+        frame = link_of(frame).awaiter
+
+
 class Awaiters:
     def __init__(self, process: Process) -> None:
         self.process, self.memory = process, process.memory
@@ -117,21 +127,13 @@ class Awaiters:
         if link != Link(None) or frame.is_at_yield:
             return link
         for other in self._sharers(frame):
-            if not self._descends_from(other, frame):
+            if frame not in follow(other, self._link):
                 return Link(
                     None,
                     f"this may be cut short: `{other.table.short_name}` at {other.address:#x} "
                     f"waits on an object that `{frame.table.short_name}` was given",
                 )
         return link
-
-    def _descends_from(self, first: Frame, ancestor: Frame) -> bool:
-        frame: Frame | None = first
-        seen = set[Frame]()
-        while frame and frame is not ancestor and frame not in seen:
-            seen.add(frame)
-            frame = self._link(frame).awaiter
-        return frame is ancestor
 
     def _find(self, frame: Frame) -> Link:
         if rule := self._rule(frame.table):

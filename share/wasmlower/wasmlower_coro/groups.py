@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from .awaiters import Awaiters
+from .awaiters import Awaiters, follow
 from .debugger import Place
 from .frames import Frame
 from .table import shorten
@@ -49,23 +48,13 @@ def _is_idle(frame: Frame, awaiters: Awaiters) -> bool:
     return bool(frame.suspend and frame.suspend.kind != "await" and not awaiters.of(frame).awaiter)
 
 
-def chain_from(innermost: Frame, awaiters: Awaiters) -> Iterator[Frame]:
-    """A coroutine and its awaiters. It ends where a cycle would repeat."""
-    frame: Frame | None = innermost
-    seen = set[Frame]()
-    while frame and frame not in seen:
-        seen.add(frame)
-        yield frame
-        frame = awaiters.of(frame).awaiter
-
-
 def matching(
     pattern: re.Pattern[str], groups: list[list[Frame]], awaiters: Awaiters
 ) -> list[list[Frame]]:
     def matches(frame: Frame) -> bool:
         return any(pattern.search(place_text(place)) for place in frame.places)
 
-    return [group for group in groups if any(map(matches, chain_from(group[0], awaiters)))]
+    return [group for group in groups if any(map(matches, follow(group[0], awaiters.of)))]
 
 
 def place_text(place: Place) -> str:

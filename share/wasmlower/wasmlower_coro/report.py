@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from . import variables
-from .awaiters import Awaiters
+from .awaiters import Awaiters, follow
 from .frames import Frame
-from .groups import chain_from
 
 
 def describe(group: list[Frame], awaiters: Awaiters, is_full: bool) -> dict[str, object]:
-    chain = list(chain_from(group[0], awaiters))
+    chain = list(follow(group[0], awaiters.of))
     return {
         # Many readers of JSON would round a number as large as an address.
         "addresses": [f"{frame.address:#x}" for frame in group],

@@ -8,10 +8,11 @@ use wasmlower_ir::{Builder, Call, Module, Value};
 use crate::diagnostic::Refusal;
 
 /// Each may need those after it. All but the hooks are a COMDAT, of which the linker keeps one.
-const PARTS: [&str; 4] = ["throws", "trace", HOOKS, "map"];
+const PARTS: [&str; 4] = [THROWS, "trace", HOOKS, "map"];
 const HOOKS: &str = "hooks";
-/// The part that a program gets by calling this function, though it defines `__cxa_throw` too.
-const THROWS: (&str, &str) = ("throws", "wasmlower_async_throw_backtrace");
+/// This part defines `__cxa_throw` too, but a program gets it only by calling [`THROW_BACKTRACE`].
+const THROWS: &str = "throws";
+const THROW_BACKTRACE: &str = "wasmlower_async_throw_backtrace";
 const WRAPPED_THROW: &str = "__wrap___cxa_throw";
 
 #[derive(Clone, Copy)]
@@ -100,16 +101,13 @@ impl Hook {
 pub(super) fn add(module: Module, directory: &Path) -> Result<(), Refusal> {
     let is_ours =
         |symbol: Value| symbol.name().trim_start_matches('_').starts_with("wasmlower_async_");
-    for name in PARTS {
-        let is_unasked =
-            name == THROWS.0 && !module.symbol(THROWS.1).is_some_and(Value::is_undefined);
-        if is_unasked || !module.symbols().any(|symbol| symbol.is_undefined() && is_ours(symbol)) {
+    let records_throws = module.symbol(THROW_BACKTRACE).is_some_and(Value::is_undefined);
+    if records_throws {
+        wrap_own_throws(module);
+    }
+    for name in PARTS.into_iter().filter(|&name| records_throws || name != THROWS) {
+        if !module.symbols().any(|symbol| symbol.is_undefined() && is_ours(symbol)) {
             continue;
-        }
-        let own_throws =
-            module.symbol("__cxa_throw").filter(|s| name == THROWS.0 && s.is_undefined());
-        if let Some(declaration) = own_throws.filter(|_| module.symbol(WRAPPED_THROW).is_none()) {
-            declaration.set_name(WRAPPED_THROW);
         }
         let path = directory.join(name).with_extension("bc");
         module.link_if(&path, |part| prepare(part, name, module)).map_err(|error| {
@@ -120,6 +118,14 @@ pub(super) fn add(module: Module, directory: &Path) -> Result<(), Refusal> {
     let hooks = Hook::ALL.into_iter().filter_map(|hook| module.symbol(hook.name())?.as_function());
     hooks.for_each(|hook| hook.make_internal());
     Ok(())
+}
+
+/// The linker does not wrap a symbol that the file itself defines.
+fn wrap_own_throws(module: Module) {
+    let declaration = module.symbol("__cxa_throw").filter(|symbol| symbol.is_undefined());
+    if let Some(declaration) = declaration.filter(|_| module.symbol(WRAPPED_THROW).is_none()) {
+        declaration.set_name(WRAPPED_THROW);
+    }
 }
 
 /// Returns whether `module` needs `part`, and if so makes that ready to be linked into it.

@@ -14,6 +14,7 @@ from typing import Any
 from ..commands import MOST_ADDRESSES, MOST_FRAMES
 from ..commands import Command as DebuggerCommand
 from ..debugger import Place, Problem
+from ..groups import place_text
 from ..table import shorten
 from ..wording import count_of, noted
 from .census import Census, Fiber
@@ -195,7 +196,7 @@ def _places(call: Call, program: Program) -> list[Place]:
 def _spell(place: Place) -> str:
     if place.line < 0:
         return f"{shorten(place.function)} in {Path(place.file).name or '??'}"
-    return f"{shorten(place.function)} at {place.file}:{place.line}"
+    return place_text(place)
 
 
 def _caveats(fibers: list[Fiber]) -> list[str]:
