@@ -85,7 +85,9 @@ def is_used_after(snapshot, name):
     depth = len(lines[int(line) - 1]) - len(lines[int(line) - 1].lstrip())
     rest = re.sub(rf"(?ms)^( {{0,{max(depth - 1, 0)}}})\}} else .*?^\1\}}$", "", rest)
     rest = rest.replace(f"Q_UNUSED({name})", "")
-    return bool(re.search(rf"(?<![\w.>]){name}\b", re.split(r"\n(?:    )?\}[;)(]*\n\n", rest)[0]))
+    end_of_lambda = rf"\n {{0,{max(depth - 1, 0)}}}\}}[,)(]"
+    rest = re.split(rf"\n(?:    )?\}};?\n\n|{end_of_lambda}", rest)[0]
+    return bool(re.search(rf"(?<![\w.>]){name}\b", rest))
 
 
 def faults_in(taken, unoptimized, truth, counts):

@@ -1,7 +1,7 @@
 """What is behind coro_frame.py.
 
 `in_gdb` and `in_lldb` each implement `debugger.Debugger`, and offer the commands in `commands`.
-No other module knows which debugger it runs in. From the bottom up:
+No other module knows which debugger it runs in, but for `gdb_basics`. From the bottom up:
 
 - `memory` reads the process, `scan` finds pointers in it, and `heap` knows which of glibc's blocks
   are free.

@@ -13,6 +13,7 @@ import gdb
 
 from .commands import COMMANDS, Command
 from .debugger import Activation, Field, Kind, Object, Place, Problem, Type, Value
+from .gdb_basics import as_cxx, frames_from, output, setting
 
 KINDS = {
     gdb.TYPE_CODE_INT: Kind.INTEGER,
@@ -57,7 +58,7 @@ class GdbType:
     def has_allocation_operator(self) -> bool:
         # Python sees no methods, and the name of a type may not parse.
         gdb.set_convenience_variable("_coro_class", gdb.Value(0).cast(self.raw.pointer()))
-        return bool(re.search(r"operator (new|delete)\(", _output("ptype/M $_coro_class")))
+        return bool(re.search(r"operator (new|delete)\(", output("ptype/M $_coro_class")))
 
     def fields(self) -> list[Field]:
         # A static member has no position, and that of a virtual base is not constant.
@@ -74,7 +75,7 @@ class Gdb:
         if not self.inferior.threads():
             raise Problem("there is no process; run the program, or load a core dump")
         self.word_size = gdb.lookup_type("void").pointer().sizeof
-        is_big = "big" in _output("show endian")
+        is_big = "big" in output("show endian")
         self.byte_order: Literal["little", "big"] = "big" if is_big else "little"
 
     def read(self, address: int, size: int) -> bytes:
@@ -84,15 +85,15 @@ class Gdb:
             return b""
 
     def writable_regions(self) -> list[range]:
-        sections = _output("maintenance info sections")
+        sections = output("maintenance info sections")
         if dumped := _ranges(rf"{ADDRESS}->{ADDRESS} at \w+: load\w+ (?!.*READONLY)", sections):
             return dumped
         # Before gdb 12, this has no permissions.
         pattern = rf"(?m)^ *{ADDRESS} +{ADDRESS} +\w+ +\w+ +(?![r-]-[x-][ps])"
-        return _ranges(pattern, _output("info proc mappings"))
+        return _ranges(pattern, output("info proc mappings"))
 
     def code_regions(self) -> list[range]:
-        return _ranges(rf"{ADDRESS} - {ADDRESS} is \.l?text", _output("info files"))
+        return _ranges(rf"{ADDRESS} - {ADDRESS} is \.l?text", output("info files"))
 
     def stack_pointers(self) -> list[int]:
         return [int(gdb.newest_frame().read_register("sp")) for _ in self._each_thread()]
@@ -100,16 +101,11 @@ class Gdb:
     def activations(self) -> Iterator[Activation]:
         chosen = gdb.selected_thread(), gdb.selected_frame().level()
         for thread in self._each_thread():
-            frame: gdb.Frame | None = gdb.newest_frame()
-            while frame:
-                older = None
-                with suppress(gdb.error):
-                    older = frame.older()
+            for frame in frames_from(gdb.newest_frame()):
                 symbols = {symbol.name: symbol for symbol in _symbols_of(frame)}
                 if "__coro_frame" in symbols or "__promise" in symbols:
                     is_selected = thread == chosen[0] and frame.level() >= chosen[1]
                     yield _activation(frame, symbols, thread, is_selected)
-                frame = older
 
     def _each_thread(self) -> Iterator[gdb.InferiorThread]:
         """Selects each in turn."""
@@ -125,12 +121,12 @@ class Gdb:
             frame.select()
 
     def symbol_at(self, address: int) -> str:
-        name, found, _ = _output(f"info symbol {address:#x}").partition(" in section ")
+        name, found, _ = output(f"info symbol {address:#x}").partition(" in section ")
         # The address of a Thumb function is odd.
         return name if found and not re.search(r" \+ (?!1$)\d+$", name) else ""
 
     def name_at(self, address: int) -> str:
-        name, found, _ = _output(f"info symbol {address:#x}").partition(" in section ")
+        name, found, _ = output(f"info symbol {address:#x}").partition(" in section ")
         return re.sub(r" \+ (\d+)$", r"+\1", name) if found else ""
 
     def definers(self, function: str) -> set[str]:
@@ -235,24 +231,15 @@ def _text_of(value: Any) -> str:
         return f"<error: {error}>"
 
 
-def _output(command: str) -> str:
-    return gdb.execute(command, to_string=True)
-
-
 def _ranges(pattern: str, text: str) -> list[range]:
     return [range(int(start, 16), int(end, 16)) for start, end in re.findall(pattern, text)]
 
 
 @contextmanager
 def _our_settings() -> Iterator[None]:
-    """A hung process is stopped in libc, whose language does not know C++'s types."""
-    language, limit = gdb.parameter("language"), gdb.parameter("backtrace limit")
-    try:
-        # A limit would hide the coroutines that are running further up a stack.
-        _output("set language c++\nset backtrace limit unlimited")
+    # A limit would hide the coroutines that are running further up a stack.
+    with as_cxx(), setting("backtrace limit", "unlimited"):
         yield
-    finally:
-        _output(f"set language {language}\nset backtrace limit {limit or 'unlimited'}")
 
 
 class GdbCommand(gdb.Command):

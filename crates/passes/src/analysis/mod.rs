@@ -9,4 +9,5 @@ pub(crate) mod graph;
 pub(crate) mod group;
 pub(crate) mod host;
 pub(crate) mod liveness;
+pub(crate) mod promise;
 pub(crate) mod suspend;

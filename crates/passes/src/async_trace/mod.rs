@@ -27,6 +27,7 @@ use wasmlower_ir::{Block, Builder, Call, Dominators, Function, Instruction, Modu
 use self::record::Record;
 use self::runtime::{Hook, Processor};
 use self::suspend::{AWAIT_SITE, Suspend};
+use crate::analysis::promise;
 use crate::diagnostic::Refusal;
 use crate::request::Request;
 
@@ -120,7 +121,5 @@ impl Plan {
 
 fn begin_and_promise(coroutine: Function) -> Option<(Instruction, Instruction)> {
     let begin = coroutine.coroutine_frame()?;
-    let id = begin.operand(0).as_call()?;
-    (id.called_function()?.name() == "llvm.coro.id").then_some(())?;
-    Some((begin, id.arguments()[1].as_instruction().filter(|promise| promise.is_static_alloca())?))
+    Some((begin, promise::of(begin)?))
 }

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use wasmlower_ir::{Block, Builder, Call, Instruction, Opcode, Value};
 
 use super::runtime::Hook;
+use crate::analysis::promise;
 use crate::diagnostic::Refusal;
 
 const WORD: u64 = 8;
@@ -66,8 +67,7 @@ impl Plan {
         widened.set_alignment(alignment);
         widened.track_assignments_as(self.promise);
 
-        // The promise follows the pointers to the resume and destroy functions.
-        let copies = (2 * WORD).next_multiple_of(alignment.into()) + self.promise_words * WORD;
+        let copies = promise::offset(module, alignment) + self.promise_words * WORD;
         let record = Record { frame: self.begin.value(), offset: copies + count * WORD };
         let builder = Builder::before(self.after_copies);
         for (parameter, index) in self.parameters.iter().zip(0..) {

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ import gdb
 import gdb.unwinder
 
 from ..debugger import Debugger, Place, Problem
+from ..gdb_basics import output, setting
 from ..in_gdb import GdbCommand
 from . import names
 from .commands import commands_with
@@ -90,20 +91,21 @@ class GdbInspector:
         program = gdb.selected_inferior().progspace.filename or ""
         return [
             Section(name, file or program, range(int(start, 16), int(end, 16)))
-            for start, end, name, file in SECTION.findall(_output("info files"))
+            for start, end, name, file in SECTION.findall(output("info files"))
         ]
 
     def read_constant(self, address: int, size: int) -> bytes:
         return self.debugger.read(address, size)
 
     def disassemble(self, addresses: range) -> list[tuple[int, str]]:
-        with _setting("disassembly-flavor", "att", self.machine.is_x86), suppress(gdb.error):
+        flavor = setting("disassembly-flavor", "att") if self.machine.is_x86 else nullcontext()
+        with flavor, suppress(gdb.error):
             found: Any = self.architecture.disassemble(addresses.start, addresses.stop - 1)
             return [(instruction["addr"], instruction["asm"]) for instruction in found]
         return []
 
     def symbol_around(self, address: int) -> Symbol | None:
-        match = SYMBOL.match(_output(f"info symbol {address:#x}"))
+        match = SYMBOL.match(output(f"info symbol {address:#x}"))
         return Symbol(match[1], address - int(match[2] or 0)) if match else None
 
     def functions_named(self, name: str) -> set[int]:
@@ -214,23 +216,6 @@ def _register(frame: gdb.Frame, name: str) -> int:
     return int(frame.read_register(name)) % (1 << 64)
 
 
-def _output(command: str) -> str:
-    return gdb.execute(command, to_string=True)
-
-
-@contextmanager
-def _setting(name: str, value: str, applies: bool = True) -> Iterator[None]:
-    if not applies:
-        yield
-        return
-    old = gdb.parameter(name)
-    _output(f"set {name} {value}")
-    try:
-        yield
-    finally:
-        _output(f"set {name} {('on' if old else 'off') if isinstance(old, bool) else old}")
-
-
 @contextmanager
 def _whole_stacks(splice: _Splice | None = None) -> Iterator[None]:
     """Other scripts' unwinders may add frames that are not on the stack, so they are turned off."""
@@ -242,7 +227,7 @@ def _whole_stacks(splice: _Splice | None = None) -> Iterator[None]:
             unwinder.enabled = False
         everywhere[0].frame_unwinders.extend([splice] if splice else [])
         gdb.invalidate_cached_frames()
-        with _setting("backtrace past-main", "on"):
+        with setting("backtrace past-main", "on"):
             yield
     finally:
         if splice:

@@ -14,10 +14,11 @@ from gdb.FrameDecorator import FrameDecorator
 
 from ..debugger import Activation, Problem, Value
 from ..frames import Process
+from ..gdb_basics import frames_from
 from ..in_gdb import GdbType
 from ..variables import GONE
 from .chains import Awaiter, Chains, Entry
-from .gdb_calls import QuickGdb, activation_of, calls_of_process, frames_from, marks_of
+from .gdb_calls import QuickGdb, activation_of, calls_of_process, marks_of
 
 # A deeper stack is searched only if the program has coroutines, so that `bt 3` stays quick.
 SHALLOW = 200

@@ -9,20 +9,12 @@ import gdb
 
 from ..debugger import Activation, Place
 from ..frames import RESUME
+from ..gdb_basics import frames_from
 from ..in_gdb import Gdb
 
 MARKS = ("__promise", "__coro_frame")
 # The register of a function's first argument, by the start of the architecture's name.
 FIRST_ARGUMENTS = {"i386:x86-64": "rdi", "aarch64": "x0", "riscv": "a0", "arm": "r0"}
-
-
-def frames_from(frame: gdb.Frame | None) -> Iterator[gdb.Frame]:
-    while frame:
-        yield frame
-        try:
-            frame = frame.older()
-        except gdb.error:
-            return
 
 
 def function_block(block: gdb.Block | None) -> gdb.Block | None:

@@ -15,10 +15,11 @@ from typing import Any
 import gdb
 
 from ..debugger import Problem
+from ..gdb_basics import as_cxx
 from .chains import Awaiter, Entry
 from .expressions import Names
 from .gdb_backtrace import AwaitedFrame, AwaiterFrame, AwaitersFilter, RemarkFrame
-from .gdb_scope import GdbScope, as_cxx
+from .gdb_scope import GdbScope
 
 WRAPPED = ("_evaluate", "_repl", "select_frame")
 # The commands that take an expression, with their format.

@@ -2,26 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 
 import gdb
 
 from ..debugger import Debugger, Object
+from ..gdb_basics import output
 from .expressions import Names
 from .gdb_calls import function_block
-
-
-@contextmanager
-def as_cxx() -> Iterator[None]:
-    """A process is often stopped in libc, whose language does not know C++'s types."""
-    language = gdb.parameter("language")
-    gdb.execute("set language c++", to_string=True)
-    try:
-        yield
-    finally:
-        gdb.execute(f"set language {language}", to_string=True)
 
 
 class GdbScope:
@@ -62,7 +50,7 @@ class GdbScope:
         return is_member or bool(symbol and (symbol.is_variable or symbol.is_argument))
 
     def text_of(self, expression: str, names: Names) -> str:
-        return gdb.execute(f"output ({names.bind(expression)})", to_string=True).rstrip("\n")
+        return output(f"output ({names.bind(expression)})").rstrip("\n")
 
     def _hold(self, value: gdb.Value) -> str:
         # A convenience variable is a copy, but a pretty-printer or a method may need the address.

@@ -11,6 +11,7 @@ import gdb
 
 from ..debugger import Activation, Problem
 from ..frames import Process
+from ..gdb_basics import as_cxx, frames_from, output
 from ..in_gdb import Gdb
 from . import operands
 from .gdb_calls import (
@@ -19,11 +20,9 @@ from .gdb_calls import (
     calls_of_process,
     calls_of_thread,
     first_argument,
-    frames_from,
     function_block,
     marks_of,
 )
-from .gdb_scope import as_cxx
 from .stepping import Call, Code, Row, Running, Step, Stop
 
 
@@ -199,7 +198,7 @@ def _reveal_inlined_frames() -> None:
     shown = 1 + len(list(takewhile(lambda frame: frame.type() == gdb.INLINE_FRAME, frames)))
     for _ in _functions_at(gdb.newest_frame().pc())[shown:]:
         with gdb.with_parameter("suppress-cli-notifications", True):
-            gdb.execute("step", to_string=True)
+            output("step")
 
 
 def _has_user_breakpoint(address: int) -> bool:

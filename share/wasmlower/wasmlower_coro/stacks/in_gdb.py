@@ -9,11 +9,12 @@ import gdb
 
 from ..debugger import Problem
 from ..frames import Process
+from ..gdb_basics import as_cxx
 from ..in_gdb import Gdb
 from . import expressions, gdb_stepping, stepping
 from .gdb_calls import calls_of_thread
 from .gdb_dap import IdeAwareFilter
-from .gdb_scope import GdbScope, as_cxx
+from .gdb_scope import GdbScope
 
 
 class Command(gdb.Command):

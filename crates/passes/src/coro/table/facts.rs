@@ -1,5 +1,6 @@
 //! What the table says of a coroutine and its suspends that can be seen only before the split.
 
+use crate::analysis::promise;
 use crate::analysis::suspend::{self, Kind};
 use wasmlower_ir::debug::SourceType;
 use wasmlower_ir::{Call, Function, Instruction, Opcode, Value};
@@ -22,16 +23,10 @@ impl Header {
     /// `None` unless `begin`, a call of `llvm.coro.begin`, belongs to the ABI of C++ coroutines and
     /// the debug format is DWARF.
     pub(in crate::coro) fn of(begin: Instruction) -> Option<Self> {
-        let (coroutine, id) = (begin.function(), begin.operand(0).as_call()?);
-        let module = coroutine.module();
-        (id.called_function()?.name() == "llvm.coro.id" && module.flag("CodeView").is_none())
-            .then_some(())?;
-        // The promise follows the pointers to the resume and destroy functions.
-        let promise =
-            id.arguments()[1].as_instruction().filter(|promise| promise.is_static_alloca());
-        let alignment = promise.map_or(1, Instruction::alignment).into();
-        Some(Self {
-            promise_offset: (2 * module.size_of(module.pointer())).next_multiple_of(alignment),
+        let (coroutine, module) = (begin.function(), begin.function().module());
+        let alignment = promise::of(begin).map_or(1, Instruction::alignment);
+        (promise::has_switch_abi(begin) && module.flag("CodeView").is_none()).then(|| Self {
+            promise_offset: promise::offset(module, alignment),
             is_on_heap: is_heap_block(begin.operand(1)),
             is_cleared: coroutine.note(CLEARED).is_some(),
         })

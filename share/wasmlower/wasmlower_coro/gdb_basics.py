@@ -1,0 +1,37 @@
+"""What all code for gdb needs: a command's output, a temporary setting, and a stack's frames."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+import gdb
+
+
+def output(command: str) -> str:
+    return gdb.execute(command, to_string=True)
+
+
+@contextmanager
+def setting(name: str, value: str) -> Iterator[None]:
+    old = gdb.parameter(name)
+    output(f"set {name} {value}")
+    try:
+        yield
+    finally:
+        text = ("on" if old else "off") if isinstance(old, bool) else old or "unlimited"
+        output(f"set {name} {text}")
+
+
+def as_cxx() -> AbstractContextManager[None]:
+    """A process is often stopped in libc, whose language does not know C++'s types."""
+    return setting("language", "c++")
+
+
+def frames_from(frame: gdb.Frame | None) -> Iterator[gdb.Frame]:
+    while frame:
+        yield frame
+        try:
+            frame = frame.older()
+        except gdb.error:
+            return
