@@ -134,13 +134,13 @@ uint64_t wasmlower::variableBits(Metadata *Variable) {
   return cast<DIVariable>(Variable)->getSizeInBits().value_or(0);
 }
 
-bool wasmlower::isBoolean(Metadata *Variable) {
+uint32_t wasmlower::variableEncoding(Metadata *Variable) {
   DIType *T = cast<DIVariable>(Variable)->getType();
   // A qualifier or a typedef has no size of its own.
   while (isa_and_nonnull<DIDerivedType>(T) && !T->getSizeInBits())
     T = cast<DIDerivedType>(T)->getBaseType();
   auto *Basic = dyn_cast_or_null<DIBasicType>(T);
-  return Basic && Basic->getEncoding() == dwarf::DW_ATE_boolean;
+  return Basic ? Basic->getEncoding() : 0;
 }
 
 bool wasmlower::isParameter(Metadata *Variable) {

@@ -27,7 +27,7 @@ void renameSubprogram(llvm::Function *F);
 size_t operationLength(rust::Slice<const uint64_t> Words);
 rust::String debugName(llvm::Metadata *Node);
 uint64_t variableBits(llvm::Metadata *Variable);
-bool isBoolean(llvm::Metadata *Variable);
+uint32_t variableEncoding(llvm::Metadata *Variable);
 bool isParameter(llvm::Metadata *Variable);
 llvm::Metadata *parentScope(llvm::Metadata *Scope);
 llvm::Metadata *asLocal(llvm::Metadata *Variable);

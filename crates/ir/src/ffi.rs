@@ -80,8 +80,8 @@ mod bridge {
         /// 0 if its size is unknown.
         #[cxx_name = "variableBits"]
         unsafe fn variable_bits(variable: *mut Metadata) -> u64;
-        #[cxx_name = "isBoolean"]
-        unsafe fn is_boolean(variable: *mut Metadata) -> bool;
+        #[cxx_name = "variableEncoding"]
+        unsafe fn variable_encoding(variable: *mut Metadata) -> u32;
         #[cxx_name = "isParameter"]
         unsafe fn is_parameter(variable: *mut Metadata) -> bool;
         /// Null for a subprogram.

@@ -11,7 +11,7 @@
 #include "tasks.h"
 #include <optional>
 
-void *volatile frames[5];
+void *volatile frames[6];
 
 // COMMAND: coro-locals frames[0]
 // CHECK: {{^}}limit = {{.*[[:space:]]*.*}}15
@@ -85,9 +85,34 @@ Task unborn() {
   co_return 0;
 }
 
+union Overlaid {
+  struct {
+    char tag;
+    long rest;
+  } padded;
+  int words[4];
+};
+
+// Padding is part of neither value, but it may be another member's.
+// COMMAND: coro-locals frames[5]
+// CHECK: {{^}}quarter = 0.25
+// CHECK: {{^}}overlaid =
+// CHECK: words = {{.*}}1000003, {{.*}}2000006, {{.*}}3000009
+[[gnu::noinline]] Task with_padding(int one) {
+  long double quarter = one / 4.0L;
+  Overlaid overlaid;
+  for (int at = 0; at < 4; at++)
+    overlaid.words[at] = one * 1000003 * (at + 1);
+  co_await Park{frames[5]};
+  out(quarter * 8);
+  co_return overlaid.words[0] + overlaid.words[1];
+}
+
 int main() {
-  Task tasks[] = {put_off(in(3)), rewritten(in(-12), in(-16), in(-3.5), in(7L)),
-                  in_parts(), unborn(), from_byte(in(200))};
+  Task tasks[] = {
+      put_off(in(3)),     rewritten(in(-12), in(-16), in(-3.5), in(7L)),
+      in_parts(),         unborn(),
+      from_byte(in(200)), with_padding(in(1))};
   touch(tasks);
   for (Task &task : tasks)
     task.run();

@@ -164,6 +164,9 @@ impl Record {
             _ => None,
         };
         words.truncate(words.len() - fragment.map_or(0, |_| 3));
+        // The rest of an x87 `long double` is padding, and a debugger shows no float that lacks a part.
+        let is_x87 = |part: &Fragment| (part.offset, part.size) == (0, 80) && variable.is_float();
+        let fragment = fragment.filter(|part| !is_x87(part));
         let operands =
             raw.operands.iter().map(|operand| Value::new(operand.value.cast())).collect();
         let address = non_null(raw.address).map(|address| Value::new(address.cast()));

@@ -9,6 +9,9 @@ use crate::bindings::sys::debuginfo;
 use crate::handle::{Function, Location};
 use crate::{edits, ffi};
 
+const DW_ATE_BOOLEAN: u32 = 2;
+const DW_ATE_FLOAT: u32 = 4;
+
 /// A source variable in one inlined copy of its function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Variable {
@@ -30,7 +33,16 @@ impl Variable {
     }
 
     pub fn is_boolean(self) -> bool {
-        unsafe { ffi::is_boolean(self.description.cast()) }
+        self.encoding() == DW_ATE_BOOLEAN
+    }
+
+    pub(super) fn is_float(self) -> bool {
+        self.encoding() == DW_ATE_FLOAT
+    }
+
+    /// 0 unless it is of a basic type.
+    fn encoding(self) -> u32 {
+        unsafe { ffi::variable_encoding(self.description.cast()) }
     }
 
     pub fn is_inlined(self) -> bool {
