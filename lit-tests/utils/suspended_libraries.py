@@ -24,6 +24,7 @@ QCORO_RULE = "TaskPromise mAwaitingCoroutines._M_impl._M_start._M_fr_ptr"
 # A consumer that has never returned to its caller is still on the stack at -O0. Only this rule then
 # shows that it awaits its generator.
 GENERATOR_RULE = "AsyncGeneratorPromise m_consumerCoroutine"
+CLOCK = Path(__file__).with_name("debuggers") / "clock.cpp"
 MOST_STOPS = 300
 # For each config file, the share of the variables that are used later that must be shown.
 LEAST_SHARES = {"coroutines": 0.98, "plugin": 0.9}
@@ -40,6 +41,7 @@ def build(source, flags, program, config="plugin"):
             f"--config={snapshots.SCRIPT.with_name(config)}.cfg",
             source,
             *flags,
+            CLOCK,
             "-pthread",
             "-o",
             program,

@@ -8,6 +8,7 @@ each backtrace is printed a second time by that rule.
 import itertools
 import json
 import os
+import signal
 import sys
 
 from wasmlower_coro import awaiters
@@ -62,6 +63,8 @@ def in_gdb():
     for number in itertools.takewhile(
         lambda _: gdb.selected_inferior().pid, range(request["most"])
     ):
+        if (number_of_signal := int(gdb.parse_and_eval("$_siginfo.si_signo"))) != signal.SIGTRAP:
+            raise gdb.GdbError(f"the program has received {signal.Signals(number_of_signal).name}")
         report(run, int(gdb.parse_and_eval("$rdi")), lists=str(number) in request["cores"])
         if core := request["cores"].get(str(number)):
             gdb.execute(f"gcore {core}", to_string=True)
