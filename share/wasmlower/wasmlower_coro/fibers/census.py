@@ -157,6 +157,8 @@ class Census:
             doubts.append("nothing points to a context, so it may be left over")
         if not is_tracked and self.storage.may_be_free(context.registers["sp"]):
             doubts.append("the allocator is not glibc's, so a stack may have been freed")
+        if self.storage.may_be_cached(context.address):
+            doubts.append("a context is in a small block that looks as if it had been freed")
         return doubts
 
 

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache, cached_property
 
 from .. import scan
 from ..allocator import Allocator
 from ..heap import FLAGS, PREVIOUS_IN_USE, Block, Heap
 from .machine import WORD
 from .program import Base, Program
-from .threads import Threads
+from .threads import Runner, Threads
 
 # glibc keeps freed blocks up to this size on lists, where they still look allocated.
 LARGEST_CACHED = 1032
+# It marks those with a key, unless a thread's list is full and the block is this small.
+LARGEST_FAST = 120
+# Before release 2.34, the key is the address of a thread's lists, which are a block of this size.
+LISTS_SIZE = 0x290
 # What a function may use below the stack pointer.
 RED_ZONE = 128
 LARGEST_GUARD = 1 << 16
@@ -23,13 +27,10 @@ class Storage:
         self.program, self.threads = program, threads
         self.region_at = Heap(program.memory, program.regions).region_at
         self.heap = Heap(program.memory, _possible_heaps(program))
-        self._unused = {
-            region.start: sp - RED_ZONE
-            for sp in (r.stack_pointers[0] for r in threads.runners if r.base == Base.THREAD)
-            if (region := self.region_at(sp)) and not self.heap.block_at(sp)
-        }
         sections = program.code.sections
         self._variables = [s.addresses for s in sections if s.name in (".data", ".bss")]
+        self._unused = dict(filter(None, map(self._unused_stack, threads.runners)))
+        self._is_key = cache(self._find_key)
 
     def is_free(self, address: int) -> bool:
         region = self.region_at(address)
@@ -42,14 +43,20 @@ class Storage:
         """Whether an allocator that we cannot ask may have taken it back."""
         if self._is_glibc or self.heap.block_at(address):
             return False
-        return not any(address in section for section in self._variables)
+        return not self._is_variable(address)
+
+    def may_be_cached(self, address: int) -> bool:
+        """A block keeps its link when it is allocated again, until the program overwrites that."""
+        block = self.heap.block_at(address)
+        return bool(block and block.size <= LARGEST_FAST and self._has_link(block))
 
     def pointed_to(self, targets: set[int]) -> set[int]:
         """Those whose address is in a register, or in memory that is in use."""
         program, found = self.program, targets & self.threads.register_values
         pages = {target >> scan.PAGE_SHIFT for target in targets}
         for slot in scan.pointers_into(pages, program.regions, program.debugger) if pages else []:
-            if (value := program.memory.word(slot)) in targets and not self.is_free(slot):
+            value = program.memory.word(slot)
+            if value in targets and not self.is_free(slot) and not self.may_be_cached(slot):
                 found.add(value)
         return found
 
@@ -57,10 +64,32 @@ class Storage:
     def _is_glibc(self) -> bool:
         return Allocator(self.program.debugger).is_glibc
 
+    def _is_variable(self, address: int) -> bool:
+        return any(address in section for section in self._variables)
+
+    def _unused_stack(self, runner: Runner) -> tuple[int, int] | None:
+        """The start and the end of that part, if the thread's stack has a mapping to itself."""
+        bottom = runner.stack_pointers[-1]
+        region = self.region_at(bottom) if runner.base == Base.THREAD else None
+        if not region or self.heap.block_at(bottom) or self._is_variable(bottom):
+            return None
+        # A signal handler may run on another stack.
+        return region.start, min(sp for sp in runner.stack_pointers if sp in region) - RED_ZONE
+
     def _is_cached(self, block: Block) -> bool:
-        """Such a block starts with a link to another of its size, mixed with its own address."""
-        if block.size > LARGEST_CACHED:
-            return False
+        is_linked = block.size <= LARGEST_CACHED and self._has_link(block)
+        return is_linked and self._is_key(self.program.memory.word(block.start + WORD))
+
+    def _find_key(self, word: int) -> bool:
+        """It is a random number, which glibc keeps among its variables."""
+        memory = self.program.memory
+        if word < 1 << 48:
+            return memory.word(word - WORD) & ~FLAGS == LISTS_SIZE
+        pattern = word.to_bytes(WORD, memory.byte_order)
+        return any(pattern in self.program.debugger.read(s.start, len(s)) for s in self._variables)
+
+    def _has_link(self, block: Block) -> bool:
+        """Whether it starts with the address of another of its size, mixed with its own."""
         link = self.program.memory.word(block.start) ^ block.start >> 12
         size = self.program.memory.word(link - WORD) & ~FLAGS
         return link == 0 or (link % (2 * WORD) == 0 and size == block.size + WORD)
