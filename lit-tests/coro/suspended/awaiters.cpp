@@ -35,6 +35,12 @@ struct Decoys {
 // CHECK-NEXT: #1 middle<Decoys> at {{.*}}awaiters.cpp:18
 // CHECK-NEXT: #2 root<Decoys> at {{.*}}awaiters.cpp:21
 
+// A handle in a promise does not stand for that promise.
+// COMMAND: coro-rule Linked<Decoys> top
+// COMMAND: coro-backtrace decoys
+// CHECK:      #0 leaf<Decoys> at
+// CHECK-NEXT: #1 root<Decoys> at
+
 struct ByPromise {
   ByPromise *up = nullptr;
   template <typename Handle> void link(Handle awaiting, Handle) {

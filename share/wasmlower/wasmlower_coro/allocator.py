@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from functools import cache, cached_property
 
-from .debugger import Debugger, Kind, Type
+from .debugger import Debugger, Type, hierarchy_of
 from .table import Table
 
 C_LIBRARY = re.compile(r"libc(\.so\.6|-2\.)")
@@ -53,10 +53,6 @@ class Allocator:
 
 def _may_allocate(promise: Type | None) -> bool:
     """Whether the promise may have an `operator new` or an `operator delete` of its own."""
-    pending = [promise]
-    while pending:
-        part = pending.pop()
-        if not part or part.size == 0 or part.has_allocation_operator():
-            return True
-        pending += [f.type for f in part.fields() if not f.name and f.type.kind == Kind.RECORD]
-    return False
+    return not promise or any(
+        part.size == 0 or part.has_allocation_operator() for part in hierarchy_of(promise)
+    )

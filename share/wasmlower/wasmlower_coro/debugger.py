@@ -40,6 +40,9 @@ class Type(Protocol):
     @property
     def size(self) -> int: ...
     def fields(self) -> list[Field]: ...
+    def bases(self) -> list[Type]:
+        """The direct ones. Unlike `fields`, this has those that are virtual."""
+
     def has_allocation_operator(self) -> bool:
         """Whether the class itself declares an `operator new` or an `operator delete`."""
 
@@ -48,6 +51,14 @@ class Type(Protocol):
 
     def parameters(self) -> list[Type]:
         """Empty unless it is the type of a function."""
+
+
+def hierarchy_of(record: Type) -> list[Type]:
+    """A class, and then its direct and indirect bases."""
+    classes = [record]
+    for derived in classes:
+        classes += derived.bases()
+    return classes
 
 
 class Object(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import gdb
 
@@ -26,6 +26,19 @@ def setting(name: str, value: str) -> Iterator[None]:
 def as_cxx() -> AbstractContextManager[None]:
     """A process is often stopped in libc, whose language does not know C++'s types."""
     return setting("language", "c++")
+
+
+def in_att_syntax(architecture: gdb.Architecture) -> AbstractContextManager[None]:
+    """The one in which we read x86, whichever the user prefers."""
+    is_x86 = architecture.name().startswith("i386")
+    return setting("disassembly-flavor", "att") if is_x86 else nullcontext()
+
+
+def addresses_of(location: str) -> list[int]:
+    try:
+        return [place.pc for place in gdb.decode_line(location)[1] or []]
+    except gdb.error:
+        return []
 
 
 def frames_from(frame: gdb.Frame | None) -> Iterator[gdb.Frame]:

@@ -60,6 +60,10 @@ class GdbType:
         gdb.set_convenience_variable("_coro_class", gdb.Value(0).cast(self.raw.pointer()))
         return bool(re.search(r"operator (new|delete)\(", output("ptype/M $_coro_class")))
 
+    def bases(self) -> list[Type]:
+        fields = self.raw.fields() if self.kind == Kind.RECORD else []
+        return [GdbType(field.type) for field in fields if field.is_base_class and field.type]
+
     def fields(self) -> list[Field]:
         # A static member has no position, and that of a virtual base is not constant.
         return [

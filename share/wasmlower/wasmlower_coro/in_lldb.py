@@ -60,6 +60,9 @@ class LldbType:
         )
         return any(method.GetName() in ("operator new", "operator delete") for method in methods)
 
+    def bases(self) -> list[Type]:
+        return [LldbType(base.GetType()) for base in self.raw.bases]
+
     def fields(self) -> list[Field]:
         virtual = {base.GetName() for base in self.raw.vbases}
         bases = [("", base) for base in self.raw.bases if base.GetName() not in virtual]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 
 from . import copies, scan
-from .debugger import Kind, Object, Problem
+from .debugger import Kind, Object, Problem, hierarchy_of
 from .frames import Frame, NoTable, Process
-from .pointers import slots_of
+from .pointers import is_handle, slots_of
 
 # How many pointers may lie between an object and the handle that it holds.
 MOST_INDIRECTIONS = 2
@@ -17,8 +17,10 @@ def frame_of(subject: Object, process: Process) -> Frame:
     """`subject` is a handle, the address of a frame or a promise, or an object that holds one."""
     memory, kind = process.memory, subject.type.kind
     # A promise holds the handles of other coroutines.
-    if kind == Kind.RECORD and subject.address and (owner := process.owner_of(subject.address)):
-        return process.frame_at(owner)
+    if kind == Kind.RECORD and (owner := process.owner_of(subject.address or 0)):
+        frame = process.frame_at(owner)
+        if _is_promise(subject, frame):
+            return frame
     if kind == Kind.INTEGER:
         number = int.from_bytes(
             _bytes_of(subject, 0, subject.type.size, process), memory.byte_order
@@ -52,6 +54,14 @@ def frame_of(subject: Object, process: Process) -> Frame:
         f"this `{subject.type.name}` holds no coroutine, or one that has been destroyed; "
         "give a handle, the address of a frame, or a task"
     )
+
+
+def _is_promise(subject: Object, frame: Frame) -> bool:
+    """Or a base class of it, or the frame itself, as opposed to a member of the promise."""
+    promise = frame.table.promise
+    if not promise or promise.size == 0 or subject.address not in frame.promise:
+        return not is_handle(subject.type)
+    return any(part.name == subject.type.name for part in hierarchy_of(promise))
 
 
 def _finished_owner(pointer: int, process: Process) -> int | None:

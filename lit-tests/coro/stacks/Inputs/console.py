@@ -58,11 +58,14 @@ def main() -> None:
     program, start = options.program, [f"b {options.stop}", "run"]
     core = program.with_suffix(".core")
     dump = [f"gcore {core}"] if options.core else []
+    # We read instructions in the other syntax, whichever the user has chosen.
+    for_gdb = [*start, "set disassembly-flavor intel", *dump]
+    for_lldb = [*start, "settings set target.x86-disassembly-flavor intel"]
     for gdb in filter(None, ["gdb", os.environ.get("GDB_WITH_DAP")]):
-        check(in_gdb(gdb, start + dump + commands("GDB"), program, None), options.test, "GDB")
+        check(in_gdb(gdb, for_gdb + commands("GDB"), program, None), options.test, "GDB")
         if options.core:
             check(in_gdb(gdb, commands("GDB"), program, core), options.test, "GDB")
-    check(in_lldb(start + commands("LLDB"), program, None), options.test, "LLDB")
+    check(in_lldb(for_lldb + commands("LLDB"), program, None), options.test, "LLDB")
     if options.core:
         check(in_lldb(commands("LLDB"), program, core), options.test, "LLDB")
         core.unlink()

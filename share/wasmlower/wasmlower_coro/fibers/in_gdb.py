@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ import gdb
 import gdb.unwinder
 
 from ..debugger import Debugger, Place, Problem
-from ..gdb_basics import output, setting
+from ..gdb_basics import in_att_syntax, output, setting
 from ..in_gdb import GdbCommand
 from . import names
 from .commands import commands_with
@@ -98,8 +98,7 @@ class GdbInspector:
         return self.debugger.read(address, size)
 
     def disassemble(self, addresses: range) -> list[tuple[int, str]]:
-        flavor = setting("disassembly-flavor", "att") if self.machine.is_x86 else nullcontext()
-        with flavor, suppress(gdb.error):
+        with in_att_syntax(self.architecture), suppress(gdb.error):
             found: Any = self.architecture.disassemble(addresses.start, addresses.stop - 1)
             return [(instruction["addr"], instruction["asm"]) for instruction in found]
         return []

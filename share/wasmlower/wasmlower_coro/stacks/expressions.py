@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from .. import variables
-from ..debugger import Activation, Kind, Object, Problem, Type, Value
+from ..debugger import Activation, Kind, Object, Problem, Type, Value, hierarchy_of
 from ..frames import Frame, Process
 from . import operands
 
@@ -23,6 +23,8 @@ TOKEN = re.compile(
       | (?P<assignment> \+\+ | -- | <<= | >>= | (?<![=!<>]) = (?!=) )""",
     re.VERBOSE,
 )
+# A template's argument that is no type.
+VALUE_ARGUMENT = re.compile(r"[<,]\s*(?:[-\d('&]|true\b|false\b)")
 
 
 class Scope(Protocol):
@@ -36,6 +38,12 @@ class Scope(Protocol):
 
         `scopes` are the prefixes of the classes and namespaces to look in.
         """
+
+    def homes_of(self, name: str) -> list[str]:
+        """The classes and namespaces with a variable of that name. Each may come after a type."""
+
+    def ramp_may_declare(self, name: str, function: int) -> bool:
+        """Static locals stay with the ramp of the resume function at an address."""
 
     def spell_global(self, name: str, function: int) -> str:
         """An expression for `::name`, as the function at an address sees it."""
@@ -102,15 +110,36 @@ class Names:
         name = re.sub(r"\s", "", token["name"])
         if subject := self.object_named(name):
             return self.scope.spell(subject)
-        static = self.scope.spell_static(name, function, list(_scopes(self.frame.table.function)))
+        scopes = [f"{part.name}::" for part in self._classes()]
+        scopes += _scopes(self.frame.table.function)
+        static = self.scope.spell_static(name, function, scopes)
+        if static and "::" not in name and self._may_be_hidden(name, function, scopes):
+            raise Problem(
+                f"`{name}` may mean several things here; write it with its scope, or `::`"
+            )
         if not static and self.scope.is_local(name):
             raise Problem(f"`{self.frame.table.short_name}` has no variable `{name}` here")
         return static or name
 
-    def _member(self, name: str) -> Object | None:
+    def _may_be_hidden(self, name: str, function: int, scopes: list[str]) -> bool:
+        """By a `using`, a static local or a template's parameter, of which we see nothing."""
+        around = re.compile(rf"(^|[ *&])({'|'.join(map(re.escape, scopes))})$")
+        return (
+            any(not around.search(f"{home}::") for home in self.scope.homes_of(name))
+            or self.scope.ramp_may_declare(name, function)
+            or bool(VALUE_ARGUMENT.search(self.frame.table.function))
+        )
+
+    def _classes(self) -> list[Type]:
+        """That of `this`, and its bases."""
         this = next((v for v in self.frame.table.variables if v.name == "this"), None)
-        path = this and _path_to(name, this.type.target())
-        if not path:
+        return hierarchy_of(this.type.target()) if this else []
+
+    def _member(self, name: str) -> Object | None:
+        classes = self._classes()
+        if not (path := classes and _path_to(name, classes[0])):
+            if any(field.name == name for part in classes for field in part.fields()):
+                raise Problem(f"write `this->{name}` for a member of a virtual base")
             return None
         subject = self.object_named("this")
         assert subject

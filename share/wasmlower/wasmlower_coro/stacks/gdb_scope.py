@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from itertools import count
 
 import gdb
 
 from ..debugger import Debugger, Object
-from ..gdb_basics import output
+from ..frames import RESUME
+from ..gdb_basics import addresses_of, output
 from .expressions import Names
 from .gdb_calls import function_block
 
@@ -20,10 +22,7 @@ class GdbScope:
         return self._hold(self.debugger.value_of(subject))
 
     def spell_static(self, name: str, function: int, scopes: list[str]) -> str | None:
-        block = gdb.block_for_pc(function)
-        while block and block.superblock and not block.superblock.is_static:
-            block = block.superblock
-        if not (block := function_block(block)):
+        if not (block := _outermost_block(function)):
             return None
         own = [symbol for symbol in block if symbol.name == name]
         others = (gdb.lookup_symbol(scope + name, block.static_block)[0] for scope in scopes)
@@ -37,6 +36,16 @@ class GdbScope:
             elif not symbol.is_argument:
                 return symbol.name
         return None
+
+    def homes_of(self, name: str) -> list[str]:
+        return re.findall(rf"(?m)^(.*)::{name}\b", output(f"info variables -q ::{name}$"))
+
+    def ramp_may_declare(self, name: str, function: int) -> bool:
+        resume = _outermost_block(function)
+        symbol = RESUME.split(resume.function.linkage_name)[0] if resume and resume.function else ""
+        blocks = filter(None, map(_outermost_block, addresses_of(f"'{symbol}'")))
+        ramp = next((b for b in blocks if b.function and b.function.linkage_name == symbol), None)
+        return not ramp or any(own.name.rpartition("::")[2] == name for own in ramp)
 
     def spell_global(self, name: str, function: int) -> str:
         return f"::{name}"
@@ -57,3 +66,11 @@ class GdbScope:
         name, address = f"_coro_{next(self._numbers)}", value.address
         gdb.set_convenience_variable(name, value if address is None else address)
         return f"${name}" if address is None else f"(*${name})"
+
+
+def _outermost_block(address: int) -> gdb.Block | None:
+    """That of the function there, and of none that has been inlined into it."""
+    block = gdb.block_for_pc(address)
+    while block and block.superblock and not block.superblock.is_static:
+        block = block.superblock
+    return function_block(block)

@@ -11,7 +11,7 @@ import gdb
 
 from ..debugger import Activation, Problem
 from ..frames import Process
-from ..gdb_basics import as_cxx, frames_from, output
+from ..gdb_basics import addresses_of, as_cxx, frames_from, in_att_syntax, output
 from ..in_gdb import Gdb
 from . import operands
 from .gdb_calls import (
@@ -40,7 +40,9 @@ class GdbThread:
         return first_argument(gdb.newest_frame())
 
     def instruction_at(self, address: int) -> tuple[str, int]:
-        (found,) = gdb.newest_frame().architecture().disassemble(address)
+        architecture = gdb.newest_frame().architecture()
+        with in_att_syntax(architecture):
+            (found,) = architecture.disassemble(address)
         return str(found["asm"]), int(str(found["length"]))
 
     def activations(self, start: gdb.Frame | None = None) -> Iterator[Activation]:
@@ -61,20 +63,13 @@ class GdbThread:
         # gdb 13 finds copies by the function's symbol, and later releases only by its lines.
         file = own.function.symtab.fullname() if own.function else ""
         lines = sorted({row.line for row in code.rows} - {0})
-        found = (_addresses_of(spec) for spec in [f"'{name}'", *(f"'{file}':{n}" for n in lines)])
+        found = (addresses_of(spec) for spec in [f"'{name}'", *(f"'{file}':{n}" for n in lines)])
         blocks = [block for address in chain(*found) for block in _functions_at(address)[:-1]]
         copies = {(b.start, b.end): b for b in blocks if _linkage_name(b) == name}
         return [code, *map(_code_of, copies.values())]
 
     def process(self) -> Process:
         return Process(QuickGdb(calls_of_process()))
-
-
-def _addresses_of(location: str) -> list[int]:
-    try:
-        return [place.pc for place in gdb.decode_line(location)[1] or []]
-    except gdb.error:
-        return []
 
 
 def _caller_of(frame: gdb.Frame) -> gdb.Frame | None:

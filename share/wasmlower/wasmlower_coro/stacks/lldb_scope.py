@@ -8,11 +8,13 @@ from typing import Any
 import lldb  # type: ignore[import-not-found]
 
 from ..debugger import Debugger, Object, Problem
+from ..frames import RESUME
 from .expressions import Names
 
 # A variable, and perhaps members and elements of it.
 PATH = re.compile(r"(\w+)((?:(?:\.|->)\w+|\[\d+\])*)")
 STATIC = (lldb.eValueTypeVariableGlobal, lldb.eValueTypeVariableStatic)
+MOST_NAMESAKES = 100
 UNSIGNED = {1: "char", 2: "short", 4: "int", 8: "long long"}
 
 
@@ -34,6 +36,17 @@ class LldbScope:
                 return _at_address(value)
         return self._in_scopes(name, function, scopes)
 
+    def homes_of(self, name: str) -> list[str]:
+        found = self.target.FindGlobalVariables(name, MOST_NAMESAKES)
+        return list(filter(None, (value.name.rpartition("::")[0] for value in found)))
+
+    def ramp_may_declare(self, name: str, function: int) -> bool:
+        resume = self.target.ResolveLoadAddress(function).GetSymbol()
+        ramps = self.target.FindFunctions(RESUME.split(resume.mangled or resume.name)[0])
+        blocks = [ramp.GetFunction().GetBlock() for ramp in ramps]
+        own = (v for block in blocks for v in block.GetVariables(self.target, False, True, True))
+        return not any(blocks) or any(value.name == name for value in own)
+
     def spell_global(self, name: str, function: int) -> str:
         # lldb itself may take a variable of that name from any namespace.
         return self._in_scopes(name, function, [""]) or f"::{name}"
@@ -43,7 +56,7 @@ class LldbScope:
         for scope in scopes:
             found = [
                 value
-                for value in self.target.FindGlobalVariables(scope + name, 100)
+                for value in self.target.FindGlobalVariables(scope + name, MOST_NAMESAKES)
                 if value.name.removeprefix("::") == scope + name and _is_outside_functions(value)
             ]
             # Several files may each have a static one.

@@ -48,7 +48,8 @@ class LldbThread:
 
     def instruction_at(self, address: int) -> tuple[str, int]:
         target = self.target
-        found = target.ReadInstructions(target.ResolveLoadAddress(address), 1)[0]
+        flavor = "att" if target.triple.startswith("x86") else None
+        found = target.ReadInstructions(target.ResolveLoadAddress(address), 1, flavor)[0]
         return f"{found.GetMnemonic(target)} {found.GetOperands(target)}", found.GetByteSize()
 
     def activations(self, first: int = 0) -> Iterator[Activation]:
