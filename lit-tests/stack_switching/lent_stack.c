@@ -29,10 +29,21 @@ static void run_child(void) {
   puts("resumed by longjmp");
 }
 
+// Shows the runtime a part of the owner's stack that is not lent.
+__attribute__((noinline)) static void jump_locally(int depth) {
+  jmp_buf own;
+  if (!setjmp(own))
+    longjmp(own, 1);
+  if (depth)
+    jump_locally(depth - 1);
+}
+
 static void run_parent(void) {
   char stack[SIZE];
   lent = stack;
+  jump_locally(1);
   swapcontext(&parent, &scheduler);
+  jump_locally(3);
   longjmp(in_child, 1);
 }
 

@@ -16,7 +16,7 @@ size_t wasmlower_fiber_caller(const Fiber *fiber, size_t depth) {
   fiber = fiber ?: FIBERS(current);
   if (!fiber || fiber->seal != seal_of(fiber) || fiber->state == FINISHED)
     return 0;
-  if (fiber->has_newest_frame && depth-- == 0)
+  if (fiber->newest_frame && depth-- == 0)
     return address_in((const char *)fiber->stack_pointer);
   const char *end = fiber->frames_end;
   for (; end > fiber->bottom && depth > 0; depth--)

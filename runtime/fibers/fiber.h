@@ -54,15 +54,15 @@ typedef struct __attribute__((aligned(16))) wasmlower_fiber {
   void (*start)(struct wasmlower_fiber *);
   // Tells the context that saved this suspension from earlier ones.
   unsigned ticket;
-  // Whether another fiber's stack lies in one of this fiber's frames, and how
-  // many fibers the program had made when that was last found out.
-  bool holds_stacks;
+  // Another fiber's stack may lie in one of this fiber's frames. None lay in
+  // this part when the program had made so many fibers.
+  struct Bounds unlent;
   unsigned fibers_seen;
 
   // These hold only while it is not running.
   uintptr_t stack_pointer, handlers;
-  // Whether the innermost saved frame lies just below the stack pointer.
-  bool has_newest_frame;
+  // The innermost saved frame, if that lies just below the stack pointer.
+  char *newest_frame;
   struct ExceptionGlobals exceptions;
   int last_serial;
 } Fiber;

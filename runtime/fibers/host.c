@@ -16,14 +16,48 @@ typedef struct OwnCall {
   Call call;
   // The host's name for it. Unlike an address, this is not used again soon.
   unsigned number;
-  // In the list of waiting calls.
+  // In a bucket of the waiting calls.
   struct OwnCall *next;
 } OwnCall;
 
-static OwnCall *waiting;
 static const Call *tenant;
 static unsigned last_number;
 static bool has_suspended;
+
+// The waiting calls, in a hash table by their numbers. Its size is odd, as a
+// host may let each fourth call wait, or each thousandth.
+enum { FIRST_BUCKETS = 7 };
+static OwnCall *first_buckets[FIRST_BUCKETS], **buckets = first_buckets;
+static unsigned bucket_count = FIRST_BUCKETS, waiting_count;
+
+// The link that points to this call, or else the null at the end of its bucket.
+static OwnCall **find_waiting(unsigned number) {
+  OwnCall **link = &buckets[number % bucket_count];
+  while (*link && (*link)->number != number)
+    link = &(*link)->next;
+  return link;
+}
+
+static void add_to_bucket(OwnCall *own) {
+  OwnCall **const bucket = &buckets[own->number % bucket_count];
+  own->next = *bucket, *bucket = own;
+}
+
+// Without memory for that, the buckets only get longer.
+static void FIBERS(add_buckets)(void) {
+  const unsigned old_count = bucket_count, count = 2 * old_count + 1;
+  OwnCall **const old = buckets, **const new = malloc(count * sizeof *new);
+  if (!new)
+    return;
+  buckets = new, bucket_count = count;
+  for (unsigned at = 0; at < count; at++)
+    new[at] = NULL;
+  for (unsigned at = 0; at < old_count; at++)
+    for (OwnCall *own = old[at], *next; own; own = next)
+      next = own->next, add_to_bucket(own);
+  if (old != first_buckets)
+    free(old);
+}
 
 static char *FIBERS(allocate_stack)(void) {
   char *const stack = malloc(__stack_high - __stack_low);
@@ -57,6 +91,8 @@ static void FIBERS(free_stack)(const Call *call) {
 }
 
 FOR_LINKER OwnCall *FIBERS(begin_call_on_heap)(void) {
+  if (waiting_count >= bucket_count)
+    FIBERS(add_buckets)();
   char *const stack = FIBERS(allocate_stack)();
   OwnCall *const own = (OwnCall *)FIBERS(create)(
       stack, stack + (__stack_high - __stack_low), sizeof(OwnCall));
@@ -89,7 +125,7 @@ FOR_LINKER void FIBERS(end_waiting_call)(OwnCall *own) {
   FIBERS(leave_call)();
   has_suspended = own->call.waiting != NULL;
   if (has_suspended)
-    own->next = waiting, waiting = own;
+    add_to_bucket(own), waiting_count++;
   else
     FIBERS(free_stack)(&own->call);
   FIBERS(choose_stack)();
@@ -189,14 +225,6 @@ FOR_LINKER unsigned FIBERS(host_suspend)(void) {
 
 FOR_LINKER int FIBERS(host_is_suspended)(void) { return has_suspended; }
 
-// The link that points to this call, or else the null at the end of the list.
-static OwnCall **find_waiting(unsigned number) {
-  OwnCall **link = &waiting;
-  while (*link && (*link)->number != number)
-    link = &(*link)->next;
-  return link;
-}
-
 // The host exports this if it wants it.
 Fiber *wasmlower_suspended_fiber(unsigned call) {
   const OwnCall *const own = *find_waiting(call);
@@ -210,7 +238,7 @@ static OwnCall *take_waiting(unsigned number) {
   OwnCall *const own = *link;
   if (!own)
     FIBERS(fail)("the host named a call that has finished, or is running");
-  *link = own->next;
+  *link = own->next, waiting_count--;
   return own;
 }
 

@@ -40,33 +40,58 @@ static bool ran_since(const Fiber *fiber, unsigned serial) {
          serial - last - 1 >= ABI(last_serial) - last;
 }
 
+static bool owns(const Fiber *record, const jmp_buf target) {
+  return contains(record, target->__frame) &&
+         ran_since(record, target->__serial);
+}
+
+static Fiber *place_after(const Fiber *record) {
+  return (Fiber *)((const char *)record + _Alignof(Fiber));
+}
+
 // Nobody says when a fiber is abandoned, so there is no list of them. Instead
 // this looks for the record at the top of the stack that the frame is on.
 Fiber *FIBERS(owner_of)(const jmp_buf target) {
   const uintptr_t last = __builtin_wasm_memory_size(0) * PAGE - sizeof(Fiber);
   Fiber *fiber = __builtin_align_up(target->__frame, _Alignof(Fiber));
   for (; target->__frame && (uintptr_t)fiber <= last;
-       fiber = (Fiber *)((char *)fiber + _Alignof(Fiber)))
-    if (fiber->seal == seal_of(fiber) && contains(fiber, target->__frame) &&
-        ran_since(fiber, target->__serial))
+       fiber = place_after(fiber))
+    if (fiber->seal == seal_of(fiber) && owns(fiber, target))
       return fiber;
   return NULL;
 }
 
-// Any fiber may have made another on an array in a frame of the running one. If
-// many have been made since that last looked, it searches its frames instead.
-static bool holds_stacks(Fiber *here) {
-  if (FIBERS(made) - here->fibers_seen > REMEMBERED) {
-    here->fibers_seen = FIBERS(made);
-    here->holds_stacks = false;
-    for (const Fiber *record = (const Fiber *)__stack_pointer; record < here;
-         record = (const Fiber *)((const char *)record + _Alignof(Fiber)))
-      here->holds_stacks |= record->seal == seal_of(record);
+// Any fiber may have made another on an array in a frame of the running one.
+static void notice_new_fibers(Fiber *here) {
+  bool may_have_lent = FIBERS(made) - here->fibers_seen > REMEMBERED;
+  for (unsigned at = here->fibers_seen; at != FIBERS(made) && !may_have_lent;)
+    may_have_lent = contains(here, (const char *)latest[at++ % REMEMBERED]);
+  here->fibers_seen = FIBERS(made);
+  if (may_have_lent)
+    here->unlent = (struct Bounds){(char *)here, (char *)here};
+}
+
+// As `owner_of`, for a frame within the running fiber's stack. It remembers the
+// part around the frame that is not lent, and searches no such part again.
+static Fiber *owner_within(Fiber *here, const jmp_buf target) {
+  notice_new_fibers(here);
+  const struct Bounds known = here->unlent;
+  char *const frame = target->__frame;
+  if (known.low <= frame && frame < known.high)
+    return here;
+  char *const end = frame < known.low ? known.low : (char *)here;
+  char *high = frame < known.low ? known.high : end;
+  for (Fiber *record = __builtin_align_up((Fiber *)frame, _Alignof(Fiber));
+       (char *)record < end; record = place_after(record)) {
+    if (record->seal != seal_of(record))
+      continue;
+    if (owns(record, target))
+      return record;
+    if (frame < record->bottom && record->bottom < high)
+      high = record->bottom;
   }
-  for (; here->fibers_seen != FIBERS(made); here->fibers_seen++)
-    here->holds_stacks |=
-        contains(here, (const char *)latest[here->fibers_seen % REMEMBERED]);
-  return here->holds_stacks;
+  here->unlent = (struct Bounds){frame, high};
+  return here;
 }
 
 // Returns the value for `unwinding`.
@@ -81,9 +106,11 @@ static uintptr_t begin_jump(const jmp_buf target, int value) {
 // stops the program once it has found no setjmp.
 static Fiber *other_owner_of(const jmp_buf target) {
   Fiber *const here = FIBERS(current);
-  if (!here || (contains(here, target->__frame) && !holds_stacks(here)))
+  if (!here)
     return NULL;
-  Fiber *const owner = FIBERS(owner_of)(target);
+  Fiber *const owner = contains(here, target->__frame)
+                           ? owner_within(here, target)
+                           : FIBERS(owner_of)(target);
   return owner == here ? NULL : owner;
 }
 

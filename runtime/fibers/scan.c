@@ -42,10 +42,8 @@ void wasmlower_fiber_scan(const Fiber *fiber,
   if (fiber->state == FINISHED)
     return;
   char *innermost = (char *)__stack_pointer;
-  if (fiber->state != RUNNING) {
-    innermost = (char *)fiber->stack_pointer;
-    innermost -= fiber->has_newest_frame ? frame_before(innermost).size : 0;
-  }
+  if (fiber->state != RUNNING)
+    innermost = fiber->newest_frame ?: (char *)fiber->stack_pointer;
   visit(innermost, __builtin_align_down(fiber->stack.high, sizeof(void *)),
         data);
   if (fiber->frames_end != fiber->bottom)

@@ -98,6 +98,7 @@ Fiber *FIBERS(create)(char *bottom, char *top, size_t size) {
                    .stack = stack,
                    .deepest = (char *)fiber,
                    .frames_peak = bottom,
+                   .unlent = {bottom, (char *)fiber},
                    .fibers_seen = FIBERS(made),
                    .stack_pointer = (uintptr_t)fiber};
   fiber->seal = seal_of(fiber);
@@ -126,20 +127,20 @@ __attribute__((always_inline)) static void put_away(Fiber *fiber) {
     return;
   check_guard(fiber);
   renew_guard(fiber);
-  const uint32_t *from = (const uint32_t *)FIBERS(frame);
-  const char *const top =
-      (const char *)(fiber->stack_pointer = __stack_pointer);
-  fiber->has_newest_frame = (const char *)from != top;
-  char *const peak = fiber->frames_end + (top - (const char *)from);
+  const char *const from = (const char *)FIBERS(frame);
+  char *const top = (char *)(fiber->stack_pointer = __stack_pointer);
+  char *const newest = from == top ? top : top - frame_before(top).size;
+  fiber->newest_frame = from == top ? NULL : newest;
+  char *const peak = fiber->frames_end + (top - from);
   if (peak > fiber->frames_peak)
     fiber->frames_peak = peak;
-  const uint32_t *const end =
-      fiber->has_newest_frame ? (const uint32_t *)(top - frame_before(top).size)
-                              : from;
-  uint32_t *to = (uint32_t *)fiber->frames_end;
-  while (from != end)
-    *to++ = *from++;
-  fiber->frames_end = (char *)to;
+  if (from != newest) {
+    uint32_t *to = (uint32_t *)fiber->frames_end;
+    for (const uint32_t *word = (const uint32_t *)from;
+         word != (uint32_t *)newest;)
+      *to++ = *word++;
+    fiber->frames_end = (char *)to;
+  }
   fiber->handlers = ABI(takers);
   if (&__cxa_get_globals)
     fiber->exceptions = *exceptions;
@@ -170,16 +171,15 @@ void FIBERS(schedule)(Call *call) {
         continue;
       }
     }
-    if (fiber->has_newest_frame) {
-      const struct FrameEnd last = frame_before((char *)fiber->stack_pointer);
-      fiber->has_newest_frame = false;
-      FIBERS(frame) = fiber->stack_pointer - last.size;
-      FIBERS(resume_function)(last.function);
+    struct FrameEnd last;
+    if (fiber->newest_frame) {
+      last = frame_before((char *)fiber->stack_pointer);
+      FIBERS(frame) = (uintptr_t)fiber->newest_frame;
+      fiber->newest_frame = NULL;
     } else if (fiber->frames_end != fiber->bottom) {
-      const struct FrameEnd last = frame_before(fiber->frames_end);
+      last = frame_before(fiber->frames_end);
       FIBERS(frame) = (uintptr_t)(fiber->frames_end -= last.size);
       set_limit(fiber);
-      FIBERS(resume_function)(last.function);
     } else if (fiber->start) {
       FIBERS(fail)("a fiber has made another on its own stack, and returned "
                    "before it switched");
@@ -189,6 +189,7 @@ void FIBERS(schedule)(Call *call) {
       FIBERS(fail)("a switch cannot pass through the host: an export has "
                    "ended while a later call of an export was running");
     }
+    FIBERS(resume_function)(last.function);
   }
 }
 
