@@ -1,7 +1,8 @@
 //! Which locals may be read before they are next written.
 //!
 //! Locals are solved 64 at a time, and each such *group* visits only the blocks in which one of its locals
-//! is live. So the memory that this takes does not grow with the product of locals and blocks.
+//! is live. So the memory that this takes does not grow with the product of locals and blocks. A local is
+//! followed no further once its answer is known, so one that is live at many labels takes no longer.
 
 use std::collections::BinaryHeap;
 
@@ -20,6 +21,7 @@ struct Access {
 
 struct Solver {
     predecessors: Vec<Vec<usize>>,
+    is_asked: Vec<bool>,
     /// For each block, the locals of one group that are live at its start, and those that it writes.
     live: Vec<u64>,
     written: Vec<u64>,
@@ -37,12 +39,11 @@ pub fn live_at(body: &Body, labels: impl IntoIterator<Item = Label>) -> Vec<u32>
         is_asked[flow.handler_at(target)] = true;
     }
 
-    let (mut solver, mut locals) = (Solver::new(&flow), Vec::new());
+    let (mut solver, mut locals) = (Solver::new(&flow, is_asked), Vec::new());
     for (accesses, first) in
         accesses_by_group(body, &flow).iter().zip((0..).step_by(GROUP as usize))
     {
-        let mut bits: u64 = 0;
-        solver.solve(accesses, |block, live| bits |= if is_asked[block] { live } else { 0 });
+        let bits = solver.solve(accesses);
         locals.extend((0..GROUP).filter(|bit| bits >> bit & 1 != 0).map(|bit| first + bit));
     }
     locals
@@ -64,17 +65,17 @@ fn accesses_by_group(body: &Body, flow: &Flow) -> Vec<Vec<Access>> {
 }
 
 impl Solver {
-    fn new(flow: &Flow) -> Self {
+    fn new(flow: &Flow, is_asked: Vec<bool>) -> Self {
         let count = flow.blocks.len();
         let mut predecessors: Vec<Vec<usize>> = vec![Vec::new(); count];
         for (index, block) in flow.blocks.iter().enumerate() {
             block.successors().for_each(|successor| predecessors[successor].push(index));
         }
-        Self { predecessors, live: vec![0; count], written: vec![0; count] }
+        Self { predecessors, is_asked, live: vec![0; count], written: vec![0; count] }
     }
 
-    /// Reports each block at whose start some local of the group is live, with those locals.
-    fn solve(&mut self, accesses: &[Access], mut report: impl FnMut(usize, u64)) {
+    /// Returns the locals of the group that are live at the start of a block that is asked about.
+    fn solve(&mut self, accesses: &[Access]) -> u64 {
         let mut reached: Vec<usize> = Vec::new();
         for &Access { block, bit, is_read } in accesses {
             if !is_read {
@@ -86,9 +87,12 @@ impl Solver {
         }
         // Later blocks go first, so that most are visited once.
         let mut pending: BinaryHeap<usize> = reached.iter().copied().collect();
+        let mut found: u64 = 0;
         while let Some(block) = pending.pop() {
-            for &before in &self.predecessors[block] {
-                let new = self.live[block] & !self.written[before] & !self.live[before];
+            found |= if self.is_asked[block] { self.live[block] } else { 0 };
+            let open = self.live[block] & !found;
+            for &before in self.predecessors[block].iter().take_while(|_| open != 0) {
+                let new = open & !self.written[before] & !self.live[before];
                 if new != 0 {
                     reached.extend((self.live[before] == 0).then_some(before));
                     self.live[before] |= new;
@@ -96,7 +100,8 @@ impl Solver {
                 }
             }
         }
-        reached.into_iter().for_each(|block| report(block, std::mem::take(&mut self.live[block])));
+        reached.into_iter().for_each(|block| self.live[block] = 0);
         accesses.iter().for_each(|access| self.written[access.block] = 0);
+        found
     }
 }
