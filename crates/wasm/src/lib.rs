@@ -34,6 +34,7 @@ mod edit;
 mod emit;
 mod features;
 mod flow;
+mod inline;
 mod liveness;
 mod module;
 mod moves;

@@ -132,7 +132,7 @@ impl Buffer {
             save.extend(number.clone().into_iter().chain([Op::call(push)]));
             let mut restore: Vec<Op> = number.into_iter().chain([Op::call(pop)]).collect();
             for (at, &local) in locals.iter().enumerate() {
-                let global = self.results.global(module, (ty, at));
+                let global = self.results.carrier(module, (ty, at));
                 restore.extend([Plain::GlobalGet(global), Plain::LocalSet(local)].map(Op::from));
             }
             restores.push(restore);
@@ -242,7 +242,7 @@ impl Buffer {
         body.push(Op::call(self.release)).push(LocalSet(address));
         for at in 0..count {
             let (global, offset) =
-                (self.results.global(module, (group.ty, at as usize)), at * stored.size());
+                (self.results.carrier(module, (group.ty, at as usize)), at * stored.size());
             body.push(LocalGet(address)).extend(stored.load(offset)).push(GlobalSet(global));
             // The reference has left its slot. Unless it was null, another rewind will trap at slot -1.
             if let ValType::Ref(_) = group.ty {

@@ -1,64 +1,159 @@
 //! A function's saved frame: the site's number, the locals that are live at any landing, and then the
 //! runtime's trailer.
+//!
+//! The first of its `i32`s go through a pair of *helpers*, which all functions with as many share. Restored
+//! values come back in globals, as a function may not have several results.
+
+use std::collections::HashMap;
 
 use wasm_encoder::ValType;
 use wasmlower_wasm::snippets::zero;
-use wasmlower_wasm::{Module, Op, Plain};
+use wasmlower_wasm::{Body, Module, Op, Plain};
 
 use super::protocol::Protocol;
 use crate::suspend::references::References;
+use crate::suspend::results::Results;
 use crate::suspend::stored::Stored;
 use crate::suspend::{Prepared, Steps};
 
-pub(super) struct Frame<'a> {
+const MOST_IN_HELPER: usize = 12;
+
+/// A local, and its offset.
+type Field = (u32, Stored, u32);
+
+pub(super) struct Frames<'a> {
     protocol: &'a Protocol,
-    /// Each local, and its offset.
-    fields: Vec<(u32, Stored, u32)>,
-    size: u32,
-    address_type: ValType,
-    /// A local for where the frame is being saved.
-    address: u32,
+    references: References,
+    /// The one that saves and the one that restores, by how many locals they move.
+    helpers: HashMap<usize, (Option<u32>, u32)>,
 }
 
-impl<'a> Frame<'a> {
-    pub(super) fn new(
+impl<'a> Frames<'a> {
+    pub(super) fn new(protocol: &'a Protocol) -> Self {
+        Self { protocol, references: References::default(), helpers: HashMap::new() }
+    }
+
+    /// `number` is that by which the scheduler will resume the function. Without helpers the code is larger
+    /// and faster.
+    pub(super) fn steps(
+        &mut self,
         module: &mut Module,
+        results: &mut Results,
         prepared: &mut Prepared,
-        protocol: &'a Protocol,
-        references: &mut References,
-    ) -> Self {
-        let (mut fields, mut size) = (Vec::new(), Stored::word(protocol.memory).size());
-        for &(local, ty) in &prepared.live {
-            let stored = Stored::new(module, references, protocol.memory, ty);
+        number: u32,
+        has_helpers: bool,
+    ) -> Steps {
+        use Plain::*;
+        let mut live = prepared.live.clone();
+        live.sort_by_key(|&(_, ty)| ty != ValType::I32);
+        let words = live.partition_point(|&(_, ty)| ty == ValType::I32);
+        let (fields, size) = self.lay_out(module, &live);
+        let (shared, own) =
+            fields.split_at(if has_helpers { words.min(MOST_IN_HELPER) } else { 0 });
+        let helpers = has_helpers.then(|| self.helpers(module, results, shared));
+
+        // As the values outlast this call, an engine leaves them where they are at the sites. Otherwise it would
+        // move them to the helper's registers at each.
+        let mut save: Vec<Op> = vec![I32Const(size as i32).into(), I32Const(number as i32).into()];
+        save.push(Op::call(self.protocol.save_frame));
+        save.extend(shared.iter().map(|&(local, ..)| LocalGet(local).into()));
+        save.extend(helpers.and_then(|(save, _)| save).map(Op::call));
+        let address_type = module.address_type(self.protocol.memory);
+        if own.is_empty() {
+            save.push(Drop.into());
+        } else {
+            save.extend(store(own, prepared.body().add_local(address_type)));
+        }
+
+        let mut restore: Vec<Op> =
+            own.iter().flat_map(|field| self.load(field, LocalSet(field.0))).collect();
+        match helpers {
+            Some((_, helper)) => restore.push(Op::call(helper)),
+            None => restore.extend(self.take_site(module)),
+        }
+        for (at, &(local, ..)) in shared.iter().enumerate() {
+            let carrier = results.carrier(module, (ValType::I32, at));
+            restore.extend([GlobalGet(carrier), LocalSet(local)].map(Op::from));
+        }
+
+        let mut test: Vec<Op> = vec![GlobalGet(self.protocol.frame).into()];
+        if address_type == ValType::I64 {
+            test.extend([I64Const(0), I64Ne].map(Op::from));
+        }
+        Steps { test, save, restore, resume_callee: None, exceptions: None }
+    }
+
+    /// Also returns the frame's size.
+    fn lay_out(&mut self, module: &mut Module, locals: &[(u32, ValType)]) -> (Vec<Field>, u32) {
+        let (mut fields, mut size) = (Vec::new(), Stored::word(self.protocol.memory).size());
+        for &(local, ty) in locals {
+            let stored = Stored::new(module, &mut self.references, self.protocol.memory, ty);
             fields.push((local, stored, size));
             size += stored.size();
         }
-        let address_type = module.address_type(protocol.memory);
-        let address = prepared.body().add_local(address_type);
-        Self { protocol, fields, size: size + protocol.trailer_size, address_type, address }
+        (fields, size + self.protocol.trailer_size)
     }
 
-    /// `number` is that by which the scheduler will resume the function.
-    pub(super) fn steps(&self, number: u32) -> Steps {
-        use Plain::*;
-        let &Protocol { frame, save_frame, memory, .. } = self.protocol;
-        let mut test: Vec<Op> = vec![GlobalGet(frame).into()];
-        if self.address_type == ValType::I64 {
-            test.extend([I64Const(0), I64Ne].map(Op::from));
+    fn helpers(
+        &mut self,
+        module: &mut Module,
+        results: &mut Results,
+        fields: &[Field],
+    ) -> (Option<u32>, u32) {
+        if let Some(&known) = self.helpers.get(&fields.len()) {
+            return known;
         }
-        let mut save: Vec<Op> =
-            vec![I32Const(self.size as i32).into(), I32Const(number as i32).into()];
-        save.extend([Op::call(save_frame), LocalSet(self.address).into()]);
-        let mut restore: Vec<Op> = Vec::new();
-        for &(local, stored, offset) in &self.fields {
-            save.extend([LocalGet(self.address), LocalGet(local)].map(Op::from));
-            save.extend(stored.store(offset));
-            restore.push(GlobalGet(frame).into());
-            restore.extend(stored.load(offset).chain([LocalSet(local).into()]));
-        }
-        restore.push(GlobalGet(frame).into());
-        restore.extend(Stored::word(memory).load(0));
-        restore.extend([zero(self.address_type), GlobalSet(frame)].map(Op::from));
-        Steps { test, save, restore, resume_callee: None, exceptions: None }
+        let helpers = (
+            (!fields.is_empty()).then(|| self.add_save(module, fields)),
+            self.add_restore(module, results, fields),
+        );
+        *self.helpers.entry(fields.len()).or_insert(helpers)
     }
+
+    /// It takes the frame's address and the values, and returns that address.
+    fn add_save(&self, module: &mut Module, fields: &[Field]) -> u32 {
+        let address_type = module.address_type(self.protocol.memory);
+        let mut body = Body::new(&[vec![address_type], vec![ValType::I32; fields.len()]].concat());
+        for (&(_, stored, offset), parameter) in fields.iter().zip(1..) {
+            body.extend([0, parameter].map(Plain::LocalGet)).extend(stored.store(offset));
+        }
+        module.add_body("wasmlower.save", &[address_type], body.push(Plain::LocalGet(0)).end())
+    }
+
+    fn add_restore(&self, module: &mut Module, results: &mut Results, fields: &[Field]) -> u32 {
+        let mut body = Body::new(&[]);
+        for (at, field) in fields.iter().enumerate() {
+            body.extend(
+                self.load(field, Plain::GlobalSet(results.carrier(module, (ValType::I32, at)))),
+            );
+        }
+        body.extend(self.take_site(module)).end();
+        module.add_body("wasmlower.restore", &[ValType::I32], &body)
+    }
+
+    fn load(&self, &(_, stored, offset): &Field, set: Plain<'static>) -> impl Iterator<Item = Op> {
+        [Plain::GlobalGet(self.protocol.frame).into()]
+            .into_iter()
+            .chain(stored.load(offset))
+            .chain([set.into()])
+    }
+
+    /// Pushes the site's number, and ends the resume.
+    fn take_site(&self, module: &Module) -> Vec<Op> {
+        let &Protocol { frame, memory, .. } = self.protocol;
+        let mut code: Vec<Op> = vec![Plain::GlobalGet(frame).into()];
+        code.extend(Stored::word(memory).load(0));
+        code.extend([zero(module.address_type(memory)), Plain::GlobalSet(frame)].map(Op::from));
+        code
+    }
+}
+
+/// Takes the frame's address, and keeps that in the local `address`.
+fn store(fields: &[Field], address: u32) -> Vec<Op> {
+    let mut code: Vec<Op> = vec![Plain::LocalSet(address).into()];
+    for &(local, stored, offset) in fields {
+        code.extend([Plain::LocalGet(address), Plain::LocalGet(local)].map(Op::from));
+        code.extend(stored.store(offset));
+    }
+    code
 }

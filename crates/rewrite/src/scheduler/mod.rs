@@ -5,21 +5,18 @@
 //! the scheduler hands its result to the next saved frame. So a suspend saves only the frames that have run
 //! since the last resume, however deep the stack is.
 
+mod copies;
 mod frame;
 mod protocol;
 
 use anyhow::{Result, anyhow};
 use wasmlower_wasm::{Module, Origin, Reach, Typing};
 
-use self::frame::Frame;
+use self::copies::Copies;
+use self::frame::Frames;
 pub use self::protocol::Protocol;
-use crate::suspend::references::References;
 use crate::suspend::results::Results;
 use crate::suspend::{self, Entry, Exits, Rules};
-
-/// A function of at most this many instructions is resumed in a copy. The way in from the top slows a
-/// small function most, and keeps an engine from inlining it.
-const LONGEST_COPIED: usize = 100;
 
 /// A function that can save its frame.
 pub struct Resumable {
@@ -34,30 +31,30 @@ pub struct Suspender<'a> {
     suspends: &'a Reach,
     typing: Typing,
     results: Results,
-    references: References,
+    frames: Frames<'a>,
     resumable: Vec<Resumable>,
-    longest_copied: usize,
+    copies: Copies,
 }
 
 impl<'a> Suspender<'a> {
     /// `suspends` has the calls that may suspend.
     pub fn new(module: &Module, protocol: &'a Protocol, suspends: &'a Reach) -> Self {
         let (typing, results) = (Typing::of(module), Results::new(&protocol.results));
-        let (references, resumable) = Default::default();
+        let (frames, resumable) = (Frames::new(protocol), Vec::new());
         Self {
             protocol,
             suspends,
             typing,
             results,
-            references,
+            frames,
             resumable,
-            longest_copied: LONGEST_COPIED,
+            copies: Copies::small(module, suspends),
         }
     }
 
     /// Has every function resumed in a copy. That halves the added time, for about twice the added code.
     pub fn with_copies(self) -> Self {
-        Self { longest_copied: usize::MAX, ..self }
+        Self { copies: Copies::All, ..self }
     }
 
     /// Lets a suspend pass through `function`, which `name` calls by its name. Returns whether that took
@@ -75,9 +72,14 @@ impl<'a> Suspender<'a> {
             suspend::prepare(module, &self.typing, &mut self.results, (function, &body), &rules)
                 .map_err(|obstacle| anyhow!("a switch cannot pass through {name}, {obstacle}"))?;
         let Exits::Sites(mut prepared) = exits else { return Ok(false) };
-        let frame = Frame::new(module, &mut prepared, self.protocol, &mut self.references);
-        let steps = frame.steps(self.resumable.len() as u32);
-        let entry = if body.instructions.len() <= self.longest_copied {
+        let (number, has_helpers) =
+            (self.resumable.len() as u32, !starts_suspends(self.suspends, function));
+        let steps =
+            self.frames.steps(module, &mut self.results, &mut prepared, number, has_helpers);
+        let size = |entry: Entry| prepared.write(&steps, entry).size();
+        let added_bytes =
+            || (size(Entry::Call) + size(Entry::Resume)).saturating_sub(size(Entry::Either));
+        let entry = if self.copies.has(function, body.instructions.len(), added_bytes) {
             module.replace_body(function, &prepared.write(&steps, Entry::Call));
             let name = format!("{} (resumed)", name.trim_matches('`'));
             module.add_copy(&name, function, &prepared.write(&steps, Entry::Resume))
@@ -101,4 +103,9 @@ impl<'a> Suspender<'a> {
         self.results.write_resume_function(module, placeholder, &entries);
         self.resumable
     }
+}
+
+/// Whether it calls the runtime for that directly. It is then saved and resumed at every switch.
+fn starts_suspends(suspends: &Reach, function: u32) -> bool {
+    suspends.chain(function).nth(2).is_none()
 }

@@ -21,6 +21,10 @@
 //!                                    end
 //!                                  end
 //! ```
+//!
+//! An engine needs a phi at each landing for each local that has been written since the branch to it. So in
+//! a wide function, a resume goes from relay to relay, and the last sends it to a landing nearby. What follows
+//! a relay counts as a region within what comes before, but has no blocks of its own.
 
 use std::collections::HashMap;
 
@@ -46,6 +50,8 @@ pub(super) struct Region {
     pub(super) is_in_try: bool,
     /// The region around it.
     outer: Option<Label>,
+    /// The last of its relays so far.
+    relay: Option<Label>,
 }
 
 pub(super) struct Layout {
@@ -61,6 +67,7 @@ impl Layout {
         let (mut current, mut order) = (Label::FUNCTION, vec![Label::FUNCTION]);
         let mut types: Vec<BlockType> = vec![BlockType::Empty; normal.body.label_count()];
         for Instruction { op, .. } in &normal.body.instructions {
+            let stretch = regions[&current].relay.unwrap_or(current);
             match *op {
                 Op::Open(label, _, ty) if normal.is_movable[label.index()] => {
                     types[label.index()] = ty;
@@ -73,7 +80,7 @@ impl Layout {
                             .first_handler
                             .get_or_insert(label);
                     } else if normal.entrances.contains_key(&label) {
-                        regions.entry(current).or_default().inner.push(label);
+                        regions.entry(stretch).or_default().inner.push(label);
                     } else {
                         continue;
                     }
@@ -88,9 +95,18 @@ impl Layout {
                 Op::End(label) if normal.is_movable[label.index()] => {
                     let region = regions.entry(current).or_default();
                     region.blocks.push((label, types[label.index()]));
+                    let (is_relay, is_in_try) =
+                        (normal.entrances.contains_key(&label), region.is_in_try);
+                    region.relay = is_relay.then_some(label).or(region.relay);
+                    let region = regions.entry(stretch).or_default();
                     match normal.sites.get(&label).map(|site| &site.landing) {
                         Some(Landing::BeforeCall(_)) => region.repeats.push(label),
                         Some(_) => region.sites.push(label),
+                        None if is_relay => {
+                            region.inner.push(label);
+                            regions.insert(label, Region { is_in_try, ..Region::default() });
+                            order.push(label);
+                        }
                         None => {}
                     }
                 }

@@ -23,10 +23,12 @@
 //! 1. `sites` finds the sites, and refuses what cannot be resumed.
 //! 2. `normalize` adds the landings, and has `operands` empty the stack wherever a resume must pass.
 //! 3. `layout` arranges the blocks so that a branch can reach each landing.
-//! 4. `rewrite` adds the protocol's steps.
+//! 4. `scratch` finds the locals that an interpreter's loop need not carry.
+//! 5. `rewrite` adds the protocol's steps, with `dispatch` for the way in and `saves` for the way out.
 //!
 //! Both protocols keep in `references` what memory cannot hold, and pass `results` through globals.
 
+mod dispatch;
 mod layout;
 mod normalize;
 mod operands;
@@ -34,6 +36,8 @@ mod protocol;
 pub(crate) mod references;
 pub(crate) mod results;
 mod rewrite;
+mod saves;
+mod scratch;
 mod sites;
 pub(crate) mod stored;
 
@@ -46,12 +50,22 @@ pub(crate) use self::protocol::{ExceptionSavers, Rules, Steps};
 use self::results::Results;
 pub(crate) use self::rewrite::Entry;
 use self::rewrite::Rewriter;
+use self::scratch::Scratch;
 pub(crate) use self::sites::{Obstacle, check_results};
+
+/// A function is *wide* if it has more than this many sites and as many live locals, or more sites than
+/// V8 lets meet in one place. It is divided into *stretches*, lest an engine's work grow with their product.
+const MOST_OF_BOTH: usize = 64;
+const MOST_SITES: usize = 1 << 15;
+const SHORTEST_STRETCH: usize = 16;
 
 /// A function that is ready for a protocol's steps.
 pub(crate) struct Prepared {
     normal: Normal,
     layout: Layout,
+    scratch: Scratch,
+    /// How many sites each has at most.
+    stretch: usize,
     results: Vec<ValType>,
     /// The locals to save.
     pub(crate) live: Vec<(u32, ValType)>,
@@ -77,16 +91,30 @@ pub(crate) fn prepare(
     if plan.calls.is_empty() {
         return Ok(if plan.has_last_calls { Exits::LastCalls } else { Exits::None });
     }
-    let mut normal = normalize::run(body, &plan, typing.stack(module, function), rules.flag)?;
+    let normalize = |flag: Option<u32>, stretch: usize| {
+        let normal = normalize::run(body, &plan, typing.stack(module, function), flag, stretch)?;
+        Ok((saved_locals(&normal), normal, stretch))
+    };
+    let (mut live, mut normal, mut stretch) = normalize(rules.flag, usize::MAX)?;
+    let sites = normal.sites.len();
+    if sites.min(live.len()) > MOST_OF_BOTH || sites > MOST_SITES {
+        // The detours of checks would join all the paths again.
+        (live, normal, stretch) = normalize(None, sites.isqrt().max(SHORTEST_STRETCH))?;
+    }
     normal.word_global = results.global(module, (ValType::I32, 0));
     for (slot, local) in &normal.temporaries {
         normal.result_globals.insert(*local, results.global(module, *slot));
     }
-    let live = live_at(&normal.body, normal.sites.keys().copied()).into_iter();
-    let live = live.filter(|local| !normal.result_globals.contains_key(local));
-    let live = live.map(|local| (local, normal.body.locals[local as usize])).collect();
     let layout = Layout::of(&normal);
-    Ok(Exits::Sites(Box::new(Prepared { normal, layout, results: signature.results, live })))
+    let scratch = Scratch::find(module, results, &normal, &layout, &live);
+    let results = signature.results;
+    Ok(Exits::Sites(Box::new(Prepared { normal, layout, scratch, stretch, results, live })))
+}
+
+fn saved_locals(normal: &Normal) -> Vec<(u32, ValType)> {
+    let mut live = live_at(&normal.body, normal.sites.keys().copied());
+    live.retain(|local| normal.temporaries.values().all(|temporary| temporary != local));
+    live.into_iter().map(|local| (local, normal.body.locals[local as usize])).collect()
 }
 
 impl Prepared {
@@ -106,6 +134,6 @@ impl Prepared {
     }
 
     pub(crate) fn write(&self, steps: &Steps, entry: Entry) -> Body {
-        Rewriter::new(&self.normal, &self.layout, steps, entry).run(&self.results)
+        Rewriter::new(self, steps, entry).run(&self.results)
     }
 }

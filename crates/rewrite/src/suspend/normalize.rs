@@ -39,7 +39,8 @@ pub(super) struct Normal {
     pub(super) body: Body,
     /// By their landings.
     pub(super) sites: HashMap<Label, Site>,
-    /// The loops and `try`s that hold a site, and the landings before them.
+    /// The loops and `try`s that hold a site, and the landings before them. A *relay* is a landing that is
+    /// its own: it only sends a resume on.
     pub(super) entrances: HashMap<Label, Label>,
     /// The legacy handlers that hold a site, by a block around the code of each.
     pub(super) handlers: HashMap<Label, Handler>,
@@ -55,9 +56,8 @@ pub(super) struct Normal {
 pub(super) struct Site {
     pub(super) call: Option<Origin>,
     pub(super) landing: Landing,
-    /// The index of the `br_if` of a check of the protocol's flag, if one follows with nothing of note
-    /// between, and whether that check is inverted.
-    pub(super) check: Option<(usize, bool)>,
+    /// A check of the protocol's flag that follows with nothing of note between, and the index of its read.
+    pub(super) check: Option<(usize, Check)>,
 }
 
 pub(super) enum Landing {
@@ -102,29 +102,50 @@ struct Normalizer<'a> {
     entrances: HashMap<Label, Label>,
     handlers: HashMap<Label, Handler>,
     temporaries: BTreeMap<Slot, u32>,
+    /// The check of the latest site, by the index of its read in the input.
+    next_check: Option<(usize, Check, Label)>,
+    /// How many landings of a region come between two relays, and how many have come in each open one.
+    stretch: usize,
+    since_relay: Vec<usize>,
 }
 
+/// A region gets a relay after each `stretch` of its landings.
 pub(super) fn run<'a>(
     body: &Body,
     plan: &'a Plan,
     stack: Stack<'a>,
     flag: Option<u32>,
+    stretch: usize,
 ) -> Result<Normal, Obstacle> {
-    let (parts, movable, sites, entrances, handlers, temporaries) = Default::default();
+    let (parts, movable, sites, entrances, handlers, temporaries, next_check) = Default::default();
     let operands = Operands::new(body.blank(), stack);
-    let mut normalizer =
-        Normalizer { plan, operands, parts, movable, sites, entrances, handlers, temporaries };
+    let mut normalizer = Normalizer {
+        plan,
+        operands,
+        parts,
+        movable,
+        sites,
+        entrances,
+        handlers,
+        temporaries,
+        next_check,
+        stretch,
+        since_relay: vec![0],
+    };
     for (at, instruction) in body.instructions.iter().enumerate() {
         if plan.outline.is_dead(at) {
             normalizer.operands.stack.step();
         } else if plan.repeated.contains(&at) {
+            normalizer.relay_if_due()?;
             normalizer.land_before(instruction)?;
         } else if let Some(results) = plan.calls.get(&at) {
+            normalizer.relay_if_due()?;
             normalizer.operands.copy(instruction)?;
-            let check = flag.and_then(|flag| check_in(&body.instructions[at + 1..], flag));
+            let check = flag.and_then(|flag| check_after(body, at, flag));
             normalizer.land(instruction.origin, results, check)?;
         } else {
             normalizer.add(at, instruction)?;
+            normalizer.note_check(at);
         }
     }
     let Normalizer { operands, movable, sites, entrances, handlers, temporaries, .. } = normalizer;
@@ -143,20 +164,22 @@ pub(super) fn run<'a>(
     })
 }
 
-/// The check that `rest` begins with, and the index of its branch. A resume runs the code before it
-/// again, so that may only set locals to constants and results.
-fn check_in(rest: &[Instruction], flag: u32) -> Option<(usize, Check)> {
+/// The check that follows a call, and the index of its read. A resume runs the code before it again, so
+/// that may only open blocks, and set locals to constants and results.
+fn check_after(body: &Body, call: usize, flag: u32) -> Option<(usize, Check)> {
     use Plain::*;
+    let rest = &body.instructions[call + 1..];
     let is_idle = |instruction: &&Instruction| {
         matches!(
             instruction.op,
             Op::Plain(LocalSet(_) | Drop | I32Const(_) | I64Const(_) | F32Const(_) | F64Const(_))
+                | Op::Open(_, Construct::Block, _)
         )
     };
     let read = rest.iter().take_while(is_idle).count();
     let reads_flag = matches!(rest[read].op, Op::Plain(GlobalGet(global)) if global == flag);
     let check = Check::at(&rest[read + 1..]).filter(|check| reads_flag && check.local.is_none())?;
-    Some((read + check.length(), check))
+    Some((call + 1 + read, check))
 }
 
 impl Normalizer<'_> {
@@ -196,14 +219,33 @@ impl Normalizer<'_> {
         self.operands.reload()?;
         self.output().extend(word.iter().chain(&locals).copied().map(Plain::LocalGet));
 
-        // With nothing spilled, the instructions up to the check are copied one for one.
-        let next = self.output().instructions.len();
-        let check = check.filter(|(_, check)| {
-            below == 0 && (check.is_inverted || self.plan.is_bare[check.target.index()])
-        });
-        let check = check.map(|(distance, check)| (next + distance, check.is_inverted));
+        let check =
+            check.filter(|(_, check)| below == 0 && self.plan.is_bare[check.target.index()]);
+        self.next_check = check.map(|(read, check)| (read, check, landing));
         let kind = if is_word { Landing::WithResult } else { Landing::WithTemporaries(locals) };
-        self.sites.insert(landing, Site { call, landing: kind, check });
+        self.sites.insert(landing, Site { call, landing: kind, check: None });
+        Ok(())
+    }
+
+    /// For the instruction that has just been copied.
+    fn note_check(&mut self, at: usize) {
+        if let Some((_, check, landing)) = self.next_check.take_if(|&mut (read, ..)| read == at) {
+            let read = self.output().instructions.len() - 1;
+            self.sites.entry(landing).and_modify(|site| site.check = Some((read, check)));
+        }
+    }
+
+    /// Counts the landing that comes next.
+    fn relay_if_due(&mut self) -> Result<(), Obstacle> {
+        let count = self.since_relay.last_mut().expect("the function is a region");
+        *count += 1;
+        if *count > self.stretch {
+            *count = 1;
+            self.operands.spill(self.operands.stack.height())?;
+            let relay = self.add_landing(BlockType::Empty);
+            self.entrances.insert(relay, relay);
+            self.operands.reload()?;
+        }
         Ok(())
     }
 
@@ -245,6 +287,9 @@ impl Normalizer<'_> {
         let (height, first) = (stack.height(), stack.height() - stack.operands());
         if holder.parameters.iter().zip(first..).any(|(&ty, at)| stack.local_type(at) != Some(ty)) {
             return Err(Obstacle::TypedReference);
+        }
+        if !matches!(construct, Construct::If | Construct::Block) {
+            self.relay_if_due()?;
         }
         if *construct != Construct::If {
             self.operands.spill(height)?;
@@ -305,6 +350,7 @@ impl Normalizer<'_> {
     ) {
         let landing = self.add_landing(BlockType::Empty);
         self.entrances.insert(label, landing);
+        self.since_relay.push(0);
         self.output().push(Instruction { op: Op::Open(label, kind.clone(), ty), origin });
     }
 
@@ -388,8 +434,12 @@ impl Normalizer<'_> {
                 self.leave_arm(exit, label)?;
                 self.operands.set(parameters);
                 self.output().push(Op::Br(again)).push(Op::End(again)).push(Plain::Unreachable);
+                self.since_relay.pop();
                 end.op = Op::End(exit);
             }
+        }
+        if self.entrances.contains_key(&label) {
+            self.since_relay.pop();
         }
         self.output().push(end);
         self.operands.stack.step();

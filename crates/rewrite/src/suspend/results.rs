@@ -20,16 +20,25 @@ pub(crate) fn slots(types: &[ValType]) -> Vec<Slot> {
         .collect()
 }
 
-pub(crate) struct Results(HashMap<Slot, u32>);
+pub(crate) struct Results {
+    globals: HashMap<Slot, u32>,
+    carriers: HashMap<Slot, u32>,
+}
 
 impl Results {
     /// `known` has the runtime's own globals, at most one of each type.
     pub(crate) fn new(known: &[(ValType, u32)]) -> Self {
-        Self(known.iter().map(|&(ty, global)| ((ty, 0), global)).collect())
+        let globals = known.iter().map(|&(ty, global)| ((ty, 0), global)).collect();
+        Self { globals, carriers: HashMap::new() }
     }
 
     pub(crate) fn global(&mut self, module: &mut Module, slot: Slot) -> u32 {
-        *self.0.entry(slot).or_insert_with(|| module.add_global(slot.0))
+        *self.globals.entry(slot).or_insert_with(|| module.add_global(slot.0))
+    }
+
+    /// A global that brings a restored value to its local, while another may hold a result.
+    pub(crate) fn carrier(&mut self, module: &mut Module, slot: Slot) -> u32 {
+        *self.carriers.entry(slot).or_insert_with(|| module.add_global(slot.0))
     }
 
     pub(crate) fn globals_of(&mut self, module: &mut Module, function: u32) -> Vec<u32> {

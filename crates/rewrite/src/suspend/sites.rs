@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use wasm_encoder::{BlockType, RefType, ValType};
 use wasmlower_wasm::types::has_zero;
-use wasmlower_wasm::{Body, Instruction, Label, Module, Op, Outline, Plain, Signature};
+use wasmlower_wasm::{Body, Construct, Instruction, Label, Module, Op, Outline, Plain, Signature};
 
 use super::protocol::Rules;
 
@@ -31,7 +31,7 @@ pub(super) struct Plan {
     pub(super) handlers: HashMap<usize, Vec<ValType>>,
     /// The legacy handlers that have a `rethrow`.
     pub(super) rethrown: HashSet<usize>,
-    /// For each label, whether a branch to it surely carries no values.
+    /// For each label, whether it is a block that takes and leaves nothing.
     pub(super) is_bare: Vec<bool>,
 }
 
@@ -58,8 +58,7 @@ pub(super) fn plan(
     rules: &Rules,
 ) -> Result<Plan, Obstacle> {
     let (calls, repeated, holders, handlers, rethrown) = Default::default();
-    let (outline, is_bare) =
-        (Outline::of(body), vec![signature.results.is_empty(); body.label_count()]);
+    let (outline, is_bare) = (Outline::of(body), vec![false; body.label_count()]);
     let mut plan = Plan {
         outline,
         calls,
@@ -76,8 +75,9 @@ pub(super) fn plan(
     for (at, instruction) in body.instructions.iter().enumerate() {
         let has_try = is_in_try[plan.outline.scope(at).index()];
         match instruction.op {
-            Op::Open(label, _, ty) => {
-                plan.is_bare[label.index()] = matches!(ty, BlockType::Empty);
+            Op::Open(label, ref construct, ty) => {
+                plan.is_bare[label.index()] =
+                    matches!((construct, ty), (Construct::Block, BlockType::Empty));
                 is_in_try[label.index()] = has_try || instruction.op.opens_try();
             }
             Op::Rethrow(label) => plan.rethrown.extend(plan.arm_around(label, at)),

@@ -7,7 +7,7 @@ use anyhow::Result;
 use wasm_encoder::{ExportKind, Function, InstructionSink, ValType};
 use wasmlower_wasm::snippets::zero;
 use wasmlower_wasm::types::has_zero;
-use wasmlower_wasm::{Callee, Construct, Module, Op, Plain, Signature, Typing};
+use wasmlower_wasm::{Body, Callee, Construct, Module, Op, Plain, Signature, Typing};
 
 use super::{export, global};
 
@@ -18,6 +18,9 @@ pub(crate) const PLAIN: &str = "probe";
 
 /// How many locals each function gets for its probes.
 const WORDS: u32 = 12;
+/// With so many sites and live locals, a function is wide. So many sites in a row then get a relay.
+const WIDE: usize = 66;
+const STRETCH: usize = 17;
 
 /// About one instruction in `rarity` gets a probe before it, and with 0 none.
 pub(crate) fn add(input: &[u8], random: &mut fastrand::Rng, rarity: usize) -> Result<Vec<u8>> {
@@ -61,12 +64,19 @@ fn add_where(
         let (mut new, mut tries) = (body.blank(), Vec::new());
         let first_word = new.locals.len() as u32;
         (0..WORDS).for_each(|_| _ = new.add_local(ValType::I32));
+        let (is_wide, scratch) = (random.u8(..12) == 0, new.add_local(ValType::I32));
+        if is_wide {
+            widen(&mut new, &with_result, random);
+        }
         for instruction in body.instructions {
             let has_word = stack.height() > stack.floor()
                 && stack.local_type(stack.height() - 1) == Some(ValType::I32);
             if (in_tries || tries.is_empty()) && random.usize(..rarity) == 0 {
-                if has_word {
-                    new.push(with_result.clone());
+                if random.u8(..8) == 0 {
+                    interpret(&mut new, scratch, &with_result, random);
+                } else if has_word {
+                    let count = if is_wide && random.u8(..4) == 0 { STRETCH } else { 1 };
+                    new.extend(vec![with_result.clone(); count]);
                 } else {
                     let done = new.open(Construct::Block);
                     // wasm-smith's own code seldom shows what is in a local, or keeps one round a loop.
@@ -93,6 +103,26 @@ fn add_where(
         add_driver(&mut module, function, &format!("run {at}"), hash, random);
     }
     Ok(module.finish()?.bytes)
+}
+
+fn widen(body: &mut Body, probe: &Op, random: &mut fastrand::Rng) {
+    let locals: Vec<u32> =
+        (0..WIDE + random.usize(..STRETCH)).map(|_| body.add_local(ValType::I32)).collect();
+    for &local in &locals {
+        body.push(Plain::I32Const(random.i32(..))).push(probe.clone()).push(Plain::LocalSet(local));
+    }
+    body.push(Plain::I32Const(0));
+    body.extend(locals.iter().flat_map(|&local| [Plain::LocalGet(local), Plain::I32Add]));
+    body.push(probe.clone()).push(Plain::Drop);
+}
+
+/// Makes the loop around it look like an interpreter's, with a local that is live only here.
+fn interpret(body: &mut Body, scratch: u32, probe: &Op, random: &mut fastrand::Rng) {
+    let case = body.open(Construct::Block);
+    body.push(Plain::I32Const(random.i32(..))).push(Plain::LocalTee(scratch));
+    body.push(Op::BrTable([case; 16].into())).push(Op::End(case));
+    body.push(Plain::I32Const(1)).push(probe.clone());
+    body.extend([Plain::LocalGet(scratch), Plain::I32Add]).push(probe.clone()).push(Plain::Drop);
 }
 
 fn add_driver(

@@ -55,42 +55,29 @@
 ;; (func $"legacy (resumed)" (;5;) (type 1) (result i32)
 ;;   (local i32 i32 i32)
 ;;   block (result i32) ;; label = @1
-;;     block (result i32) ;; label = @2
-;;       global.get 0
-;;       i32.load offset=4
-;;       local.set 0
-;;       global.get 0
-;;       i32.load
-;;       i32.const 0
-;;       global.set 0
-;;       local.set 2
-;;       global.get 2
-;;       br 0 (;@2;)
-;;     end
 ;;     global.get 0
-;;     br_if 0 (;@1;)
-;;     drop
-;;     try (result i32) ;; label = @2
-;;       try ;; label = @3
-;;         call $fail
-;;       delegate 0 (;@2;)
-;;       i32.const 0
-;;       local.tee 0
-;;     catch $failed
-;;       try ;; label = @3
-;;         rethrow 1 (;@2;)
-;;       catch_all
-;;       end
-;;       local.get 0
-;;     end
-;;     return
+;;     i32.load offset=4
+;;     local.set 0
+;;     global.get 0
+;;     i32.load
+;;     i32.const 0
+;;     global.set 0
+;;     local.set 2
+;;     global.get 2
+;;     br 0 (;@1;)
 ;;   end
-;;   i32.const 16
-;;   i32.const 0
-;;   call $save_frame
-;;   local.set 1
-;;   local.get 1
-;;   local.get 0
-;;   i32.store offset=4
-;;   i32.const 0
+;;   drop
+;;   try (result i32) ;; label = @1
+;;     try ;; label = @2
+;;       call $fail
+;;     delegate 0 (;@1;)
+;;     i32.const 0
+;;     local.tee 0
+;;   catch $failed
+;;     try ;; label = @2
+;;       rethrow 1 (;@1;)
+;;     catch_all
+;;     end
+;;     local.get 0
+;;   end
 ;; )

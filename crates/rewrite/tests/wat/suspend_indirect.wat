@@ -15,7 +15,7 @@
   (func $by_closed_table (result i32) (i64.eqz (call_indirect $closed (result i64) (i32.const 0)))))
 ;; Becomes:
 ;; (func $listed (;1;) (type $one) (result i32)
-;;   (local i64 i32 i32)
+;;   (local i64 i32)
 ;;   block (result i32) ;; label = @1
 ;;     call $wait
 ;;     local.set 0
@@ -30,14 +30,14 @@
 ;;   i32.const 12
 ;;   i32.const 0
 ;;   call $save_frame
-;;   local.set 1
+;;   drop
 ;;   i32.const 0
 ;; )
 ;; (func $exported (;2;) (type 2) (result i64)
 ;;   return_call $wait
 ;; )
 ;; (func $by_other_type (;3;) (type $one) (result i32)
-;;   (local i32 i32)
+;;   (local i32)
 ;;   block (result i32) ;; label = @1
 ;;     i32.const 0
 ;;     call_indirect (type $same)
@@ -51,11 +51,11 @@
 ;;   i32.const 12
 ;;   i32.const 1
 ;;   call $save_frame
-;;   local.set 0
+;;   drop
 ;;   i32.const 0
 ;; )
 ;; (func $by_open_table (;4;) (type $one) (result i32)
-;;   (local i64 i32 i32)
+;;   (local i64 i32)
 ;;   block (result i32) ;; label = @1
 ;;     i32.const 0
 ;;     call_indirect $open (type 2)
@@ -71,7 +71,7 @@
 ;;   i32.const 12
 ;;   i32.const 2
 ;;   call $save_frame
-;;   local.set 1
+;;   drop
 ;;   i32.const 0
 ;; )
 ;; (func $by_closed_table (;5;) (type $one) (result i32)
@@ -80,81 +80,49 @@
 ;;   i64.eqz
 ;; )
 ;; (func $"listed (resumed)" (;8;) (type $one) (result i32)
-;;   (local i64 i32 i32)
+;;   (local i64 i32)
 ;;   block (result i32) ;; label = @1
-;;     block (result i32) ;; label = @2
-;;       global.get 0
-;;       i32.load
-;;       i32.const 0
-;;       global.set 0
-;;       local.set 2
-;;       global.get 2
-;;       global.get 3
-;;       local.set 0
-;;       br 0 (;@2;)
-;;     end
 ;;     global.get 0
-;;     br_if 0 (;@1;)
-;;     drop
-;;     local.get 0
-;;     i32.wrap_i64
-;;     return
-;;   end
-;;   i32.const 12
-;;   i32.const 0
-;;   call $save_frame
-;;   local.set 1
-;;   i32.const 0
-;; )
-;; (func $"by_other_type (resumed)" (;9;) (type $one) (result i32)
-;;   (local i32 i32)
-;;   block (result i32) ;; label = @1
-;;     block (result i32) ;; label = @2
-;;       global.get 0
-;;       i32.load
-;;       i32.const 0
-;;       global.set 0
-;;       local.set 1
-;;       global.get 2
-;;       br 0 (;@2;)
-;;     end
+;;     i32.load
 ;;     i32.const 0
-;;     global.get 0
-;;     br_if 0 (;@1;)
-;;     drop
-;;     i32.eqz
-;;     return
+;;     global.set 0
+;;     local.set 1
+;;     global.get 2
+;;     global.get 3
+;;     local.set 0
+;;     br 0 (;@1;)
 ;;   end
-;;   i32.const 12
-;;   i32.const 1
-;;   call $save_frame
-;;   local.set 0
-;;   i32.const 0
+;;   drop
+;;   local.get 0
+;;   i32.wrap_i64
 ;; )
-;; (func $"by_open_table (resumed)" (;10;) (type $one) (result i32)
-;;   (local i64 i32 i32)
-;;   block (result i32) ;; label = @1
-;;     block (result i32) ;; label = @2
-;;       global.get 0
-;;       i32.load
-;;       i32.const 0
-;;       global.set 0
-;;       local.set 2
-;;       global.get 2
-;;       global.get 3
-;;       local.set 0
-;;       br 0 (;@2;)
-;;     end
-;;     global.get 0
-;;     br_if 0 (;@1;)
-;;     drop
-;;     local.get 0
-;;     i64.eqz
-;;     return
-;;   end
-;;   i32.const 12
-;;   i32.const 2
-;;   call $save_frame
-;;   local.set 1
+;; (func $wasmlower.restore (;9;) (type $one) (result i32)
+;;   global.get 0
+;;   i32.load
 ;;   i32.const 0
+;;   global.set 0
+;; )
+;; (func $"by_other_type (resumed)" (;10;) (type $one) (result i32)
+;;   (local i32)
+;;   block (result i32) ;; label = @1
+;;     call $wasmlower.restore
+;;     local.set 0
+;;     global.get 2
+;;     br 0 (;@1;)
+;;   end
+;;   i32.eqz
+;; )
+;; (func $"by_open_table (resumed)" (;11;) (type $one) (result i32)
+;;   (local i64 i32)
+;;   block (result i32) ;; label = @1
+;;     call $wasmlower.restore
+;;     local.set 1
+;;     global.get 2
+;;     global.get 3
+;;     local.set 0
+;;     br 0 (;@1;)
+;;   end
+;;   drop
+;;   local.get 0
+;;   i64.eqz
 ;; )

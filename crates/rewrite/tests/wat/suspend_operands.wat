@@ -12,4 +12,4 @@
     end
     i32.add))
 ;; Becomes:
-;; error: no engine would load the result: in `sum (resumed)`: type mismatch: expected i32 but nothing on stack (at offset 0x137)
+;; error: no engine would load the result: in `sum (resumed)`: type mismatch: expected i32 but nothing on stack (at offset 0x135)

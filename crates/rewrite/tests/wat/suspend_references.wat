@@ -143,8 +143,6 @@
 ;;         local.get 4
 ;;         br_table 0 (;@3;) 1 (;@2;)
 ;;       end
-;;       global.get 0
-;;       br_if 1 (;@1;)
 ;;       drop
 ;;       local.get 2
 ;;       local.set 1

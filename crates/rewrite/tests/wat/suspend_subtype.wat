@@ -9,7 +9,7 @@
   (func $caller (export "caller") (result i32) (i32.eqz (call_ref $wide (ref.func $callee)))))
 ;; Becomes:
 ;; (func $callee (;1;) (type $narrow) (result i32)
-;;   (local i64 i32 i32)
+;;   (local i64 i32)
 ;;   block (result i32) ;; label = @1
 ;;     call $wait
 ;;     local.set 0
@@ -24,11 +24,11 @@
 ;;   i32.const 12
 ;;   i32.const 0
 ;;   call $save_frame
-;;   local.set 1
+;;   drop
 ;;   i32.const 0
 ;; )
 ;; (func $caller (;2;) (type 3) (result i32)
-;;   (local i32 i32)
+;;   (local i32)
 ;;   block (result i32) ;; label = @1
 ;;     ref.func $callee
 ;;     call_ref $wide
@@ -42,58 +42,39 @@
 ;;   i32.const 12
 ;;   i32.const 1
 ;;   call $save_frame
-;;   local.set 0
+;;   drop
 ;;   i32.const 0
 ;; )
 ;; (func $"callee (resumed)" (;5;) (type $narrow) (result i32)
-;;   (local i64 i32 i32)
+;;   (local i64 i32)
 ;;   block (result i32) ;; label = @1
-;;     block (result i32) ;; label = @2
-;;       global.get 0
-;;       i32.load
-;;       i32.const 0
-;;       global.set 0
-;;       local.set 2
-;;       global.get 2
-;;       global.get 3
-;;       local.set 0
-;;       br 0 (;@2;)
-;;     end
 ;;     global.get 0
-;;     br_if 0 (;@1;)
-;;     drop
-;;     local.get 0
-;;     i32.wrap_i64
-;;     return
-;;   end
-;;   i32.const 12
-;;   i32.const 0
-;;   call $save_frame
-;;   local.set 1
-;;   i32.const 0
-;; )
-;; (func $"caller (resumed)" (;6;) (type 3) (result i32)
-;;   (local i32 i32)
-;;   block (result i32) ;; label = @1
-;;     block (result i32) ;; label = @2
-;;       global.get 0
-;;       i32.load
-;;       i32.const 0
-;;       global.set 0
-;;       local.set 1
-;;       global.get 2
-;;       br 0 (;@2;)
-;;     end
+;;     i32.load
 ;;     i32.const 0
-;;     global.get 0
-;;     br_if 0 (;@1;)
-;;     drop
-;;     i32.eqz
-;;     return
+;;     global.set 0
+;;     local.set 1
+;;     global.get 2
+;;     global.get 3
+;;     local.set 0
+;;     br 0 (;@1;)
 ;;   end
-;;   i32.const 12
-;;   i32.const 1
-;;   call $save_frame
-;;   local.set 0
+;;   drop
+;;   local.get 0
+;;   i32.wrap_i64
+;; )
+;; (func $wasmlower.restore (;6;) (type $wide) (result i32)
+;;   global.get 0
+;;   i32.load
 ;;   i32.const 0
+;;   global.set 0
+;; )
+;; (func $"caller (resumed)" (;7;) (type 3) (result i32)
+;;   (local i32)
+;;   block (result i32) ;; label = @1
+;;     call $wasmlower.restore
+;;     local.set 0
+;;     global.get 2
+;;     br 0 (;@1;)
+;;   end
+;;   i32.eqz
 ;; )

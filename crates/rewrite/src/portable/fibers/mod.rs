@@ -7,11 +7,13 @@
 //! nothing can inline a function or move a value afterwards. So it needs nothing of the objects.
 //!
 //! `boundary` finds the imports that may suspend and wraps the exports, `contexts` describes the table to
-//! `makecontext`, `stack` adds the tests for an overflow, and `callers` gives each site its address.
+//! `makecontext`, `stack` adds the tests for an overflow, `inline` speeds up each switch, and `callers` gives each
+//! site its address.
 
 mod boundary;
 mod callers;
 mod contexts;
+mod inline;
 mod runtime;
 mod stack;
 
@@ -124,6 +126,8 @@ impl<'a> Fibers<'a> {
                 }
             }
         }
+
+        inline::inline_switches(module, &self.switches, runtime.protocol.save_frame, &self.exempt);
 
         let waits = !self.host.waiting_imports.is_empty();
         boundary::wrap_exports(module, &suspends, self.symbols, &mut suspender, runtime, waits);
