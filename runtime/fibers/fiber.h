@@ -25,6 +25,9 @@
 // A function that calls no other may use 128 bytes below the stack pointer.
 enum { RED_ZONE = 128, STACK_ALIGNMENT = 16 };
 
+// Enough for longjmps above, between and below two arrays.
+enum { UNLENT_PARTS = 3 };
+
 // The addresses from `low` up to `high`.
 struct Bounds {
   char *low, *high;
@@ -55,8 +58,8 @@ typedef struct __attribute__((aligned(16))) wasmlower_fiber {
   // Tells the context that saved this suspension from earlier ones.
   unsigned ticket;
   // Another fiber's stack may lie in one of this fiber's frames. None lay in
-  // this part when the program had made so many fibers.
-  struct Bounds unlent;
+  // these parts when the program had made so many fibers.
+  struct Bounds unlent[UNLENT_PARTS];
   unsigned fibers_seen;
 
   // These hold only while it is not running.

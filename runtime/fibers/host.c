@@ -24,8 +24,8 @@ static const Call *tenant;
 static unsigned last_number;
 static bool has_suspended;
 
-// The waiting calls, in a hash table by their numbers. Its size is odd, as a
-// host may let each fourth call wait, or each thousandth.
+// The waiting calls, in a hash table by their numbers. Its size is a power of
+// seven, as a host may let each fourth call wait, or each thousandth.
 enum { FIRST_BUCKETS = 7 };
 static OwnCall *first_buckets[FIRST_BUCKETS], **buckets = first_buckets;
 static unsigned bucket_count = FIRST_BUCKETS, waiting_count;
@@ -45,10 +45,12 @@ static void add_to_bucket(OwnCall *own) {
 
 // Without memory for that, the buckets only get longer.
 static void FIBERS(add_buckets)(void) {
-  const unsigned old_count = bucket_count, count = 2 * old_count + 1;
-  OwnCall **const old = buckets, **const new = malloc(count * sizeof *new);
+  const unsigned count = FIRST_BUCKETS * bucket_count;
+  OwnCall **const new = malloc(count * sizeof *new);
   if (!new)
     return;
+  const unsigned old_count = bucket_count;
+  OwnCall **const old = buckets;
   buckets = new, bucket_count = count;
   for (unsigned at = 0; at < count; at++)
     new[at] = NULL;

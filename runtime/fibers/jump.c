@@ -67,22 +67,27 @@ static void notice_new_fibers(Fiber *here) {
   for (unsigned at = here->fibers_seen; at != FIBERS(made) && !may_have_lent;)
     may_have_lent = contains(here, (const char *)latest[at++ % REMEMBERED]);
   here->fibers_seen = FIBERS(made);
-  if (may_have_lent)
-    here->unlent = (struct Bounds){(char *)here, (char *)here};
+  for (int at = 0; may_have_lent && at < UNLENT_PARTS; at++)
+    here->unlent[at] = (struct Bounds){};
 }
 
 // As `owner_of`, for a frame within the running fiber's stack. It remembers the
-// part around the frame that is not lent, and searches no such part again.
+// latest parts that it has found not to be lent, and does not search those.
 static Fiber *owner_within(Fiber *here, const jmp_buf target) {
   notice_new_fibers(here);
-  const struct Bounds known = here->unlent;
   char *const frame = target->__frame;
-  if (known.low <= frame && frame < known.high)
-    return here;
-  char *const end = frame < known.low ? known.low : (char *)here;
-  char *high = frame < known.low ? known.high : end;
+  struct Bounds above = {(char *)here, (char *)here};
+  int replaced = UNLENT_PARTS - 1, nearest = -1;
+  for (int at = 0; at < UNLENT_PARTS; at++) {
+    const struct Bounds part = here->unlent[at];
+    if (part.low <= frame && frame < part.high)
+      return here;
+    if (frame < part.low && part.low < above.low)
+      above = part, nearest = at;
+  }
+  char *high = above.high;
   for (Fiber *record = __builtin_align_up((Fiber *)frame, _Alignof(Fiber));
-       (char *)record < end; record = place_after(record)) {
+       (char *)record < above.low; record = place_after(record)) {
     if (record->seal != seal_of(record))
       continue;
     if (owns(record, target))
@@ -90,7 +95,12 @@ static Fiber *owner_within(Fiber *here, const jmp_buf target) {
     if (frame < record->bottom && record->bottom < high)
       high = record->bottom;
   }
-  here->unlent = (struct Bounds){frame, high};
+  // The new part may take in the one above it.
+  if (nearest >= 0 && high == above.high)
+    replaced = nearest;
+  for (; replaced > 0; replaced--)
+    here->unlent[replaced] = here->unlent[replaced - 1];
+  here->unlent[0] = (struct Bounds){frame, high};
   return here;
 }
 

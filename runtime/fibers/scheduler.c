@@ -98,7 +98,7 @@ Fiber *FIBERS(create)(char *bottom, char *top, size_t size) {
                    .stack = stack,
                    .deepest = (char *)fiber,
                    .frames_peak = bottom,
-                   .unlent = {bottom, (char *)fiber},
+                   .unlent = {{bottom, (char *)fiber}},
                    .fibers_seen = FIBERS(made),
                    .stack_pointer = (uintptr_t)fiber};
   fiber->seal = seal_of(fiber);

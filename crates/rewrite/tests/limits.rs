@@ -49,6 +49,27 @@ fn a_deep_operand_stack_is_not_moved_at_each_site() -> Result<()> {
 }
 
 #[test]
+fn a_wide_function_may_call_through_typed_references() -> Result<()> {
+    let call =
+        |local| format!("(local.set {local} (call_ref $type (i32.const 1) (ref.func $ask)))");
+    let sum = |local| format!("local.get {local} i32.add ");
+    let module = format!(
+        r#"(module (type $type (func (param i32) (result i32)))
+             (import "host" "i32" (func $wait (type $type)))
+             (func $ask (type $type) (i32.add (call $wait (local.get 0)) (i32.const 1)))
+             (elem declare func $ask)
+             (func (export "wide") (result i32) (local {}) {} i32.const 0 {}))"#,
+        "i32 ".repeat(100),
+        (0..100).map(call).collect::<String>(),
+        (0..100).map(sum).collect::<String>()
+    );
+    let before = probes::add(&wat::parse_str(module)?, &mut fastrand::Rng::with_seed(0), 0)?;
+    let after = harness::suspend(&before, false)?;
+    assert!(harness::compare(&[Pair { name: "wide".into(), before, after }])[0].resumes >= 100);
+    Ok(())
+}
+
+#[test]
 fn a_function_that_would_exceed_a_limit_is_refused() -> Result<()> {
     let before = driven(50_000, "(i32.add (call $wait (i32.const 1)) (local.get 0))")?;
     let error = format!(

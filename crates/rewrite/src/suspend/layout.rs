@@ -67,7 +67,7 @@ impl Layout {
         let (mut current, mut order) = (Label::FUNCTION, vec![Label::FUNCTION]);
         let mut types: Vec<BlockType> = vec![BlockType::Empty; normal.body.label_count()];
         for Instruction { op, .. } in &normal.body.instructions {
-            let stretch = regions[&current].relay.unwrap_or(current);
+            let innermost = regions[&current].relay.unwrap_or(current);
             match *op {
                 Op::Open(label, _, ty) if normal.is_movable[label.index()] => {
                     types[label.index()] = ty;
@@ -80,7 +80,7 @@ impl Layout {
                             .first_handler
                             .get_or_insert(label);
                     } else if normal.entrances.contains_key(&label) {
-                        regions.entry(stretch).or_default().inner.push(label);
+                        regions.entry(innermost).or_default().inner.push(label);
                     } else {
                         continue;
                     }
@@ -95,10 +95,9 @@ impl Layout {
                 Op::End(label) if normal.is_movable[label.index()] => {
                     let region = regions.entry(current).or_default();
                     region.blocks.push((label, types[label.index()]));
-                    let (is_relay, is_in_try) =
-                        (normal.entrances.contains_key(&label), region.is_in_try);
+                    let (is_relay, is_in_try) = (normal.is_relay(label), region.is_in_try);
                     region.relay = is_relay.then_some(label).or(region.relay);
-                    let region = regions.entry(stretch).or_default();
+                    let region = regions.entry(innermost).or_default();
                     match normal.sites.get(&label).map(|site| &site.landing) {
                         Some(Landing::BeforeCall(_)) => region.repeats.push(label),
                         Some(_) => region.sites.push(label),
@@ -126,6 +125,23 @@ impl Layout {
             next = (next + (region.sites.len() + region.repeats.len()) as u32).max(1);
         }
         Self { regions, numbers }
+    }
+
+    /// The landings of a region's own sites, before and after its relays.
+    pub(super) fn sites_in<'a>(
+        &'a self,
+        normal: &'a Normal,
+        label: Label,
+    ) -> impl Iterator<Item = Label> {
+        let next = |region: &&Region| {
+            region
+                .inner
+                .last()
+                .filter(|&&last| normal.is_relay(last))
+                .map(|relay| &self.regions[relay])
+        };
+        std::iter::successors(self.regions.get(&label), next)
+            .flat_map(|region| region.sites.iter().copied())
     }
 
     /// The call of each site, by the site's number.

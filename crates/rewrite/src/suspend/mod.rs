@@ -54,7 +54,7 @@ use self::scratch::Scratch;
 pub(crate) use self::sites::{Obstacle, check_results};
 
 /// A function is *wide* if it has more than this many sites and as many live locals, or more sites than
-/// V8 lets meet in one place. It is divided into *stretches*, lest an engine's work grow with their product.
+/// V8 lets meet in one place or choose by one `br_table`. It is divided into *stretches*, lest an engine's work grow with their product.
 const MOST_OF_BOTH: usize = 64;
 const MOST_SITES: usize = 1 << 15;
 const SHORTEST_STRETCH: usize = 16;
@@ -64,7 +64,7 @@ pub(crate) struct Prepared {
     normal: Normal,
     layout: Layout,
     scratch: Scratch,
-    /// How many sites each has at most.
+    /// The length of a stretch, in sites. Unless the function is wide, all of it is one.
     stretch: usize,
     results: Vec<ValType>,
     /// The locals to save.

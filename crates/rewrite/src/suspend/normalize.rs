@@ -53,6 +53,12 @@ pub(super) struct Normal {
     pub(super) word_global: u32,
 }
 
+impl Normal {
+    pub(super) fn is_relay(&self, label: Label) -> bool {
+        self.entrances.get(&label) == Some(&label)
+    }
+}
+
 pub(super) struct Site {
     pub(super) call: Option<Origin>,
     pub(super) landing: Landing,
@@ -239,7 +245,7 @@ impl Normalizer<'_> {
     fn relay_if_due(&mut self) -> Result<(), Obstacle> {
         let count = self.since_relay.last_mut().expect("the function is a region");
         *count += 1;
-        if *count > self.stretch {
+        if *count > self.stretch && self.operands.can_spill() {
             *count = 1;
             self.operands.spill(self.operands.stack.height())?;
             let relay = self.add_landing(BlockType::Empty);

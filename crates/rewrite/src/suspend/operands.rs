@@ -82,6 +82,11 @@ impl<'a> Operands<'a> {
         Ok(())
     }
 
+    /// No local can hold a typed reference.
+    pub(super) fn can_spill(&self) -> bool {
+        (self.spilled..self.stack.height()).rev().all(|at| self.stack.local_type(at).is_some())
+    }
+
     /// Empties the output's stack, whose top operand is just below the position `top`.
     pub(super) fn spill(&mut self, top: usize) -> Result<(), Obstacle> {
         let locals = self.set_aside(top, false)?;

@@ -1,4 +1,5 @@
-//! How a result gets from a resumed function to the saved frame of its caller: through globals.
+//! The globals through which a result gets from a resumed function to the saved frame of its caller, and a
+//! restored value to its local.
 
 use std::collections::HashMap;
 

@@ -51,7 +51,7 @@ pub(super) struct Rewriter<'a> {
     pub(super) spare: Option<u32>,
     /// `None` if this version cannot suspend.
     saves: Option<Saves>,
-    /// In a version that is only resumed, a site whose call has been left out.
+    /// In a version that is only resumed, the first landing. All code before it is left out.
     passed: Option<Label>,
     /// By the targets of checks.
     detours: HashMap<Label, Label>,
@@ -178,14 +178,16 @@ impl<'a> Rewriter<'a> {
             }
             _ => {
                 self.output.extend(end);
-                if self.layout.regions.contains_key(&landing) {
+                if self.normal.is_relay(landing) {
                     self.enter(landing);
                 }
                 return;
             }
         };
         if Some(landing) == self.passed {
-            self.output.extend(end).extend(has_number.then_some(Plain::Drop));
+            // To a validator, the end of an earlier block has made this place reachable again.
+            let gap = self.output.falls_through().then_some(Plain::Unreachable);
+            self.output.extend(gap).extend(end).extend(has_number.then_some(Plain::Drop));
             return;
         }
         let (target, number) = self.exit_from(landing);

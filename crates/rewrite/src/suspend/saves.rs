@@ -1,7 +1,7 @@
 //! The blocks by which a suspend comes from a site to the code that saves the frame.
 //!
 //! Where those paths meet, an engine needs a phi for each saved local, with an operand for each path. So in a
-//! wide function, the sites of each stretch meet first, and differ in few locals.
+//! wide function, the sites of each stretch of numbers meet first, and differ in few locals.
 
 use wasmlower_wasm::{Body, Construct, Label, Op, Plain};
 

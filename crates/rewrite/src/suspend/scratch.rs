@@ -17,8 +17,9 @@ use super::results::{Results, slots};
 
 /// A loop is taken for an interpreter's if it has a `br_table` of this many cases.
 const FEWEST_CASES: usize = 16;
-/// Each takes a pass over the function.
+/// The search takes a pass over the function for each loop and each 64 locals.
 const MOST_LOOPS: usize = 4;
+const MOST_LOCALS: usize = 2048;
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -38,13 +39,13 @@ impl Scratch {
         saved: &[(u32, ValType)],
     ) -> Self {
         // The way into a legacy handler restores its exception, through the same globals.
-        if !normal.handlers.is_empty() {
+        if !normal.handlers.is_empty() || normal.body.locals.len() > MOST_LOCALS {
             return Self::default();
         }
         let mut by_loop: HashMap<Label, Vec<u32>> = HashMap::new();
         let mut landings: HashSet<Label> = HashSet::new();
         for label in interpreters(normal, layout).into_iter().take(MOST_LOOPS) {
-            landings.extend(&layout.regions[&label].sites);
+            landings.extend(layout.sites_in(normal, label));
             let (live, written) = (live_at(&normal.body, [label]), written_in(normal, label));
             let scratch = saved.iter().filter(|(local, ty)| {
                 !ty.is_reference() && written.contains(local) && live.binary_search(local).is_err()
@@ -91,10 +92,13 @@ fn interpreters(normal: &Normal, layout: &Layout) -> BTreeSet<Label> {
             _ => {}
         }
     }
-    let has_check = |landing: &&Label| normal.sites[landing].check.is_some();
-    found.retain(|label| {
-        let sites = layout.regions.get(label).map(|region| &region.sites);
-        sites.is_some_and(|sites| 2 * sites.iter().filter(has_check).count() <= sites.len())
+    found.retain(|&label| {
+        let checks: Vec<bool> = layout
+            .sites_in(normal, label)
+            .map(|site| normal.sites[&site].check.is_some())
+            .collect();
+        layout.regions.contains_key(&label)
+            && 2 * checks.iter().filter(|&&has| has).count() <= checks.len()
     });
     found
 }

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use wasm_encoder::BlockType;
 use wasmlower_wasm::{Body, Callee, Instruction, Module, Op};
 
-/// In instructions. This leaves out a longjmp.
+/// In instructions.
 const LONGEST_CALLEE: usize = 200;
-/// Most programs switch in a few places. One that has more keeps its calls, and its size.
+/// Most programs switch in a few places. One that has more keeps its calls, and its size. This counts those
+/// of `save_frame` and those in copies too, so it is about a dozen places.
 const MOST_CALLS: usize = 48;
 
 /// `save_frame` is inlined only into those that call one of the `switches`. `exempt` stay as they are.
