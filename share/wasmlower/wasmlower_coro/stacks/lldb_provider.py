@@ -11,9 +11,11 @@ That happens at every stop, also within a step, so their awaiters are left until
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
+from threading import current_thread, main_thread
 from typing import Any, ClassVar
 
 import lldb  # type: ignore[import-not-found]
@@ -27,6 +29,8 @@ from .lldb_calls import QuickLldb, activation_of, add_stop_hook, frames_in, outp
 
 # No coroutine is looked for further up a stack, so that steps in a deep recursion stay quick.
 MOST_FRAMES = 500
+# For lldb to report its threads.
+MOST_SECONDS = 30
 IS_IDE = not re.fullmatch(r"lldb[-.\d]*", lldb.SBHostOS.GetProgramFileSpec().basename or "")
 
 # The running coroutines, by process and thread.
@@ -149,6 +153,22 @@ def _serve(target: Any) -> None:
         _served.append(target)
         name = f"{__name__}.{AwaitersProvider.__name__}"
         target.RegisterScriptedFrameProvider(name, lldb.SBStructuredData(), lldb.SBError())
+        if target.GetProcess().IsValid() and not IS_IDE and current_thread() is main_thread():
+            _await_reports(target.GetDebugger())
+
+
+def _await_reports(debugger: Any) -> None:
+    """With a new provider, lldb reports each thread again, from the thread that handles its events.
+
+    That takes two locks in the other order than a command does. So we queue an event that does
+    nothing, and let no command start until lldb has come to it.
+    """
+    interpreter, deadline = debugger.GetCommandInterpreter(), time.monotonic() + MOST_SECONDS
+    interpreter.GetBroadcaster().BroadcastEventByType(
+        interpreter.eBroadcastBitAsynchronousOutputData
+    )
+    while debugger.GetListener().PeekAtNextEvent(lldb.SBEvent()) and time.monotonic() < deadline:
+        time.sleep(0.005)
 
 
 def register(debugger: Any) -> None:
