@@ -25,6 +25,8 @@ QCORO_RULE = "TaskPromise mAwaitingCoroutines._M_impl._M_start._M_fr_ptr"
 # shows that it awaits its generator.
 GENERATOR_RULE = "AsyncGeneratorPromise m_consumerCoroutine"
 CLOCK = Path(__file__).with_name("debuggers") / "clock.cpp"
+# QCoro counts the ticks of a timer in this field, so two runs may agree on it only by chance.
+TICKS = "mTick"
 MOST_STOPS = 300
 # For each config file, the share of the variables that are used later that must be shown.
 LEAST_SHARES = {"coroutines": 0.98, "plugin": 0.9}
@@ -68,7 +70,7 @@ def values_of(taken):
     for snapshot in (s for s in taken if s.places() and "is running" not in s.locals):
         for name, text in snapshot.variables().items():
             for path, value in snapshots.leaves(text):
-                if isinstance(value, snapshots.Word) or re.search(r"#[1-9]", path):
+                if isinstance(value, snapshots.Word) or re.search(r"#[1-9]", path) or path == TICKS:
                     continue
                 is_address = isinstance(value, float) and int(value) >> 44 in (5, 7)
                 values[place_of(snapshot)[0], name, path].add("an address" if is_address else value)

@@ -96,6 +96,8 @@ class Activation(NamedTuple):
     address: int | None
     # The variables in scope, innermost first, as the debugger itself prints them.
     variables: Callable[[], Iterator[Value]]
+    # The name of the function that it is calling, if any.
+    callee: str
 
 
 class Debugger(Protocol):

@@ -31,6 +31,8 @@ RESUME = re.compile(r"\.resume\b")
 DESTROY = re.compile(r"\.destroy\b")
 # Destroys a frame that the optimiser has moved into its caller's memory.
 CLEANUP = re.compile(r"\.cleanup\b")
+# clang calls each `await_suspend` through a function with this in its name.
+SUSPEND_WRAPPER = "__await_suspend_wrapper"
 GCC_RESUME = re.compile(r"\.actor\b")
 NO_OPERATION = re.compile(r"dummy_resume_destroy|NoopCoro")
 DESTROYED = "has been destroyed"
@@ -179,7 +181,17 @@ class Process:
     def _running(self) -> dict[int | None, Activation]:
         # One that has moved to another thread may still be in `await_suspend` on the first.
         calls = sorted(reversed(self.activations), key=lambda pair: pair[0].is_selected)
-        return {address: call for call, address in calls}
+        return {at: call for call, at in calls if not self._is_left_behind(call, at or 0)}
+
+    def _is_left_behind(self, call: Activation, address: int) -> bool:
+        """Whether it is in an `await_suspend`, and the coroutine has since come to another."""
+        resume = self.memory.word(address)
+        if SUSPEND_WRAPPER not in call.callee or not self.is_resume_function(resume):
+            return False
+        if isinstance(table := self._table(resume), Problem):
+            return False
+        latest = table.suspends.get(self.index_of(address, table))
+        return bool(latest and latest.places and latest.places[-1].line != call.place.line)
 
     def _is_code(self, address: int) -> bool:
         is_near = address >> PAGE_SHIFT in self.code_pages

@@ -41,6 +41,11 @@ def addresses_of(location: str) -> list[int]:
         return []
 
 
+def callee_of(frame: gdb.Frame) -> str:
+    newer = frame.newer()
+    return (newer.name() if newer else None) or ""
+
+
 def frames_from(frame: gdb.Frame | None) -> Iterator[gdb.Frame]:
     while frame:
         yield frame

@@ -13,7 +13,7 @@ import gdb
 
 from .commands import COMMANDS, Command
 from .debugger import Activation, Field, Kind, Object, Place, Problem, Type, Value
-from .gdb_basics import as_cxx, frames_from, output, setting
+from .gdb_basics import as_cxx, callee_of, frames_from, output, setting
 
 KINDS = {
     gdb.TYPE_CODE_INT: Kind.INTEGER,
@@ -206,7 +206,7 @@ def _activation(
             if symbol.line <= line.line:
                 yield _value_of(symbol, frame)
 
-    return Activation(thread.num, is_selected, place, address, variables)
+    return Activation(thread.num, is_selected, place, address, variables, callee_of(frame))
 
 
 def _symbols_of(frame: gdb.Frame) -> Iterator[gdb.Symbol]:

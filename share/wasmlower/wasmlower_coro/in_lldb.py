@@ -73,6 +73,11 @@ class LldbType:
         ]
 
 
+def callee_of(frame: Any) -> str:
+    newer = frame.GetThread().GetFrameAtIndex(frame.idx - 1) if frame.idx else None
+    return (newer.name if newer else None) or ""
+
+
 class Lldb:
     def __init__(self, context: Any) -> None:
         self.target, self.process = context.GetTarget(), context.GetProcess()
@@ -128,7 +133,9 @@ class Lldb:
                 if value.name and value.GetDeclaration().GetLine() <= place.line:
                     yield _value_of(value)
 
-        return Activation(thread.GetIndexID(), is_selected, place, address, variables)
+        return Activation(
+            thread.GetIndexID(), is_selected, place, address, variables, callee_of(frame)
+        )
 
     def symbol_at(self, address: int) -> str:
         symbol = self.target.ResolveLoadAddress(address).GetSymbol()

@@ -9,7 +9,7 @@ import gdb
 
 from ..debugger import Activation, Place
 from ..frames import RESUME
-from ..gdb_basics import frames_from
+from ..gdb_basics import callee_of, frames_from
 from ..in_gdb import Gdb
 
 MARKS = ("__promise", "__coro_frame")
@@ -45,7 +45,8 @@ def activation_of(frame: gdb.Frame) -> Activation | None:
         address = first_argument(frame)
     line = frame.find_sal()
     place = Place(frame.name() or "??", line.symtab.filename if line.symtab else "??", line.line)
-    return Activation(gdb.selected_thread().num, False, place, address, lambda: iter(()))
+    thread = gdb.selected_thread().num
+    return Activation(thread, False, place, address, lambda: iter(()), callee_of(frame))
 
 
 def first_argument(frame: gdb.Frame) -> int | None:

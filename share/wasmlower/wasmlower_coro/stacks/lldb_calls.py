@@ -11,7 +11,7 @@ import lldb  # type: ignore[import-not-found]
 
 from ..debugger import Activation, Place
 from ..frames import RESUME
-from ..in_lldb import Lldb
+from ..in_lldb import Lldb, callee_of
 
 MARKS = ("__coro_frame", "__promise")
 
@@ -51,7 +51,8 @@ def activation_of(frame: Any) -> Activation | None:
         address = first_argument(frame)
     line = frame.GetLineEntry()
     place = Place(frame.name or "??", line.GetFileSpec().fullpath or "??", line.GetLine())
-    return Activation(frame.GetThread().GetIndexID(), False, place, address, lambda: iter(()))
+    thread = frame.GetThread().GetIndexID()
+    return Activation(thread, False, place, address, lambda: iter(()), callee_of(frame))
 
 
 def first_argument(frame: Any) -> int | None:
