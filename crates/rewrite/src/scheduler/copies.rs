@@ -7,8 +7,6 @@ use std::collections::HashSet;
 
 use wasmlower_wasm::{Callee, Label, Module, Op, Reach};
 
-use super::starts_suspends;
-
 /// How many bytes a copy may add, for any function and for one that is likely to be called often.
 const CHEAP: usize = 16;
 const WORTH_IT_IF_HOT: usize = 256;
@@ -58,4 +56,9 @@ impl Copies {
         let budget = if hot.contains(&function) { WORTH_IT_IF_HOT } else { CHEAP };
         instructions <= LONGEST_TRIED && added_bytes() <= budget
     }
+}
+
+/// Whether it calls the runtime for a suspend directly. It is then saved and resumed at every switch.
+pub(super) fn starts_suspends(suspends: &Reach, function: u32) -> bool {
+    suspends.chain(function).nth(2).is_none()
 }

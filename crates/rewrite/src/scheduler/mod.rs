@@ -12,7 +12,7 @@ mod protocol;
 use anyhow::{Result, anyhow};
 use wasmlower_wasm::{Module, Origin, Reach, Typing};
 
-use self::copies::Copies;
+use self::copies::{Copies, starts_suspends};
 use self::frame::Frames;
 pub use self::protocol::Protocol;
 use crate::suspend::results::Results;
@@ -103,9 +103,4 @@ impl<'a> Suspender<'a> {
         self.results.write_resume_function(module, placeholder, &entries);
         self.resumable
     }
-}
-
-/// Whether it calls the runtime for that directly. It is then saved and resumed at every switch.
-fn starts_suspends(suspends: &Reach, function: u32) -> bool {
-    suspends.chain(function).nth(2).is_none()
 }

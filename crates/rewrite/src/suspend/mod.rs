@@ -64,8 +64,6 @@ pub(crate) struct Prepared {
     normal: Normal,
     layout: Layout,
     scratch: Scratch,
-    /// The length of a stretch, in sites. Unless the function is wide, all of it is one.
-    stretch: usize,
     results: Vec<ValType>,
     /// The locals to save.
     pub(crate) live: Vec<(u32, ValType)>,
@@ -93,13 +91,13 @@ pub(crate) fn prepare(
     }
     let normalize = |flag: Option<u32>, stretch: usize| {
         let normal = normalize::run(body, &plan, typing.stack(module, function), flag, stretch)?;
-        Ok((saved_locals(&normal), normal, stretch))
+        Ok((saved_locals(&normal), normal))
     };
-    let (mut live, mut normal, mut stretch) = normalize(rules.flag, usize::MAX)?;
+    let (mut live, mut normal) = normalize(rules.flag, usize::MAX)?;
     let sites = normal.sites.len();
     if sites.min(live.len()) > MOST_OF_BOTH || sites > MOST_SITES {
         // The detours of checks would join all the paths again.
-        (live, normal, stretch) = normalize(None, sites.isqrt().max(SHORTEST_STRETCH))?;
+        (live, normal) = normalize(None, sites.isqrt().max(SHORTEST_STRETCH))?;
     }
     normal.word_global = results.global(module, (ValType::I32, 0));
     for (slot, local) in &normal.temporaries {
@@ -108,7 +106,7 @@ pub(crate) fn prepare(
     let layout = Layout::of(&normal);
     let scratch = Scratch::find(module, results, &normal, &layout, &live);
     let results = signature.results;
-    Ok(Exits::Sites(Box::new(Prepared { normal, layout, scratch, stretch, results, live })))
+    Ok(Exits::Sites(Box::new(Prepared { normal, layout, scratch, results, live })))
 }
 
 fn saved_locals(normal: &Normal) -> Vec<(u32, ValType)> {
@@ -134,6 +132,6 @@ impl Prepared {
     }
 
     pub(crate) fn write(&self, steps: &Steps, entry: Entry) -> Body {
-        Rewriter::new(self, steps, entry).run(&self.results)
+        Rewriter::new(&self.normal, &self.layout, &self.scratch, steps, entry).run(&self.results)
     }
 }

@@ -51,6 +51,8 @@ pub(super) struct Normal {
     /// For each of those, the global in which a resumed callee leaves that result.
     pub(super) result_globals: HashMap<u32, u32>,
     pub(super) word_global: u32,
+    /// The length of a stretch, in sites. Unless the function is wide, all of it is one.
+    pub(super) stretch: usize,
 }
 
 impl Normal {
@@ -167,6 +169,7 @@ pub(super) fn run<'a>(
         temporaries,
         result_globals,
         word_global,
+        stretch,
     })
 }
 

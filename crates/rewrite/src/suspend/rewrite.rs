@@ -20,7 +20,6 @@ use wasm_encoder::ValType;
 use wasmlower_wasm::snippets::zero;
 use wasmlower_wasm::{Body, Construct, Instruction, Label, Op, Plain};
 
-use super::Prepared;
 use super::layout::Layout;
 use super::normalize::{Handler, Landing, Normal, Site, WORD};
 use super::protocol::Steps;
@@ -62,8 +61,13 @@ pub(super) struct Rewriter<'a> {
 }
 
 impl<'a> Rewriter<'a> {
-    pub(super) fn new(prepared: &'a Prepared, steps: &'a Steps, entry: Entry) -> Self {
-        let Prepared { normal, layout, scratch, stretch, .. } = prepared;
+    pub(super) fn new(
+        normal: &'a Normal,
+        layout: &'a Layout,
+        scratch: &'a Scratch,
+        steps: &'a Steps,
+        entry: Entry,
+    ) -> Self {
         let mut output = normal.body.blank();
         let landings: HashSet<Label> =
             normal.sites.keys().chain(normal.entrances.values()).copied().collect();
@@ -71,8 +75,9 @@ impl<'a> Rewriter<'a> {
         let passed = ends.find(|label| landings.contains(label)).filter(|_| entry == Entry::Resume);
         let sites = || normal.sites.iter().filter(|&(&landing, _)| Some(landing) != passed);
         // The number 0 may have no site.
-        let saves =
-            sites().next().map(|_| Saves::open(&mut output, normal.sites.len() + 1, *stretch));
+        let saves = sites()
+            .next()
+            .map(|_| Saves::open(&mut output, normal.sites.len() + 1, normal.stretch));
         let checks = sites().filter_map(|(_, site)| site.check);
         let targets = checks.filter(|(_, check)| !check.is_inverted);
         let detours = targets.map(|(_, check)| (check.target, output.add_label())).collect();
