@@ -16,14 +16,13 @@ pub(crate) struct HostCalls {
 }
 
 impl HostCalls {
-    /// `is_harmless` names the functions of other files that count as not reaching the host.
+    /// `is_harmless` names the functions that count as not reaching the host, whatever they call.
     pub(crate) fn infer(module: Module, is_harmless: impl Fn(Function) -> bool) -> Self {
         let functions: Vec<Function> = module.functions().collect();
         let nodes: HashMap<Function, usize> = functions.iter().copied().zip(0..).collect();
         let (mut sources, mut to_callers): (Vec<usize>, Vec<(usize, usize)>) = Default::default();
         for (node, &function) in functions.iter().enumerate() {
-            let is_elsewhere = function.is_declaration() || function.is_only_for_inlining();
-            if function.is_intrinsic() || (is_elsewhere && is_harmless(function)) {
+            if function.is_intrinsic() || is_harmless(function) {
                 continue;
             }
             if !has_representative_body(function) {
@@ -49,6 +48,11 @@ impl HostCalls {
     pub(crate) fn may_be_within(&self, function: Function) -> bool {
         !function.is_intrinsic() && !self.contained.contains(&function)
     }
+}
+
+/// Whether another file has the definition of `function`.
+pub(crate) fn is_elsewhere(function: Function) -> bool {
+    function.is_declaration() || function.is_only_for_inlining()
 }
 
 /// `None` if they are unknown. Empty assembly, which programs use as a barrier, calls nothing.

@@ -16,7 +16,7 @@
 use std::collections::HashSet;
 
 use super::abi;
-use crate::analysis::host::HostCalls;
+use crate::analysis::host::{HostCalls, is_elsewhere};
 use wasmlower_ir::{Call, Function, Module};
 
 /// How the names of Emscripten's imports that need Asyncify or JSPI begin.
@@ -86,11 +86,11 @@ pub(super) struct Host {
 }
 
 impl Host {
-    pub(super) fn of(module: Module) -> Self {
+    pub(super) fn of(module: Module, is_linked: bool) -> Self {
         let is_suspending = |name: String| SUSPENDING.iter().any(|start| name.starts_with(start));
         let mut imports = module.functions().filter(|f| f.is_declaration() && f.value().is_used());
         Self {
-            calls: HostCalls::infer(module, is_library),
+            calls: HostCalls::infer(module, |function| is_library(function, is_linked)),
             always_wrapped: HashSet::new(),
             suspends: imports.any(|import| is_suspending(import.name())),
         }
@@ -109,9 +109,17 @@ impl Host {
 }
 
 /// LLVM gives `willreturn` to pure functions, and to most of libc's that do no input or output.
-fn is_library(function: Function) -> bool {
+///
+/// In the linker, the libraries' own bodies are there. They would only show the calls of the handlers,
+/// and so pin every allocation.
+fn is_library(function: Function, is_linked: bool) -> bool {
     let is_listed = |name: String| {
         LIBRARY.contains(&name.as_str()) || LIBRARY_PREFIXES.iter().any(|p| name.starts_with(p))
     };
-    !function.is_wasm_import() && (function.has_flag("willreturn") || is_listed(function.name()))
+    if is_elsewhere(function) {
+        !function.is_wasm_import()
+            && (function.has_flag("willreturn") || is_listed(function.name()))
+    } else {
+        is_linked && is_listed(function.name())
+    }
 }

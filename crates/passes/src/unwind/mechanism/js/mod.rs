@@ -50,6 +50,7 @@ use wasmlower_ir::{Function, Module};
 
 use self::guard::Guards;
 use self::host::Host;
+use self::price::TripPrices;
 use self::specification::Enforcers;
 use super::{Context, Mechanism, Runtime, Stale, emscripten, itanium};
 use crate::analysis::effects::Effects;
@@ -61,6 +62,7 @@ pub(in crate::unwind) struct Js {
     /// Whether the module has landing pads or type ids for us to lower.
     lowers_exceptions: bool,
     host: Host,
+    prices: TripPrices,
     enforcers: Enforcers,
     guards: Guards,
 }
@@ -73,6 +75,7 @@ impl Js {
         Self {
             lowers_exceptions,
             host: Host::default(),
+            prices: TripPrices::of(module, config.is_linked(module)),
             enforcers: Enforcers::default(),
             guards: Guards::new(module, config, resumes),
         }
@@ -122,9 +125,10 @@ impl Mechanism for Js {
         for plan in plans.iter().filter(|plan| config.runs_handlers_of(&plan.function.name())) {
             self.enforcers.add_for(plan.function);
         }
-        self.host = Host::of(module);
+        self.host = Host::of(module, config.is_linked(module));
         if config.outlines && config.runs_all_handlers() && !self.host.suspends {
-            self.host.always_wrapped = noexcept::sink(module, libc, effects, reporter);
+            self.host.always_wrapped =
+                noexcept::sink(module, libc, effects, &self.prices, reporter);
         }
         if !self.host.always_wrapped.is_empty() {
             Stale::EffectsAndPlans
@@ -151,8 +155,9 @@ impl Mechanism for Js {
         let for_setjmp = plan.reenters().then(|| strategy::for_setjmp(context, &plan, &self.host));
         let calls = plan.apply();
         caught_pointer::correct(calls.function);
-        let strategy = for_setjmp
-            .unwrap_or_else(|| strategy::for_handlers(context, &calls, effects, &self.host));
+        let strategy = for_setjmp.unwrap_or_else(|| {
+            strategy::for_handlers(context, &calls, effects, &self.host, &self.prices)
+        });
         landing_pad::lower(calls.function, &self.enforcers);
         self.guards.install(calls, strategy)
     }

@@ -6,7 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::price;
+use super::price::{self, TripPrices};
 use crate::analysis::effects::Effects;
 use crate::diagnostic::Reporter;
 use crate::unwind::libc::Libc;
@@ -18,6 +18,7 @@ pub(super) fn sink(
     module: Module,
     libc: &Libc,
     effects: &Effects,
+    prices: &TripPrices,
     reporter: &Reporter,
 ) -> HashSet<Function> {
     let Some(terminate) = module.symbol(itanium::TERMINATE).and_then(Value::as_function) else {
@@ -35,7 +36,7 @@ pub(super) fn sink(
         let is_unguarded = |call: &Call| call.handler().is_none() && effects.of(*call).throws();
         let unguarded: Vec<Call> = function.calls().filter(is_unguarded).collect();
         if effects.of(callers[0]).throws()
-            && pays(function, &unguarded, callers.len())
+            && pays(function, &unguarded, callers.len(), prices.within(function))
             && reporter.may_run("sink-noexcept", Some(function))
         {
             pending.extend(unguarded.iter().filter_map(|call| call.called_function()));
@@ -59,16 +60,14 @@ fn terminating_calls_of(function: Function) -> Option<Vec<Call>> {
     (!calls.is_empty() && is_movable && function.value().is_private_copy()).then_some(calls)
 }
 
-fn pays(function: Function, unguarded: &[Call], callers: usize) -> bool {
+fn pays(function: Function, unguarded: &[Call], callers: usize, trip: f64) -> bool {
     let by_block: HashMap<Block, f64> =
         function.blocks().zip(function.frequencies().iter().map(|f| f.runs)).collect();
     let trips: f64 = unguarded.iter().map(|call| by_block[&call.block()]).sum();
     // The new pad is about as large as a wrapped call.
     let growth = (unguarded.len() as f64 + 1.0 - callers as f64) * price::WRAPPED_CALL;
     let can_wrap = |&call: &Call| !call.is_must_tail() && super::wrapper::check(call).is_ok();
-    trips <= 1.0
-        && growth <= (1.0 - trips) * price::trip(function)
-        && unguarded.iter().all(can_wrap)
+    trips <= 1.0 && growth <= (1.0 - trips) * trip && unguarded.iter().all(can_wrap)
 }
 
 fn terminate_within(function: Function, unguarded: &[Call], callers: &[Call], terminate: Function) {

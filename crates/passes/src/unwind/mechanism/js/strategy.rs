@@ -3,6 +3,7 @@
 use wasmlower_ir::{Call, Function, Instruction, outline};
 
 use super::host::Host;
+use super::price::TripPrices;
 use super::region::{self, Region};
 use crate::analysis::effects::Effects;
 use crate::diagnostic::{Reporter, Statistic};
@@ -31,12 +32,14 @@ pub(super) fn for_handlers(
     guarded: &GuardedCalls,
     effects: &Effects,
     host: &Host,
+    prices: &TripPrices,
 ) -> Strategy {
     let calls: Vec<Call> = guarded.guarded.iter().map(|&(call, _)| call).collect();
     let Some(first) = calls.first().map(|call| call.instruction()) else { return EACH_CALL };
     let obstacle = region::obstacle(guarded.function, config, host)
         .or_else(|| bisected(guarded.function, reporter));
-    let chosen = obstacle.map_or_else(|| region::choose(&calls, config, effects, host), Err);
+    let trip = prices.within(guarded.function);
+    let chosen = obstacle.map_or_else(|| region::choose(&calls, config, effects, host, trip), Err);
     let regions = chosen.unwrap_or_else(|reason| {
         report_not_outlined(reporter, first, reason);
         Vec::new()

@@ -11,7 +11,7 @@
 use super::abi::{self, ACTIVE_HANDLERS, ENTRY};
 use super::barriers::is_wasi;
 use crate::analysis::effects::{Unwinds, by_name, declared_by};
-use crate::analysis::host::HostCalls;
+use crate::analysis::host::{HostCalls, is_elsewhere};
 use wasmlower_ir::{Builder, Call, Function, Module, TypeKind, Value};
 
 const EXPORT_NAME: &str = "wasm-export-name";
@@ -45,7 +45,7 @@ pub(super) fn find(module: Module, functions: impl Iterator<Item = Function>) ->
     if exported.is_empty() {
         return Vec::new();
     }
-    let host_calls = HostCalls::infer(module, keeps_closed);
+    let host_calls = HostCalls::infer(module, |f| is_elsewhere(f) && keeps_closed(f));
     let describe = |function| Export { function, is_closed: !host_calls.may_be_within(function) };
     exported.into_iter().map(describe).collect()
 }

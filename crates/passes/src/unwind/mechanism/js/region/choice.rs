@@ -84,12 +84,13 @@ pub(in super::super) fn obstacle(
 }
 
 /// Selects the regions of one function, which must have no [`obstacle`]. `calls` are all its
-/// invokes. The error says why it gets no region.
+/// invokes, and `trip` is the price of a trip. The error says why it gets no region.
 pub(in super::super) fn choose(
     calls: &[Call],
     config: &Config,
     effects: &Effects,
     host: &Host,
+    trip: f64,
 ) -> Result<Vec<Region>, &'static str> {
     let function = calls[0].instruction().function();
     if config.precedes_lto(function.module()) {
@@ -104,14 +105,18 @@ pub(in super::super) fn choose(
         let pinned = last_pinned(invoke.block(), host);
         cuts.extend(pinned.map(|pinned| pinned.next().split_before("unpinned")));
     }
-    let regions = find(function, effects, host);
+    let regions = find(function, effects, host, trip);
     regions.inspect_err(|_| function.merge_blocks(|block| cuts.contains(&block)))
 }
 
-fn find(function: Function, effects: &Effects, host: &Host) -> Result<Vec<Region>, &'static str> {
+fn find(
+    function: Function,
+    effects: &Effects,
+    host: &Host,
+    trip: f64,
+) -> Result<Vec<Region>, &'static str> {
     let candidates = Candidates::of(function, host);
     let (order, nodes) = measure(function, &candidates);
-    let trip = price::trip(function);
 
     let dominated =
         Graph::new(nodes.len(), (0..nodes.len()).filter_map(|n| Some((nodes[n].parent?, n))));
