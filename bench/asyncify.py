@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from builds import DRIVERS, HERE, OUTPUT, Word, Workload, call, compile_each
-from programs import json_parser, lua
+from programs import json_parser, lua, untuned_for_switching
 from run_time import ROUNDS, median_ratio, on_node
 from table import Table
 from usage import usage_of
@@ -167,5 +167,7 @@ def show() -> None:
     add_under_emcc(tables, sqlite())
     add_under_emcc(tables, replace(lua("lua"), cases={0: "compute"}))
     add_under_emcc(tables, replace(json_parser(), cases={0: "valid"}))
+    for workload in untuned_for_switching():
+        add_under_emcc(tables, workload)
     for table in (tables.sizes, tables.times, tables.switches, tables.rewrites):
         table.show()

@@ -1,4 +1,4 @@
-"""The workloads. The last two are programs that nothing was tuned on."""
+"""The workloads."""
 
 import os
 from pathlib import Path
@@ -67,7 +67,19 @@ def muparser() -> Workload:
     )
 
 
+def untuned_for_switching() -> list[Workload]:
+    """Programs that no decision about stack switching was measured on."""
+    duktape, yaml = (Path(os.environ[name]) for name in ("DUKTAPE_DIR", "YAML_DIR"))
+    script = [DRIVERS / "script_duktape.c", duktape / "src/duktape.c"]
+    parser = [DRIVERS / "yaml.cpp", *sorted(yaml.glob("src/*.cpp"))]
+    return [
+        Workload("duktape", script, {0: "compute"}, -1, [f"-I{duktape}/src"]),
+        Workload("yaml", parser, {0: "valid"}, -1, ["-fexceptions", f"-I{yaml}/include"]),
+    ]
+
+
 def all_workloads() -> list[Workload]:
+    """Nothing was tuned on the last two."""
     toml = only_header("toml++", Path("/usr/include/toml++"))
     return [
         decoder("decoder"),

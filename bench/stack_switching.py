@@ -14,6 +14,7 @@ import wasmtime
 
 from builds import DRIVERS, HERE, OUTPUT, Word, Workload, call, clang, compile_each
 from portable import ENGINES
+from programs import untuned_for_switching
 from run_time import ROUNDS, median_ratio
 from table import Table
 
@@ -160,7 +161,8 @@ def show_wide_functions() -> None:
 
 
 def show(workloads: list[Workload]) -> None:
-    show_idle([workload for workload in workloads if workload.name in MEASURED])
+    tuned = [workload for workload in workloads if workload.name in MEASURED]
+    show_idle([*tuned, *untuned_for_switching()])
     show_switches()
     show_waits()
     show_wide_functions()
