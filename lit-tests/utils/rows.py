@@ -1,6 +1,6 @@
 """Builds a project as each row of the table in docs/README.md says, and runs it.
 
-The projects in toolchains/Inputs know nothing of wasmlower. A row's recipes get its line as {line}.
+The projects in toolchains/Inputs and examples know nothing of wasmlower. A row's recipes get its line as {line}.
 """
 
 import argparse
@@ -19,6 +19,8 @@ TREE = Path(os.environ["PLUGIN"]).parents[1]
 RIGHT = {
     "fibers": "thread one has 1, thread two has 2",
     "unwinding": "42\nstopped by longjmp\ncaught: stoi\nwork was cleaned up 3 times",
+    "wasm-fibers": "leaves: 1 2 3 4 5",
+    "asyncify": "attempt 1: busy\ngot 42",
     "cargo-fibers": "on worker 1, the fiber saw 1\non worker 2, the fiber saw 2",
     "cargo-wasi": "42\nRust caught: runtime error: raised in Lua\n"
     "Rust caught: runtime error: `many` is no number\n"
@@ -49,6 +51,10 @@ RECIPES = {
     "clang, for WASI": (
         "unwinding",
         ['make CC=clang CXX=clang++ CFLAGS="{line}" CXXFLAGS="{line}" LDFLAGS="{line}"' + ON_WASMI],
+    ),
+    "clang, for WASI, with fibers or threads": (
+        "wasm-fibers",
+        ["clang {line} -O2 leaves.c -o app" + ON_WASMI],
     ),
     "clang and CMake": (
         "fibers",
@@ -88,6 +94,10 @@ RECIPES = {
             'LDFLAGS="{line} -sSTANDALONE_WASM" APP=app.wasm && "$WASMI" app.wasm'
         ],
     ),
+    "Emscripten, with `-sASYNCIFY`": (
+        "asyncify",
+        ["export {line}; em++ -O2 -sASYNCIFY -fwasm-exceptions retry.cpp -o app.js" + ON_NODE],
+    ),
     "cargo, with fibers": (
         "cargo-fibers",
         [
@@ -115,14 +125,14 @@ def rows():
     """The name and the line of each row that claims a test."""
     table = (ROOT / "docs/README.md").read_text().split("\n\n")[2].splitlines()[2:]
     for row in table:
-        name, line, _, tried = (cell.strip() for cell in row.strip("|").split("|"))
-        if not tried.startswith("Not tried, because "):
+        name, _, line, _, tried = (cell.strip() for cell in row.strip("|").split("|"))
+        if not tried.startswith(("Not tried, because ", "By the tests of that feature")):
             yield name, line
 
 
 def output_of(recipe, project, line, directory):
     shutil.rmtree(directory, ignore_errors=True)
-    home = "examples" if project.startswith("cargo") else "lit-tests/toolchains/Inputs"
+    home = "lit-tests/toolchains/Inputs" if project in ("fibers", "unwinding") else "examples"
     shutil.copytree(ROOT / home / project, directory, ignore=shutil.ignore_patterns("target"))
     if link := re.search(r"\]\((.*)\)", line):
         (directory / ".cargo").mkdir()
