@@ -1,6 +1,6 @@
 """Builds a project as each row of the table in docs/README.md says, and runs it.
 
-The projects in toolchains/Inputs and examples know nothing of wasmlower. A row's recipes get its line as {line}.
+The projects know nothing of wasmlower. A row's recipes get its line as {line}.
 """
 
 import argparse

@@ -103,6 +103,8 @@ class Awaiters:
         self._rule = cache(self._find_rule)
         self._slots = cache(self._find_slots)
         self._handles = cache(self._find_handles)
+        self._slots_of = cache(slots_of)
+        self._parameter_words = cache(self._find_parameter_words)
         self._around = cache(self._find_frame_around)
 
     def _find_rule(self, table: Table) -> Rule | None:
@@ -186,11 +188,10 @@ class Awaiters:
 
     def _awaits_temporary(self, frame: Frame) -> bool:
         start = self._awaiter(frame).start
-        objects = (value.object for value in variables.values(frame, self.process))
         return start in frame.extent and not any(
             0 <= start - found.address < found.type.size
-            for found in objects
-            if found and found.address
+            for found in variables.objects(frame, self.process)
+            if found.address
         )
 
     def _sharers(self, frame: Frame) -> Iterator[Frame]:
@@ -210,14 +211,14 @@ class Awaiters:
         start = frame.promise.start
         return [self.memory.word(start + slot.offset) for slot in self._slots(frame.table)]
 
-    def _parameter_words(self, frame: Frame) -> Iterator[int]:
+    def _find_parameter_words(self, frame: Frame) -> list[int]:
         size, order = self.memory.word_size, self.memory.byte_order
-        has_variables = frame.suspend or frame.activation
-        for value in variables.values(frame, self.process) if has_variables else []:
-            if (subject := value.object) and value.is_parameter:
-                data = subject.data or self.memory.read(subject.address or 0, subject.type.size)
-                for slot in slots_of(subject.type, size):
-                    yield int.from_bytes(data[slot.offset : slot.offset + size], order)
+        words: list[int] = []
+        for subject in variables.objects(frame, self.process, only_parameters=True):
+            data = subject.data or self.memory.read(subject.address or 0, subject.type.size)
+            starts = (slot.offset for slot in self._slots_of(subject.type, size))
+            words += (int.from_bytes(data[start : start + size], order) for start in starts)
+        return words
 
     def _find_frame_around(self, address: int) -> Frame | None:
         if not self.process.heap.region_at(address):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -30,7 +30,7 @@ class Field(NamedTuple):
     bit_size: int
 
 
-class Type(Protocol):
+class Type(Hashable, Protocol):
     """A source type, without its typedefs."""
 
     @property

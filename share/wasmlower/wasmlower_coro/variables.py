@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from . import formula
 from .debugger import Activation, Field, Kind, Object, Type, Value
 from .frames import Frame, Process
-from .table import HIDDEN, Piece, Suspend, Variable, shorten
+from .table import HIDDEN, Piece, Suspend, Table, Variable, shorten
 
 GONE = "<optimized out>"
 GONE_OR_UNBORN = "<optimized out> (or not yet initialized)"
@@ -32,6 +32,23 @@ def values(frame: Frame, process: Process) -> list[Value]:
         found = list(_suspended(frame, frame.suspend, process))
     visible = {value.name: value for value in reversed(found)}
     return [value for value in visible.values() if not HIDDEN.fullmatch(value.name)]
+
+
+def objects(frame: Frame, process: Process, *, only_parameters: bool = False) -> list[Object]:
+    """The variables that are wholly known. It is much faster than `values`, as it formats none."""
+    found: Iterator[tuple[str, Object | None]]
+    if frame.activation:
+        wanted = (v for v in frame.activation.variables() if v.is_parameter or not only_parameters)
+        found = ((value.name, value.object) for value in wanted)
+    elif frame.suspend:
+        found = (
+            (variable.name, _Contents.of(variable, pieces, frame, process).whole(variable.type))
+            for variable, pieces in _in_scope(frame.table, frame.suspend)
+            if pieces and (variable.line == 0 or not only_parameters)
+        )
+    else:
+        return []
+    return [subject for name, subject in found if subject and not HIDDEN.fullmatch(name)]
 
 
 def awaited(frame: Frame, process: Process) -> str | None:
@@ -92,11 +109,8 @@ def _running(call: Activation, process: Process) -> Iterator[Value]:
 
 def _suspended(frame: Frame, suspend: Suspend, process: Process) -> Iterator[Value]:
     """In the reverse order of their declarations."""
-    depths = {scope: depth for depth, scope in enumerate(frame.table.scopes_at(suspend))}
     line = suspend.places[-1].line
-    declared = [v for v in frame.table.variables if v.scope in depths]
-    for variable in reversed(sorted(declared, key=lambda v: (-depths[v.scope], v.line))):
-        pieces = [piece for piece in variable.pieces if piece.first <= suspend.number <= piece.last]
+    for variable, pieces in _in_scope(frame.table, suspend):
         is_born = variable.since is not None and variable.since <= (suspend.column or 0)
         if pieces or variable.line < line or (variable.line == line and is_born):
             contents = _Contents.of(variable, pieces, frame, process)
@@ -104,6 +118,14 @@ def _suspended(frame: Frame, suspend: Suspend, process: Process) -> Iterator[Val
             yield Value(variable.name, variable.line == 0, whole, text)
         elif variable.line == line and suspend.column is None:
             yield Value(variable.name, False, None, GONE_OR_UNBORN)
+
+
+def _in_scope(table: Table, suspend: Suspend) -> Iterator[tuple[Variable, list[Piece]]]:
+    """In the reverse order of their declarations, each with the pieces that it has there."""
+    depths = {scope: depth for depth, scope in enumerate(table.scopes_at(suspend))}
+    declared = [v for v in table.variables if v.scope in depths]
+    for variable in reversed(sorted(declared, key=lambda v: (-depths[v.scope], v.line))):
+        yield variable, [p for p in variable.pieces if p.first <= suspend.number <= p.last]
 
 
 @dataclass
