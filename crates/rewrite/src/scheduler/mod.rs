@@ -52,8 +52,9 @@ impl<'a> Suspender<'a> {
         }
     }
 
-    /// Has every function resumed in a copy. That halves the added time, for about twice the added code.
-    pub fn with_copies(self) -> Self {
+    /// Has every function resumed in a copy, and save its frame without helpers. That halves the added time,
+    /// for about twice the added code.
+    pub fn for_speed(self) -> Self {
         Self { copies: Copies::All, ..self }
     }
 
@@ -72,8 +73,9 @@ impl<'a> Suspender<'a> {
             suspend::prepare(module, &self.typing, &mut self.results, (function, &body), &rules)
                 .map_err(|obstacle| anyhow!("a switch cannot pass through {name}, {obstacle}"))?;
         let Exits::Sites(mut prepared) = exits else { return Ok(false) };
-        let (number, has_helpers) =
-            (self.resumable.len() as u32, !starts_suspends(self.suspends, function));
+        let number = self.resumable.len() as u32;
+        let has_helpers =
+            !matches!(self.copies, Copies::All) && !starts_suspends(self.suspends, function);
         let steps =
             self.frames.steps(module, &mut self.results, &mut prepared, number, has_helpers);
         let size = |entry: Entry| prepared.write(&steps, entry).size();

@@ -149,7 +149,7 @@ pub(crate) fn suspend(input: &[u8], memory64: bool) -> Result<Vec<u8>> {
     let suspends = CallGraph::of(&module).reach(wrappers.clone(), |_| false);
     let mut suspender = Suspender::new(&module, &protocol, &suspends);
     // So half of the fuzzer's modules have copies of their large functions too.
-    suspender = if memory64 { suspender.with_copies() } else { suspender };
+    suspender = if memory64 { suspender.for_speed() } else { suspender };
     for function in own.filter(|&function| suspends.has(function)) {
         let name = module.describe(function);
         suspender.instrument(&mut module, function, &name)?;
