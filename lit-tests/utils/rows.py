@@ -52,7 +52,7 @@ RECIPES = {
         "unwinding",
         ['make CC=clang CXX=clang++ CFLAGS="{line}" CXXFLAGS="{line}" LDFLAGS="{line}"' + ON_WASMI],
     ),
-    "clang, for WASI, with fibers or threads": (
+    "clang, for WASI, with fibers": (
         "wasm-fibers",
         ["clang {line} -O2 leaves.c -o app" + ON_WASMI],
     ),

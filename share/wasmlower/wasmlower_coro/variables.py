@@ -35,7 +35,10 @@ def values(frame: Frame, process: Process) -> list[Value]:
 
 
 def objects(frame: Frame, process: Process, *, only_parameters: bool = False) -> list[Object]:
-    """The variables that are wholly known. It is much faster than `values`, as it formats none."""
+    """The variables that are wholly known, as they were declared, even if an inner one hides them.
+
+    For a suspended coroutine it is much faster than `values`, as it formats none.
+    """
     found: Iterator[tuple[str, Object | None]]
     if frame.activation:
         wanted = (v for v in frame.activation.variables() if v.is_parameter or not only_parameters)
@@ -48,7 +51,7 @@ def objects(frame: Frame, process: Process, *, only_parameters: bool = False) ->
         )
     else:
         return []
-    return [subject for name, subject in found if subject and not HIDDEN.fullmatch(name)]
+    return [subject for name, subject in found if subject and not HIDDEN.fullmatch(name)][::-1]
 
 
 def awaited(frame: Frame, process: Process) -> str | None:

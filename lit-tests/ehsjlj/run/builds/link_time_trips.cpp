@@ -2,13 +2,15 @@
 // wrappers.
 //
 // RUN: %agree %s --modes js-eh --levels 2 --at-link | FileCheck %s
-// CHECK: total 27
+// CHECK: total 50
 //
 // DEFINE: %{level} = -O2
 // DEFINE: %{outlined} = %emcc %{level} -fexceptions @%emscripten-lto-config %s -o %t.o \
 // DEFINE:   && %emlink-under-test -fexceptions -g2 @%emscripten-lto-config %t.o -o %t.js \
 // DEFINE:   && llvm-nm %t.wasm
-// RUN: %{outlined} | FileCheck %s --check-prefix=FAST --implicit-check-not="small{{.*}}guarded"
+// RUN: %{outlined} > %t.names
+// RUN: FileCheck %s --check-prefix=FAST < %t.names
+// RUN: not grep -E '(small|pinned).*guarded' %t.names
 // FAST-DAG: frees{{.*}}guarded
 // FAST-DAG: library{{.*}}guarded
 //
@@ -50,6 +52,24 @@ namespace std::__2 {
   return total;
 }
 
+// Like a member template of std::string that is given the program's own code.
+[[gnu::noinline]] void callsBack() noexcept asm(
+    "_ZNSt3__212basic_stringIcNS_11char_traitsIcEENS_9allocatorIcEEE4eachEv");
+void callsBack() noexcept { release(nullptr); }
+
+[[gnu::noinline]] int pinned(int count) {
+  int total = 0;
+  try {
+    for (int i = 0; i < count; i++) {
+      total += step();
+      callsBack();
+    }
+  } catch (...) {
+  }
+  return total;
+}
+
 int main(int count, char **) {
-  printf("total %d\n", frees(23 * count) + small() + std::__2::library());
+  printf("total %d\n", frees(23 * count) + pinned(23 * count) + small() +
+                           std::__2::library());
 }

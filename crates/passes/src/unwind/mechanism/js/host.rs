@@ -53,13 +53,12 @@ const LIBRARY: [&str; 17] = [
     "_ZSt9terminatev",
 ];
 
-/// How the mangled names of more such functions begin.
-const LIBRARY_PREFIXES: [&str; 13] = [
-    // The forms of `operator new` and `operator delete`.
-    "_Znw",
-    "_Zna",
-    "_Zdl",
-    "_Zda",
+/// How the mangled names of the forms of `operator new` and `operator delete` begin.
+const ALLOCATOR: [&str; 4] = ["_Znw", "_Zna", "_Zdl", "_Zda"];
+
+/// How the mangled names of more such functions begin, as long as they are only declared. A definition
+/// may be that of a member template, which calls the program's code.
+const LIBRARY_PREFIXES: [&str; 9] = [
     // Members of the standard exceptions.
     "_ZNSt9exception",
     "_ZNSt11logic_error",
@@ -113,13 +112,12 @@ impl Host {
 /// In the linker, the libraries' own bodies are there. They would only show the calls of the handlers,
 /// and so pin every allocation.
 fn is_library(function: Function, is_linked: bool) -> bool {
-    let is_listed = |name: String| {
-        LIBRARY.contains(&name.as_str()) || LIBRARY_PREFIXES.iter().any(|p| name.starts_with(p))
-    };
-    if is_elsewhere(function) {
-        !function.is_wasm_import()
-            && (function.has_flag("willreturn") || is_listed(function.name()))
-    } else {
-        is_linked && is_listed(function.name())
+    let name = function.name();
+    let has_prefix = |prefixes: &[&str]| prefixes.iter().any(|start| name.starts_with(start));
+    let is_listed = LIBRARY.contains(&name.as_str()) || has_prefix(&ALLOCATOR);
+    if !is_elsewhere(function) {
+        return is_linked && is_listed;
     }
+    !function.is_wasm_import()
+        && (is_listed || has_prefix(&LIBRARY_PREFIXES) || function.has_flag("willreturn"))
 }
