@@ -20,7 +20,7 @@ RIGHT = {
     "fibers": "thread one has 1, thread two has 2",
     "unwinding": "42\nstopped by longjmp\ncaught: stoi\nwork was cleaned up 3 times",
     "wasm-fibers": "leaves: 1 2 3 4 5",
-    "asyncify": "attempt 1: busy\ngot 42",
+    "asyncify": "attempt 1: busy\nclosed\ngot 42",
     "cargo-fibers": "on worker 1, the fiber saw 1\non worker 2, the fiber saw 2",
     "cargo-wasi": "42\nRust caught: runtime error: raised in Lua\n"
     "Rust caught: runtime error: `many` is no number\n"
