@@ -39,23 +39,19 @@ pub struct Suspender<'a> {
 impl<'a> Suspender<'a> {
     /// `suspends` has the calls that may suspend.
     pub fn new(module: &Module, protocol: &'a Protocol, suspends: &'a Reach) -> Self {
-        let (typing, results) = (Typing::of(module), Results::new(&protocol.results));
-        let (frames, resumable) = (Frames::new(protocol), Vec::new());
-        Self {
-            protocol,
-            suspends,
-            typing,
-            results,
-            frames,
-            resumable,
-            copies: Copies::small(module, suspends),
-        }
+        Self::with(Copies::small(module, suspends), module, protocol, suspends)
     }
 
     /// Has every function resumed in a copy, and save its frame without helpers. That halves the added time,
     /// for about twice the added code.
-    pub fn for_speed(self) -> Self {
-        Self { copies: Copies::All, ..self }
+    pub fn for_speed(module: &Module, protocol: &'a Protocol, suspends: &'a Reach) -> Self {
+        Self::with(Copies::All, module, protocol, suspends)
+    }
+
+    fn with(copies: Copies, module: &Module, protocol: &'a Protocol, suspends: &'a Reach) -> Self {
+        let (typing, results) = (Typing::of(module), Results::new(&protocol.results));
+        let (frames, resumable) = (Frames::new(protocol), Vec::new());
+        Self { protocol, suspends, typing, results, frames, resumable, copies }
     }
 
     /// Lets a suspend pass through `function`, which `name` calls by its name. Returns whether that took

@@ -225,7 +225,7 @@ fn instrument(
     let functions: Vec<u32> = module.defined_functions().filter(|&f| suspends.has(f)).collect();
     let names: HashMap<u32, _> = module.function_names().collect();
     let (mut suspender, mut resumable) =
-        (Suspender::new(module, &protocol, &suspends).for_speed(), Vec::new());
+        (Suspender::for_speed(module, &protocol, &suspends), Vec::new());
     for (done, &function) in functions.iter().enumerate() {
         progress(done, functions.len());
         let name = match module.original_of(function) {

@@ -147,9 +147,9 @@ pub(crate) fn suspend(input: &[u8], memory64: bool) -> Result<Vec<u8>> {
     let wrappers = wrap(&mut module, &events);
 
     let suspends = CallGraph::of(&module).reach(wrappers.clone(), |_| false);
-    let mut suspender = Suspender::new(&module, &protocol, &suspends);
     // So half of the fuzzer's modules have copies of their large functions too.
-    suspender = if memory64 { suspender.for_speed() } else { suspender };
+    let make = if memory64 { Suspender::for_speed } else { Suspender::new };
+    let mut suspender = make(&module, &protocol, &suspends);
     for function in own.filter(|&function| suspends.has(function)) {
         let name = module.describe(function);
         suspender.instrument(&mut module, function, &name)?;

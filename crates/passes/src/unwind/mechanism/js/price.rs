@@ -16,7 +16,6 @@ pub(super) const HANDOVER: f64 = 14.0;
 /// How the mangled names of libc++'s functions begin.
 const LIBCXX: [&str; 2] = ["_ZNSt3__2", "_ZNKSt3__2"];
 
-#[derive(Default)]
 pub(super) struct TripPrices {
     /// Emscripten compiles libc++ with `-Oz`, whatever the program is compiled with. So in the linker,
     /// a trip there is worth what it is in the program.
