@@ -142,14 +142,14 @@ class Run:
                 cleanup.callback(_delete, LineBreakpoint(self, address))
             if self.step.frame:
                 self._watch_header(self.step.frame.address, cleanup)
-            gdb.execute("continue")
+            is_users_stop = _continue()
             while self.is_in_copy and not self.stop and not self.has_header_changed:
                 self.is_in_copy = False
                 _reveal_inlined_frames()
                 self.stop = self.step.at_breakpoint(GdbThread())
-                if self.stop or _has_user_breakpoint(gdb.newest_frame().pc()):
+                if self.stop or is_users_stop:
                     break
-                gdb.execute("continue")
+                is_users_stop = _continue()
         if self.has_header_changed and not self.stop:
             with as_cxx():
                 return self.step.at_watchpoint(GdbThread())
@@ -196,9 +196,27 @@ def _reveal_inlined_frames() -> None:
             output("step")
 
 
-def _has_user_breakpoint(address: int) -> bool:
-    visible = (other for other in gdb.breakpoints() if other.visible and other.enabled)
-    return any(place.address == address for other in visible for place in other.locations)
+def _continue() -> bool:
+    """Whether the program has stopped for a breakpoint of the user's, perhaps beside ours."""
+    visible = (other for other in gdb.breakpoints() if other.visible)
+    before = [(b, _stops_of(b), {place.address for place in b.locations}) for b in visible]
+    with ExitStack() as cleanup:
+        events = list[gdb.StopEvent]()
+        gdb.events.stop.connect(record := events.append)
+        cleanup.callback(gdb.events.stop.disconnect, record)
+        gdb.execute("continue")
+    # In non-stop mode, gdb does not select the thread that has stopped.
+    if events and (thread := events[-1].inferior_thread):
+        thread.switch()
+    return bool(gdb.selected_thread()) and any(
+        gdb.newest_frame().pc() in addresses and _stops_of(breakpoint) != stops
+        for breakpoint, stops, addresses in before
+    )
+
+
+def _stops_of(breakpoint: gdb.Breakpoint) -> int | None:
+    """An ignored hit moves from one count to the other, and a temporary breakpoint is deleted."""
+    return breakpoint.hit_count + breakpoint.ignore_count if breakpoint.is_valid() else None
 
 
 def _delete(breakpoint: gdb.Breakpoint) -> None:
