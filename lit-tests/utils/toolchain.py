@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,7 +31,13 @@ class Failure(Exception):
 
 def call(command, **options):
     command = [str(word) for word in command]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", **options)
+    # LLVM dumps IR a word at a time, and through a pipe each word would wake us.
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        done = subprocess.run(
+            command, stdout=subprocess.PIPE, stderr=log, text=True, errors="replace", **options
+        )
+        log.seek(0)
+        done.stderr = log.read()
     if done.returncode != 0:
         printed = re.sub(r"(?s)(; )?\*\*\* IR Dump .*", "", done.stdout + done.stderr)[:2000]
         raise Failure(f"exit {done.returncode}: {shlex.join(command)}\n{printed}")
