@@ -100,8 +100,9 @@ def _runs(call: Activation, table: Table) -> bool:
 class Process:
     """Caches what it reads, so it serves for one command."""
 
-    def __init__(self, debugger: Debugger) -> None:
-        self.debugger = debugger
+    def __init__(self, debugger: Debugger, *, walks_heap: bool = True) -> None:
+        """A walk of glibc's heap tells which frames have been freed, but may take long."""
+        self.debugger, self._walks_heap = debugger, walks_heap
         self.memory = Memory(debugger)
         self.heap = Heap(self.memory, debugger.writable_regions())
         self.allocator = Allocator(debugger)
@@ -239,7 +240,8 @@ class Process:
                 "is in memory that cannot be read, so it is corrupt or has been destroyed"
             )
         resume, destroy = header
-        block = self.heap.block_at(address) if self.allocator.is_glibc else None
+        is_walked = self._walks_heap and self.allocator.is_glibc
+        block = self.heap.block_at(address) if is_walked else None
         is_freed = bool(block and block.is_free)
         if not self.is_resume_function(resume):
             raise Problem(DESTROYED) if is_freed else self._why_not_resumable(address, *header)
@@ -252,7 +254,7 @@ class Process:
             raise Problem(f"{DESTROYED}, or is corrupt: no function in its frame destroys it")
 
         is_allocated, is_elided = bool(DESTROY.search(symbol)), bool(CLEANUP.search(symbol))
-        should_be_block = is_allocated and self.allocator.gives_blocks_to(table)
+        should_be_block = is_walked and is_allocated and self.allocator.gives_blocks_to(table)
         own = block if should_be_block and block and self._fills(block, address, table) else None
         activation = self._running.get(address)
         # The frame's own mark is better evidence than our walk of the heap.

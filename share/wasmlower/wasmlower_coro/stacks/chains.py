@@ -12,7 +12,7 @@ from functools import cached_property
 
 from .. import variables
 from ..awaiters import Awaiters
-from ..debugger import Activation, Place, Problem, Value
+from ..debugger import Activation, Debugger, Place, Problem, Value
 from ..frames import RESUME, Frame, Process
 from ..table import HIDDEN
 
@@ -61,8 +61,9 @@ Entry = Awaiter | str
 class Chains:
     """Serves one thread at one stop. It is asked about the innermost call first."""
 
-    def __init__(self, process: Process) -> None:
-        self.process, self._links = process, Awaiters(process)
+    def __init__(self, debugger: Debugger) -> None:
+        self.process = Process(debugger, walks_heap=False)
+        self._links = Awaiters(self.process)
         self._seen = set[Frame]()
         self.awaiters = list[Awaiter]()
 
@@ -107,9 +108,9 @@ def frame_address(call: Activation, process: Process) -> int | None:
 
 def numbered(number: int, calls: Iterable[Activation], process: Process) -> Frame:
     """The coroutine that is shown as `[awaiter NUMBER]` on the stack with these calls."""
-    chains = Chains(process)
+    chains = Chains(process.debugger)
     for call in calls:
         chains.after(call)
     if not 0 < number <= len(chains.awaiters):
         raise Problem(f"the backtrace of this thread has no awaiter {number}")
-    return chains.awaiters[number - 1].frame
+    return process.frame_at(chains.awaiters[number - 1].frame.address)

@@ -13,7 +13,6 @@ import gdb.FrameDecorator
 from gdb.FrameDecorator import FrameDecorator
 
 from ..debugger import Activation, Problem, Value
-from ..frames import Process
 from ..gdb_basics import frames_from
 from ..in_gdb import GdbType
 from ..variables import GONE
@@ -201,7 +200,7 @@ class AwaitersFilter:
         if inferior not in self._calls:
             self._calls[inferior] = calls_of_process()
         try:
-            chains = Chains(Process(QuickGdb([*own.values(), *self._calls[inferior]])))
+            chains = Chains(QuickGdb([*own.values(), *self._calls[inferior]]))
             self._entries = {level: chains.after(call) for level, call in own.items()}
         except (Problem, gdb.error) as problem:
             self._entries = {min(own): [f"[awaiters unknown: {problem}]"]}

@@ -94,7 +94,3 @@ class QuickGdb(Gdb):
 
     def activations(self) -> Iterator[Activation]:
         return iter(self.calls)
-
-    def definers(self, function: str) -> set[str]:
-        """If malloc is not known to be glibc's, its heap is not walked, which may take long."""
-        return set()

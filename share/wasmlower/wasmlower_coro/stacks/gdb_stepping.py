@@ -69,7 +69,7 @@ class GdbThread:
         return [code, *map(_code_of, copies.values())]
 
     def process(self) -> Process:
-        return Process(QuickGdb(calls_of_process()))
+        return Process(QuickGdb(calls_of_process()), walks_heap=False)
 
 
 def _caller_of(frame: gdb.Frame) -> gdb.Frame | None:

@@ -80,7 +80,3 @@ class QuickLldb(Lldb):
 
     def activations(self) -> Iterator[Activation]:
         return iter(self.calls)
-
-    def definers(self, function: str) -> set[str]:
-        """If malloc is not known to be glibc's, its heap is not walked, which may take long."""
-        return set()

@@ -21,7 +21,6 @@ from typing import Any, ClassVar
 import lldb  # type: ignore[import-not-found]
 
 from ..debugger import Activation
-from ..frames import Process
 from ..table import shorten
 from .chains import Awaiter, Chains, Entry
 from .lldb_backtrace import AwaiterFrame, RemarkFrame, TitleFrame
@@ -115,7 +114,7 @@ class AwaitersProvider:
                 # This makes lldb ask whether we apply to it.
                 thread.GetFrameAtIndex(0)
             calls += _calls.get(_key_of(thread), [])
-        return Chains(Process(QuickLldb(lldb.SBExecutionContext(process), calls)))
+        return Chains(QuickLldb(lldb.SBExecutionContext(process), calls))
 
 
 def _key_of(thread: Any) -> tuple[int, int]:

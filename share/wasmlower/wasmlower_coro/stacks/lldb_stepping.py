@@ -74,7 +74,7 @@ class LldbThread:
 
     def process(self) -> Process:
         calls = [call for t in self.thread.GetProcess() for call in calls_of_thread(t)]
-        return Process(QuickLldb(lldb.SBExecutionContext(self.top), calls))
+        return Process(QuickLldb(lldb.SBExecutionContext(self.top), calls), walks_heap=False)
 
     def _code_of(self, block: Any) -> Code:
         rows, depth = list[Row](), len(_inlined_around(block))
