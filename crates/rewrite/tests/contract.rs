@@ -281,6 +281,21 @@ fn lowering_refuses_a_call_that_may_hide_the_host() -> Result<()> {
 }
 
 #[test]
+fn no_handler_catches_a_throw_of_null() -> Result<()> {
+    let text = r#"(module (tag) (func $throw (param exnref) (throw_ref (local.get 0)))
+      (func (export "catch") (param $is_null i32)
+        (block (result exnref) (try_table (catch_all_ref 0) throw 0) unreachable)
+        (select (result exnref) (ref.null exn) (i32.eqz (local.get $is_null)))
+        (try_table (param exnref) (catch_all 0) call $throw)))"#;
+    let original = wat::parse_str(text)?;
+    run(
+        &[finished::lower(&original)?, original],
+        "for (const wasm of [instantiate(0, {}), instantiate(1, {})])
+           wasm.catch(0), throws(() => wasm.catch(1), WebAssembly.RuntimeError);",
+    )
+}
+
+#[test]
 fn exceptions_nest_until_there_is_no_room() -> Result<()> {
     let text = r#"(module (tag $link (param i32 exnref))
       (func (export "sum") (param $count i32) (result i32) (local $list exnref) (local $sum i32)

@@ -50,9 +50,11 @@ function stateOf(value) {
 function ending(error, isLowered) {
   if (error instanceof WebAssembly.Exception)
     return isLowered ? "unreachable" : "an exception";
-  if (error instanceof WebAssembly.RuntimeError)
-    return error.message;
-  throw error;
+  if (!(error instanceof WebAssembly.RuntimeError))
+    throw error;
+  // A lowered `throw_ref` traps on null too, but not in the engine's words.
+  const isNullThrow = error.message === "rethrowing null value";
+  return isLowered && isNullThrow ? "unreachable" : error.message;
 }
 
 // Once exceptions are lowered, one that reaches the host is a trap.
