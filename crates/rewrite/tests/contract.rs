@@ -342,6 +342,74 @@ fn a_call_of_the_hosts_function_or_a_trap_leaves_nothing_behind() -> Result<()> 
 }
 
 #[test]
+fn one_call_is_not_taken_for_another_at_the_same_slot() -> Result<()> {
+    let text = r#"(module (import "env" "look" (func $look)) (tag)
+      (table $private funcref (elem $returns $throws)) (table $shared (export "table") 2 funcref)
+      (elem (table $shared) (i32.const 0) func $throws $throws) (elem (table $shared) (i32.const 1) func $returns)
+      (func $returns) (func $throws throw 0)
+      (func (export "other_table") (call_indirect $private (i32.const 0)) call $look)
+      (func (export "other_type") (call_indirect $shared (param i32) (i32.const 0) (i32.const 0)))
+      (func (export "call") (param i32) (call_indirect $shared (local.get 0)))
+      (func (export "overwritten") (call_indirect $shared (i32.const 1)) call $look))"#;
+    run(
+        &[finished::lower(&wat::parse_str(text)?)?],
+        "const isTrap = WebAssembly.RuntimeError, look = () => throws(thrower, isTrap);
+         const wasm = instantiate(0, {look}), thrower = wasm.table.get(0);
+         wasm.other_table(), wasm.overwritten();
+         throws(wasm.other_type, isTrap), look();
+         wasm.table.set(0, wasm.table.get(1)), wasm.call(0), look();",
+    )
+}
+
+#[test]
+fn a_function_of_the_hosts_may_come_by_a_global_or_in_a_struct() -> Result<()> {
+    let host = r#"(module (type $wait (func (param i32) (result i32))) (type $box (struct (field (ref $wait))))
+      (import "env" "wait" (func $wait (type $wait))) (elem declare func $wait)
+      (global (export "function") funcref (ref.func $wait))
+      (global (export "box") externref (extern.convert_any (struct.new $box (ref.func $wait)))))"#;
+    let caller = |imports: &str, call: &str| {
+        let text = format!(
+            r#"(module (type $wait (func (param i32) (result i32))) {imports} (memory (export "memory") 1)
+                 (global $done (export "done") (mut i32) (i32.const 0))
+                 (func (export "main") (result i32) i32.const 4 {call}
+                   (global.set $done (i32.add (global.get $done) (i32.const 1)))))"#
+        );
+        asyncified(&text, "")
+    };
+    let by_global = caller(
+        r#"(import "env" "function" (global funcref)) (table 1 funcref) (elem (i32.const 0) funcref (global.get 0))"#,
+        "(call_indirect (type $wait) (i32.const 0))",
+    )?;
+    let in_struct = caller(
+        r#"(type $box (struct (field (ref $wait)))) (import "env" "box" (global externref))"#,
+        "(call_ref $wait (struct.get $box 0 (ref.cast (ref $box) (any.convert_extern (global.get 0)))))",
+    )?;
+    run(
+        &[wat::parse_str(host)?, by_global, in_struct],
+        "for (const at of [1, 2]) {
+           const host = start(at, instantiate(0, {wait: value => host.wait(value)}));
+           deepEqual([host.finish('main'), host.wasm.done.value], [40, 1]);
+         }",
+    )
+}
+
+#[test]
+fn a_tail_call_to_a_slot_that_the_host_has_replaced_is_not_rewound_wrongly() -> Result<()> {
+    let text = r#"(module (import "env" "wait" (func $wait (param i32) (result i32))) (memory (export "memory") 1)
+      (table (export "table") funcref (elem $own))
+      (func $own (param i32) (result i32) (i32.add (call $wait (local.get 0)) (i32.const 1)))
+      (func (export "main") (result i32) (return_call_indirect (param i32) (result i32) (i32.const 4) (i32.const 0))))"#;
+    let other = r#"(module (func (export "wait") (import "env" "wait") (param i32) (result i32)))"#;
+    run(
+        &[asyncified(text, "")?, wat::parse_str(other)?],
+        "const host = start(0);
+         equal(host.finish('main'), 41);
+         host.wasm.table.set(0, instantiate(1, {wait: host.wait}).wait);
+         throws(() => host.finish('main'), WebAssembly.RuntimeError);",
+    )
+}
+
+#[test]
 fn a_rewind_adds_one_frame_of_the_engines_for_each_call() -> Result<()> {
     let module = |others: usize| {
         let text = format!(

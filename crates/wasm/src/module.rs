@@ -40,7 +40,8 @@ pub struct Module<'a> {
     pub(crate) memories: Vec<MemoryType>,
     pub(crate) tables: Vec<TableType>,
     pub(crate) imported_tables: u32,
-    pub(crate) tables_with_initializers: Vec<u32>,
+    /// Those that have an initializer, or an element that is read from a global.
+    pub(crate) computed_tables: BTreeSet<u32>,
     /// The type of each.
     pub(crate) tags: Vec<u32>,
     /// The imports of all kinds, by their indices.
@@ -190,11 +191,6 @@ impl<'a> Module<'a> {
         self.canonical_type(self.function_types[function as usize])
     }
 
-    /// The first type that is the same as `ty`.
-    pub fn canonical_type(&self, ty: u32) -> u32 {
-        self.types[ty as usize].canonical
-    }
-
     pub fn signature_of(&self, function: u32) -> &Signature {
         self.signature_of_callee(Callee::Direct(function))
     }
@@ -255,6 +251,17 @@ impl<'a> Module<'a> {
         &self.tables
     }
 
+    /// The first type that is the same as `ty`.
+    pub fn canonical_type(&self, ty: u32) -> u32 {
+        self.types[ty as usize].canonical
+    }
+
+    /// The canonical types of `ty` and of its supertypes.
+    pub fn supertypes(&self, ty: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(Some(ty), |&ty| self.types[ty as usize].supertype)
+            .map(|ty| self.canonical_type(ty))
+    }
+
     pub fn tags(&self) -> Range<u32> {
         0..self.tags.len() as u32
     }
@@ -274,7 +281,9 @@ impl<'a> Module<'a> {
 
     /// Whether a reference to a function can pass through an import or an export.
     pub fn shares_function_references(&self) -> bool {
-        self.shared_types().any(may_be_function)
+        // With Wasm's GC, an `externref` can be a struct that holds a function.
+        let has_structs = self.has_typed_references();
+        self.shared_types().any(|ty| may_be_function(ty) || has_structs && ty.is_reference())
     }
 
     /// Whether a reference to an exception can, or can be kept in a table, a struct or an array.
@@ -300,16 +309,16 @@ impl<'a> Module<'a> {
         })
     }
 
-    /// The tables that the host, or the module's own code, can read or write.
+    /// The tables that may hold functions which no segment lists, be they the host's or the module's own.
     pub fn open_tables(&self) -> BTreeSet<u32> {
         let exported = self.exports.iter().filter(|export| export.kind == ExportKind::Table);
         let shared = (0..self.imported_tables).chain(exported.map(|export| export.index));
-        shared.chain(self.tables_used_by_code()).collect()
+        shared.chain(self.computed_tables()).collect()
     }
 
-    /// The tables whose slots begin with a value of their own.
-    pub fn tables_with_initializers(&self) -> impl Iterator<Item = u32> {
-        self.tables_with_initializers.iter().copied()
+    /// The tables that the module may fill by other means than the functions that its segments list.
+    pub fn computed_tables(&self) -> impl Iterator<Item = u32> {
+        self.computed_tables.iter().copied().chain(self.tables_used_by_code())
     }
 
     /// The tables that the module's own code reads or writes, other than by a call.

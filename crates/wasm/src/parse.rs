@@ -59,7 +59,7 @@ impl<'a> Module<'a> {
                     let table = table?;
                     self.tables.push(table.ty.try_into()?);
                     if let TableInit::Expr(value) = table.init {
-                        self.tables_with_initializers.push(self.tables.len() as u32 - 1);
+                        self.computed_tables.insert(self.tables.len() as u32 - 1);
                         self.read_initializer(&value)?;
                     }
                 }
@@ -186,7 +186,11 @@ impl<'a> Module<'a> {
             ElementItems::Expressions(ty, expressions) => {
                 self.stored_types.push(ValType::Ref(ty.try_into()?));
                 for (expression, bytes) in self.with_bytes(expressions.clone())? {
-                    elements.push(match operators(&expression)?[..] {
+                    let operators = operators(&expression)?;
+                    if operators.iter().any(|op| matches!(op, Operator::GlobalGet { .. })) {
+                        self.computed_tables.extend(table);
+                    }
+                    elements.push(match operators[..] {
                         [Operator::RefFunc { function_index }, _] => {
                             Element::Function(function_index)
                         }

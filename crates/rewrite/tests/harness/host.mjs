@@ -22,6 +22,7 @@ function start(at, {size = 1000, ...imports} = {}) {
     FIRST + bytes, FIRST + size
   ]);
   const host = {
+    wait,
     bytes : () => new Uint8Array(host.wasm.memory.buffer),
     frames : length => host.bytes().slice(FIRST, FIRST + length),
     stop() {
