@@ -185,7 +185,7 @@ fn refuses_what_it_cannot_keep_apart() {
         (with_threads("", r#"(export "table" (table 0))"#), "--export-table"),
         (
             with_threads("", "(func (table.set (i32.const 0) (ref.null func)))"),
-            "a table of its own",
+            "reads or writes a table",
         ),
         (with_threads("", "(global (mut externref) (ref.null extern))"), "holds a reference"),
         (with_threads("", "(memory 1)"), "one memory"),

@@ -18,7 +18,7 @@ mod texts;
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use wasm_encoder::{ExportKind, MemoryType, ValType};
 use wasmlower_wasm::{
     Body, CallGraph, Callee, Element, Export, Instruction, Module, Op, Plain, Signature,
@@ -112,10 +112,17 @@ fn check(module: &Module) -> Result<(MemoryType, Option<u32>)> {
         "threads can be lowered only with one memory, of 32 bits and ordinary pages; build it for wasm32-wasip1-threads"
     );
     ensure!(
-        !module.shares_function_references() && module.tables_used_by_code().next().is_none(),
-        "each thread has a table of its own, so lowered threads can neither change one nor share its functions \
-         with the host; link without --export-table and --import-table"
+        !module.shares_function_references(),
+        "each thread has a table of its own, so lowered threads cannot share its functions with the host; \
+         link without --export-table and --import-table"
     );
+    if let Some(user) = module.defined_functions().find(|&f| !module.uses(f).tables.is_empty()) {
+        bail!(
+            "{} reads or writes a table, and lowered threads cannot each have one of their own; \
+             run the module with real threads",
+            module.describe(user)
+        );
+    }
     let is_start =
         |export: &&Export| export.kind == ExportKind::Func && export.name == THREAD_START;
     let start = module.exports().iter().find(is_start).map(|export| export.index);
