@@ -29,6 +29,9 @@ pub(super) fn find(body: &Body) -> HashSet<Label> {
 /// `code` begins with the loop's opening.
 fn only_watches(code: &[Instruction]) -> bool {
     use Plain::*;
+    if code.len() > LONGEST_SPIN {
+        return false;
+    }
     let is_written = |local: u32| {
         code.iter()
             .any(|each| matches!(each.op, Op::Plain(LocalSet(l) | LocalTee(l)) if l == local))
@@ -64,7 +67,5 @@ fn only_watches(code: &[Instruction]) -> bool {
         | Op::Call(_) => false,
         _ => true,
     };
-    code.len() <= LONGEST_SPIN
-        && code.windows(2).all(|pair| is_idle(&pair[0].op, &pair[1].op))
-        && has_load
+    code.windows(2).all(|pair| is_idle(&pair[0].op, &pair[1].op)) && has_load
 }
