@@ -1,6 +1,6 @@
 //! Checks that engines will take a module, and says which function and feature they will not.
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use wasmparser::types::Types;
 use wasmparser::{BinaryReader, FunctionBody, Parser, ValidPayload, Validator, WasmFeatures};
 
@@ -24,10 +24,7 @@ pub(crate) fn input(bytes: &[u8]) -> Result<(Types, WasmFeatures)> {
     }
     let untyped = FEATURES.difference(TYPED_REFERENCES);
     let with = |features: WasmFeatures| module(bytes, features).map(|types| (types, features));
-    with(untyped).or_else(|_| with(FEATURES)).with_context(|| match with(WasmFeatures::all()) {
-        Ok(_) => "it uses a proposal for Wasm that cannot be rewritten",
-        Err(_) => "it is not a valid module",
-    })
+    with(untyped).or_else(|_| with(FEATURES))
 }
 
 pub(crate) fn module(bytes: &[u8], features: WasmFeatures) -> Result<Types> {

@@ -1,6 +1,6 @@
 //! Runs one of our passes, and prints what it has to say.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use wasm_encoder::Encode;
 use wasmlower_rewrite::asyncify::{self, Report};
 use wasmlower_rewrite::{exceptions, threads};
@@ -21,7 +21,7 @@ pub(crate) fn run(
 ) -> Result<Artifact> {
     ensure!(input.module.starts_with(b"\0asm"), "it is not a WebAssembly module");
     progress.wait_for("reading", input.module.len());
-    let mut module = Module::parse(&input.module)?;
+    let mut module = Module::parse(&input.module).context("it is invalid or unsupported")?;
     if let Some(map) = &input.source_map {
         module.set_source_map(map);
     }
