@@ -16,7 +16,7 @@ def everywhere() -> list[str]:
     return [with_native_plugin(), "-mllvm", "-wasmlower-fiber=all"]
 
 
-def time_free_list(is_shared: bool) -> list[list[float]]:
+def time_loop(source: str, is_shared: bool) -> list[list[float]]:
     """Returns the rounds of each variant."""
     variants = {"stock": [], "ours": everywhere(), "hand_written": ["-DHAND_WRITTEN"]}
     parts: list[Word] = []
@@ -28,12 +28,12 @@ def time_free_list(is_shared: bool) -> list[list[float]]:
             *kind,
             "-falign-functions=64",
             f"-DRUN={name}",
-            DRIVERS / "free_list.c",
+            DRIVERS / source,
             "-o",
             parts[-1],
         )
-    program = DIRECTORY / "free_list"
-    clang(DRIVERS / "free_list_main.c", *parts, "-o", program)
+    program = DIRECTORY / "loop"
+    clang(DRIVERS / "thread_local_main.c", *parts, "-o", program)
     rounds = [map(float, line.split()) for line in call([program]).splitlines()]
     return [list(times) for times in zip(*rounds, strict=True)]
 
@@ -44,10 +44,14 @@ def code_bytes(output: Path) -> int:
 
 def show() -> None:
     DIRECTORY.mkdir(parents=True, exist_ok=True)
-    columns = ["build", "stock ns", "ours/stock", "ours/hand-written", "stock/stock (noise)"]
-    table = Table("An allocator's fast path", columns)
-    for name, is_shared in [("executable", False), ("shared library", True)]:
-        stock, ours, by_hand, again = time_free_list(is_shared)
+    columns = ["loop", "stock ns", "ours/stock", "ours/hand-written", "stock/stock (noise)"]
+    table = Table("Loops on a thread-local", columns)
+    for name, source, is_shared in [
+        ("free list", "free_list.c", False),
+        ("free list, in a shared library", "free_list.c", True),
+        ("`errno`", "errno.c", False),
+    ]:
+        stock, ours, by_hand, again = time_loop(source, is_shared)
         ratios = (
             f"{median_ratio(ours, stock):.2f}",
             f"{median_ratio(ours, by_hand):.2f}",

@@ -1,5 +1,5 @@
-// Times the variants of free_list.c in turn, and prints a line of nanoseconds
-// per round.
+// Times the variants of free_list.c or errno.c in turn, and prints a line of
+// nanoseconds per round.
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
