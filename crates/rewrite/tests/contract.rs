@@ -342,6 +342,39 @@ fn a_call_of_the_hosts_function_or_a_trap_leaves_nothing_behind() -> Result<()> 
 }
 
 #[test]
+fn a_cast_of_an_exception_does_what_the_engines_does() -> Result<()> {
+    let mut text = r#"(module (tag (param i32))
+      (func $make (param i32) (result exnref)
+        (block (result exnref)
+          (try_table (catch_all_ref 0) (if (local.get 0) (then (throw 0 (local.get 0))))) ref.null exn))
+      (func $payload (param exnref) (result i32)
+        (if (ref.is_null (local.get 0)) (then (return (i32.const -1))))
+        (try_table (catch 0 0) (throw_ref (local.get 0))) unreachable)"#
+        .to_owned();
+    for ty in ["exnref", "(ref exn)", "nullexnref", "(ref noexn)"] {
+        let branch = |op: &str| {
+            format!(
+                "(block (param exnref) (result exnref) {op} 0 exnref {ty} call $payload i32.const 100 i32.add return) call $payload"
+            )
+        };
+        let (test, cast) = (format!("ref.test {ty}"), format!("ref.cast {ty} call $payload"));
+        for code in [test, cast, branch("br_on_cast"), branch("br_on_cast_fail")] {
+            text += &format!(
+                r#"(func (export "{code}") (param i32) (result i32) (call $make (local.get 0)) {code})"#
+            );
+        }
+    }
+    let input = wat::parse_str(text + ")")?;
+    run(
+        &[finished::lower(&input)?, input],
+        "const outcome = action => { try { return action(); } catch (error) { return error.name; } };
+         const [lowered, native] = [0, 1].map(at => Object.entries(instantiate(at)).map(
+           ([name, call]) => [name, outcome(() => call(0)), outcome(() => call(7))]));
+         equal(native.length, 16), deepEqual(lowered, native);",
+    )
+}
+
+#[test]
 fn one_call_is_not_taken_for_another_at_the_same_slot() -> Result<()> {
     let text = r#"(module (import "env" "look" (func $look)) (tag)
       (table $private funcref (elem $returns $throws)) (table $shared (export "table") 2 funcref)

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, bail};
-use wasm_encoder::ValType;
+use wasm_encoder::{AbstractHeapType, HeapType, ValType};
 use wasmlower_wasm::snippets::zero;
 use wasmlower_wasm::types::{is_exception, is_exception_heap};
 use wasmlower_wasm::{Body, Op, Plain, ReferenceTest};
@@ -86,22 +86,8 @@ impl Values {
             op if !takes_exception => code.push(op),
             Op::Plain(Drop) => code.extend(drops(width)),
             Op::Plain(RefIsNull) => code.extend(drops(width - 1)).push(I32Eqz),
-            Op::Plain(RefAsNonNull) | Op::BrOn(_, ReferenceTest::Null | ReferenceTest::NonNull) => {
-                let spare = self.spare(0, state, code);
-                let (parts, tag) = (get(&spare, LocalGet), LocalGet(spare[0]));
-                code.extend(set(&spare, LocalSet));
-                match op {
-                    Op::BrOn(label, ReferenceTest::NonNull) => {
-                        code.extend(parts).push(tag).push(Op::BrIf(label)).extend(drops(width))
-                    }
-                    Op::BrOn(label, _) => {
-                        code.extend([tag, I32Eqz]).push(Op::BrIf(label)).extend(parts)
-                    }
-                    _ => code.extend([tag, I32Eqz]).push_if([Unreachable]).extend(parts),
-                }
-            }
             Op::Br(_) | Op::Plain(Return | Unreachable | Nop) | Op::TailCall(_) => code.push(op),
-            _ => bail!("an `exnref` is cast; test it with `ref.is_null` instead"),
+            _ => return test(op, &self.spare(0, state, code), code),
         };
         Ok(())
     }
@@ -118,6 +104,45 @@ impl Values {
         }
         self.spares[at].clone()
     }
+}
+
+/// Adds what takes the place of a test or a cast. The exception is moved to `spare` meanwhile.
+fn test(op: Op, spare: &[u32], code: &mut Body) -> Result<()> {
+    use Plain::*;
+    let (parts, tag) = (get(spare, LocalGet), LocalGet(spare[0]));
+    // There are only two such heap types. Every exception is an `exn`, and none is a `noexn`.
+    let is = |nullable: bool, heap: HeapType| {
+        let is_exn = matches!(heap, HeapType::Abstract { ty: AbstractHeapType::Exn, .. });
+        [I32Const(is_exn.into()), I32Const(nullable.into()), LocalGet(spare[0]), Select]
+    };
+    code.extend(set(spare, LocalSet));
+    match op {
+        Op::Plain(RefTestNonNull(heap)) => code.extend(is(false, heap)),
+        Op::Plain(RefTestNullable(heap)) => code.extend(is(true, heap)),
+        Op::Plain(RefAsNonNull) => code.extend([tag, I32Eqz]).push_if([Unreachable]).extend(parts),
+        Op::Plain(ref cast @ (RefCastNonNull(heap) | RefCastNullable(heap))) => {
+            code.extend(is(matches!(cast, RefCastNullable(_)), heap));
+            code.push(I32Eqz).push_if([Unreachable]).extend(parts)
+        }
+        Op::BrOn(label, ReferenceTest::Null) => {
+            code.extend([tag, I32Eqz]).push(Op::BrIf(label)).extend(parts)
+        }
+        Op::BrOn(label, ReferenceTest::NonNull) => {
+            code.extend(parts).push(tag).push(Op::BrIf(label)).extend(spare.iter().map(|_| Drop))
+        }
+        Op::BrOn(label, ReferenceTest::Cast { to, .. }) => {
+            code.extend(parts).extend(is(to.nullable, to.heap_type)).push(Op::BrIf(label))
+        }
+        Op::BrOn(label, ReferenceTest::CastFail { to, .. }) => code
+            .extend(parts)
+            .extend(is(to.nullable, to.heap_type))
+            .push(I32Eqz)
+            .push(Op::BrIf(label)),
+        _ => bail!(
+            "an `exnref` is the operand of {op:?}, which cannot be lowered; keep it in a local"
+        ),
+    };
+    Ok(())
 }
 
 pub(super) fn get(
