@@ -15,7 +15,9 @@ use wasmlower_ir::debug::{Placed, Selection};
 use self::lost_stores::Outdated;
 
 pub(super) fn run(coroutine: Function) {
-    check(coroutine, coroutine.debug_records(Selection::NotInlined));
+    let records = coroutine.debug_records(Selection::NotInlined);
+    empty_blocks::anticipate(coroutine, &records);
+    check(coroutine, records);
 }
 
 pub(super) fn before_simplify_cfg(coroutine: Function) {
