@@ -30,8 +30,9 @@
 #define SIZE 8
 #endif
 
-// A method of this name does not replace the C library's.
+// Methods of these names do not replace the libraries' functions.
 struct Arena {
+  [[gnu::used]] static void *operator new(size_t size) { return malloc(size); }
   [[gnu::used]] void free(void *block) { touch(block); }
 };
 
@@ -41,8 +42,13 @@ struct Arena {
 extern "C" void free(void *block) noexcept { touch(block); }
 #endif
 #ifdef KEEPS_BLOCKS
-void operator delete(void *block) noexcept { touch(block); }
-void operator delete(void *block, std::size_t) noexcept { touch(block); }
+struct Keeper {
+  static void operator delete(void *block) { touch(block); }
+};
+void operator delete(void *block) noexcept { Keeper::operator delete(block); }
+void operator delete(void *block, std::size_t) noexcept {
+  Keeper::operator delete(block);
+}
 #endif
 struct Links {
   Links() {}

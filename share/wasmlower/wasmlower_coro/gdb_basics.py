@@ -41,6 +41,13 @@ def addresses_of(location: str) -> list[int]:
         return []
 
 
+def function_block(block: gdb.Block | None) -> gdb.Block | None:
+    """That of the innermost function around a block, be it inlined."""
+    while block and not block.function:
+        block = block.superblock
+    return block
+
+
 def callee_of(frame: gdb.Frame) -> str:
     newer = frame.newer()
     return (newer.name() if newer else None) or ""

@@ -13,7 +13,15 @@ import gdb
 
 from .commands import COMMANDS, Command
 from .debugger import Activation, Field, Kind, Object, Place, Problem, Type, Value
-from .gdb_basics import as_cxx, callee_of, frames_from, output, setting
+from .gdb_basics import (
+    addresses_of,
+    as_cxx,
+    callee_of,
+    frames_from,
+    function_block,
+    output,
+    setting,
+)
 
 KINDS = {
     gdb.TYPE_CODE_INT: Kind.INTEGER,
@@ -26,6 +34,7 @@ KINDS = {
 }
 ADDRESS = "(0x[0-9a-f]+)"
 C_SYMBOL = re.compile(r"(?!_Z)\w+(@.*)?")
+CLASS_OPERATOR = re.compile(r"::operator (new|delete)\b")
 
 
 class GdbType:
@@ -134,15 +143,21 @@ class Gdb:
         return re.sub(r" \+ (\d+)$", r"+\1", name) if found else ""
 
     def definers(self, function: str) -> set[str]:
-        try:
-            _, places = gdb.decode_line(function)
-        except gdb.error:
-            return set()
-        addresses = [place.pc for place in places or []]
-        if not function.startswith("_Z"):
-            # gdb also finds each C++ function or method of that name, and its inlined copies.
-            addresses = [at for at in addresses if C_SYMBOL.fullmatch(self.symbol_at(at))]
+        # gdb also finds each C++ function or method of that name, and its inlined copies.
+        if function.startswith("_Z"):
+            addresses = [at for at in addresses_of(function) if not self._is_in_class_operator(at)]
+        else:
+            addresses = [at for at in addresses_of(function) if self._is_c_function(at)]
         return {Path(gdb.solib_name(address) or "").name for address in addresses}
+
+    def _is_c_function(self, address: int) -> bool:
+        return bool(C_SYMBOL.fullmatch(self.symbol_at(address)))
+
+    def _is_in_class_operator(self, address: int) -> bool:
+        block, symbol = function_block(gdb.block_for_pc(address)), self.name_at(address)
+        innermost = block.function.name if block and block.function else symbol
+        # A global operator may begin with an inlined copy of a class's.
+        return bool(CLASS_OPERATOR.search(innermost)) and not symbol.startswith("operator ")
 
     def variable_type(self, function: int, name: str) -> Type | None:
         symbol = _variable_of(function, name)

@@ -9,19 +9,12 @@ import gdb
 
 from ..debugger import Activation, Place
 from ..frames import RESUME
-from ..gdb_basics import callee_of, frames_from
+from ..gdb_basics import callee_of, frames_from, function_block
 from ..in_gdb import Gdb
 
 MARKS = ("__promise", "__coro_frame")
 # The register of a function's first argument, by the start of the architecture's name.
 FIRST_ARGUMENTS = {"i386:x86-64": "rdi", "aarch64": "x0", "riscv": "a0", "arm": "r0"}
-
-
-def function_block(block: gdb.Block | None) -> gdb.Block | None:
-    """That of the innermost function around a block, be it inlined."""
-    while block and not block.function:
-        block = block.superblock
-    return block
 
 
 def marks_of(frame: gdb.Frame) -> list[gdb.Symbol]:

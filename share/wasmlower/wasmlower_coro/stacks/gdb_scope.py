@@ -9,9 +9,8 @@ import gdb
 
 from ..debugger import Debugger, Object
 from ..frames import RESUME
-from ..gdb_basics import addresses_of, output
+from ..gdb_basics import addresses_of, function_block, output
 from .expressions import Names
-from .gdb_calls import function_block
 
 
 class GdbScope:

@@ -11,7 +11,7 @@ import gdb
 
 from ..debugger import Activation, Problem
 from ..frames import Process
-from ..gdb_basics import addresses_of, as_cxx, frames_from, in_att_syntax, output
+from ..gdb_basics import addresses_of, as_cxx, frames_from, function_block, in_att_syntax, output
 from ..in_gdb import Gdb
 from . import operands
 from .gdb_calls import (
@@ -20,7 +20,6 @@ from .gdb_calls import (
     calls_of_process,
     calls_of_thread,
     first_argument,
-    function_block,
     marks_of,
 )
 from .stepping import Call, Code, Row, Running, Step, Stop
