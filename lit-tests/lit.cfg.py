@@ -38,6 +38,8 @@ if "NATIVE_CLANG" in os.environ:
     directories.append(Path(os.environ["NATIVE_CLANG"]).parent)
 config.environment["PATH"] = os.pathsep.join(map(str, directories))
 config.environment |= {"PLUGIN": str(plugin), "LLVM_BIN": str(llvm / "bin")}
+# For the folders that need the system's libraries. conda-forge's clang has a sysroot of its own.
+config.system_sysroot = {"CLANG_NO_DEFAULT_CONFIG": "1", "CCC_OVERRIDE_OPTIONS": "#^--sysroot=/"}
 config.available_features |= {f"llvm-{n}+" for n in range(major + 1)}
 
 runner = ["EMCC", "NODE", "NATIVE_CLANG", "LUA_DIR", "JSON_DIR"]

@@ -72,6 +72,20 @@ struct Tagged {
 // CHECK-NEXT: #1 middle<Tagged> at
 // CHECK-NEXT: #2 root<Tagged> at
 
+// The frame has a gap before this promise.
+struct alignas(32) Aligned {
+  Any continuation;
+  static void *operator new(size_t size) {
+    return ::operator new(size, std::align_val_t{alignof(Aligned)});
+  }
+  void link(Any awaiting, Any) { continuation = awaiting; }
+};
+// COMMAND: coro-backtrace aligned
+// CHECK:      #0 leaf<Aligned> at
+// CHECK-NEXT: #1 middle<Aligned> at
+// CHECK-NEXT: #2 root<Aligned> at
+// CHECK-NEXT: note: an unconfirmed frame may be alive
+
 // This one is too far away to be found without a rule.
 struct Distant {
   struct Inner {
@@ -147,6 +161,7 @@ Task running(int depth) {
 // CHECK-NEXT: note: this coroutine is running, in thread 1
 
 void *volatile decoys, *volatile by_promise, *volatile in_vector;
+void *volatile aligned;
 void *volatile tagged, *volatile distant, *volatile generator, *volatile cycle;
 
 template <typename Links> auto start(void *volatile &frame) {
@@ -156,7 +171,7 @@ template <typename Links> auto start(void *volatile &frame) {
 }
 
 int main() {
-  start<Decoys>(decoys), start<ByPromise>(by_promise);
+  start<Decoys>(decoys), start<ByPromise>(by_promise), start<Aligned>(aligned);
   start<InVector>(in_vector), start<Tagged>(tagged), start<Distant>(distant);
 
   queued().handle.resume(), queued().handle.resume();

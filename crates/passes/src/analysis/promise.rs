@@ -10,7 +10,9 @@ pub(crate) fn has_switch_abi(begin: Instruction) -> bool {
 
 pub(crate) fn of(begin: Instruction) -> Option<Instruction> {
     let id = begin.operand(0).as_call().filter(|_| has_switch_abi(begin))?;
-    id.arguments()[1].as_instruction().filter(|promise| promise.is_static_alloca())
+    // Before release 22, clang passes it through a cast that does nothing.
+    let object = id.arguments()[1].underlying_object();
+    object.as_instruction().filter(|promise| promise.is_static_alloca())
 }
 
 /// In the frame, it follows the pointers to the resume and destroy functions.
