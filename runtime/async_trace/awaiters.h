@@ -10,6 +10,7 @@
 #include <unwind.h>
 
 #include "coroutine.h"
+#include "loader.h"
 
 enum {
   // Some libraries keep flags in the low bits of a handle.
@@ -273,10 +274,6 @@ static bool descends_from(struct reader *reader, struct coroutine other,
   return false;
 }
 
-// glibc has this since 2.35. It fills in 12 words.
-[[gnu::weak, gnu::visibility("default")]] int _dl_find_object(void *address,
-                                                              word result[]);
-
 static bool is_function(word address) {
   return address &&
          (word)_Unwind_FindEnclosingFunction((void *)(address + 1)) == address;
@@ -289,8 +286,7 @@ static bool seems_untraced_frame(struct reader *reader, word address) {
   read_words(reader, address, 2, &words);
   return words.count == 2 && words.at[0] != words.at[1] &&
          !record_offset(address) && is_function(words.at[0]) &&
-         is_function(words.at[1]) &&
-         !(_dl_find_object && _dl_find_object((void *)address, words.at) == 0);
+         is_function(words.at[1]) && !file_around((void *)address);
 }
 
 // Whether the promise or a parameter holds a coroutine that may well be its

@@ -21,6 +21,8 @@
 #include <unistd.h>
 #include <wasmlower/async_trace.h>
 
+#include "loader.h"
+
 enum { MOST_FRAMES = 1024, LONGEST_MESSAGE = 1 << 16, SECOND = 1000000000 };
 
 #ifdef __x86_64__
@@ -60,14 +62,11 @@ static char *append_number(char *end, size_t number) {
 // is none.
 static char *append_frame(char *end, char *address, const char **previous) {
   const char *file = "?";
-#if __GLIBC_PREREQ(2, 35)
-  struct dl_find_object object;
-  if (_dl_find_object(address, &object) == 0) {
-    file = *object.dlfo_link_map->l_name ? object.dlfo_link_map->l_name
-                                         : executable;
-    address -= object.dlfo_link_map->l_addr;
+  const struct link_map *object = file_around(address);
+  if (object) {
+    file = *object->l_name ? object->l_name : executable;
+    address -= object->l_addr;
   }
-#endif
   end = stpcpy(end, file == *previous ? "" : file) + 1;
   *previous = file;
   return append_number(end, (size_t)address);

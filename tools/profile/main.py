@@ -135,7 +135,7 @@ def main() -> None:
         fail("there are no samples; the program must be linked dynamically, and must use the CPU")
     frames = {frame for stack in samples for frame in stack}
     if all(frame.file == "?" for frame in frames):
-        fail("the samples name no file; build wasmlower with glibc 2.35 or later")
+        fail("the samples name no file; run the program on glibc 2.35 or later")
     text = fold(samples, symbolize(frames, symbolizer, options.lines))
     Path(options.output).write_text(text, encoding="utf-8", errors="replace")
     seconds = f"{samples.total() / 1e9:.2f} s of CPU time"
