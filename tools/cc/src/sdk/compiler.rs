@@ -128,6 +128,11 @@ impl Compiler<'_> {
             flags.push("-c".into());
         }
         flags.push("--end-no-unused-arguments".into());
+        // `clang-cpp` reads that if it has no input, but before clang 20 those libraries count as some.
+        let reads_standard_input = answer.jobs.iter().any(|job| job.source() == "-");
+        if reads_standard_input && !command_line::has(arguments, "-") {
+            flags.push("-".into());
+        }
         Ok([&start[..], &flags, arguments].concat())
     }
 }
