@@ -40,8 +40,8 @@ fn remind(model: Function) {
     let module = model.module();
     let ty = module.void().function(&[], false);
     let reminder = module.add_function(REMINDER, ty);
-    reminder
-        .set_text_attribute("dontcall-error", "link with the config file that you compiled with");
+    let remedy = "link with the config file that you compiled with, on LLVM 21 or later";
+    reminder.set_text_attribute("dontcall-error", remedy);
     let caller = model.add_helper(&format!("{OUR_PREFIX}deferred"), ty);
     module.keep_from_optimizer(&[caller.value()]);
     let builder = Builder::at_end(caller.append_block(""));
