@@ -14,6 +14,13 @@ impl Drop for Loan {
     }
 }
 
+/// The major version of the LLVM that has loaded us.
+pub fn llvm_major() -> u32 {
+    let (mut major, mut minor, mut patch) = (0, 0, 0);
+    unsafe { api::LLVMGetVersion(&mut major, &mut minor, &mut patch) };
+    major
+}
+
 impl Module {
     /// Runs `work` on a module that the host owns.
     ///

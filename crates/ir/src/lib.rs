@@ -55,5 +55,6 @@ pub use cfg::{Dominators, Frequency, Loops};
 pub use edits::Checkpoint;
 pub use ffi::{Function as RawFunction, Module as RawModule, source_name};
 pub use handle::{Block, Call, Function, Instruction, Location, Module, Type, Value};
+pub use host::llvm_major;
 pub use opcode::{Opcode, Predicate};
 pub use ty::TypeKind;
