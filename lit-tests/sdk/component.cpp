@@ -3,7 +3,7 @@
 // DEFINE: %{build} = clang++ --target=wasm32-wasip2 %s -o %t.wasm
 // DEFINE: %{run} = not %engine %t.wasm 2>&1 | FileCheck %s
 // RUN: %{build} --config=%portable-config && %{run}
-// RUN: %if llvm-21+ %{ %{build} --config=%portable-lto-config -O2 -Wl,--wasmlower-exempt=_start && %{run} %}
+// RUN: %{build} --config=%portable-lto-config -O2 -Wl,--wasmlower-exempt=_start && %{run}
 // RUN: od -A n -t x1 -N 8 %t.wasm | FileCheck %s --check-prefix=COMPONENT
 // COMPONENT: 00 61 73 6d 0d 00 01 00
 #include <csetjmp>

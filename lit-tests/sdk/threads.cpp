@@ -4,7 +4,7 @@
 // DEFINE: %{build} = clang++ --target=wasm32-wasip1-threads -pthread -std=c++20 %s -o %t.wasm
 // RUN: %{build} --config=%portable-config && %engine %t.wasm | FileCheck %s
 // RUN: %{build} --config=%portable-config -O2 && %engine %t.wasm | FileCheck %s
-// RUN: %if llvm-21+ %{ %{build} --config=%portable-lto-config -O2 && %engine %t.wasm | FileCheck %s %}
+// RUN: %{build} --config=%portable-lto-config -O2 && %engine %t.wasm | FileCheck %s
 //
 // CHECK: 8000 caught, 8000 jumped, 8000 destroyed
 // CHECK-NEXT: 4 threads rethrew: shared
@@ -26,11 +26,9 @@ static std::atomic<int> caught, jumped, destroyed, rethrown, tries;
 static std::barrier together(THREADS);
 
 static void in_each_thread(auto work) {
-  std::vector<std::thread> threads;
+  std::vector<std::jthread> threads;
   for (int id = 1; id <= THREADS; id++)
     threads.emplace_back(work, id);
-  for (std::thread &thread : threads)
-    thread.join();
 }
 
 // In some rounds, every thread is in the middle of an unwind at once.

@@ -30,6 +30,11 @@ def try_targets(directory):
             sys.exit(f"the calculator for {target} has not caught its exception")
 
 
+def try_preprocessor():
+    if call([SDK / "bin/clang-cpp", "-P"], input="__wasi__").stdout.strip() != "1":
+        sys.exit("clang-cpp has not read its standard input")
+
+
 def try_unlowered_bitcode(directory):
     """The exception must end in that file's catch, or stop the program."""
     source, bitcode, module = (directory / name for name in ("each.cpp", "each.bc", "app.wasm"))
@@ -55,6 +60,7 @@ def main():
         # It runs scripts/build.
         call([ROOT / "scripts/sdk", major])
         try_targets(options.directory)
+        try_preprocessor()
         try_unlowered_bitcode(options.directory)
         print(f"LLVM {major}: the SDK builds, and its programs run", flush=True)
 

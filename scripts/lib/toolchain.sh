@@ -55,7 +55,7 @@ want_llvm() {
 # want_llvm_tools MAJOR: enough to test the plugin.
 want_llvm_tools() {
   if is_packaged_by_debian "$1"; then
-    want_debian "llvm-$1-dev" "libclang-$1-dev" "llvm-$1-tools" "clang-$1" "clang-tools-$1" "lld-$1"
+    want_debian "llvm-$1-dev" "libclang-$1-dev" "llvm-$1-tools" "clang-$1" "lld-$1"
   elif (($1 >= 23)); then
     # conda-forge has neither the headers nor the linker.
     want_sid "llvm-$1" "libllvm$1+" "libclang-cpp$1+" libcurl4t64+ libpfm4 llvm-"$1"{,-dev,-tools,-runtime,-linker-tools} \
