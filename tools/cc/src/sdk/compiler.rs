@@ -128,13 +128,17 @@ impl Compiler<'_> {
             flags.push("-c".into());
         }
         flags.push("--end-no-unused-arguments".into());
-        // `clang-cpp` reads that if it has no input, but before clang 20 those libraries count as some.
-        let reads_standard_input = answer.jobs.iter().any(|job| job.source() == "-");
-        if reads_standard_input && !command_line::has(arguments, "-") {
+        // Before clang 20, those libraries would also count as the input of `clang-cpp`.
+        if falls_back_on_standard_input(arguments, answer) {
             flags.push("-".into());
         }
         Ok([&start[..], &flags, arguments].concat())
     }
+}
+
+fn falls_back_on_standard_input(arguments: &[BString], answer: &Answer) -> bool {
+    let may_name_it = ["-", "--"].iter().any(|word| command_line::has(arguments, word));
+    !may_name_it && answer.jobs.iter().any(|job| job.is_clangs() && job.source() == "-")
 }
 
 /// libc++ is the default, and beside the config's headers clang would warn that the flag is unused.
