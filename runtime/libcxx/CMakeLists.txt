@@ -34,6 +34,8 @@ endif()
 add_compile_definitions(_LIBCPP_BUILDING_LIBRARY NDEBUG _LIBCPP_AVAILABILITY_MINIMUM_HEADER_VERSION=2
                         LIBC_NAMESPACE=__llvm_libc_common_utils)
 add_compile_options(-std=c++23 -w ${lowering} ${cxx_headers_option})
+# An assertion puts its file's name into each program that catches an exception.
+add_compile_options("-fmacro-prefix-map=${WASMLOWER_LIBCXX_SOURCE}/=")
 include_directories("${libcxx}/src" "${WASMLOWER_LIBCXX_SOURCE}/libc")
 
 # Each library comes as machine code, and as bitcode for link-time optimisation.
